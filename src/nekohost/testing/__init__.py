@@ -1,0 +1,1 @@
+"""Test a plugin on a real host."""
