@@ -1,0 +1,193 @@
+"""Reading plugin.toml. Only what makes a plugin unusable is an error; the rest is a warning."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from nekohost.host.errors import HostError
+from nekohost.host.files import read_toml
+from nekohost.wire import SDK_VERSION
+from nekohost.wire.messages import Table, Text
+
+MANIFEST_NAME = "plugin.toml"
+PLUGIN_ID = re.compile(r"[A-Za-z0-9_-]{1,128}")
+_ENTRY = re.compile(r"[\w.-]+:\w+")
+
+_OneOrMore = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class StoreSection(Section):
+    enabled: bool = False
+
+
+class DatabaseSection(Section):
+    enabled: bool = False
+    name: str = Field("plugin.db", pattern=r"^[^/\\:.][^/\\:]*$")
+
+
+class I18nSection(Section):
+    default_locale: str = "en"
+    locales_dir: str = "i18n"
+
+
+class VersionRanges(Section):
+    recommended: str | None = None
+    supported: str | None = None
+    untested: str | None = None
+    conflicts: _OneOrMore | bool = []
+
+    def refusal(self, version: str) -> str | None:
+        """Why `version` must not be used, if it must not. Raises `InvalidSpecifier`."""
+        for conflict in self.conflicts if isinstance(self.conflicts, list) else []:
+            if _within(version, conflict):
+                return f"it conflicts with {conflict}"
+        allowed = [ranges for ranges in (self.supported, self.untested) if ranges]
+        if allowed and not any(_within(version, ranges) for ranges in allowed):
+            return f"it needs {' or '.join(allowed)}"
+        return None
+
+
+class Dependency(VersionRanges):
+    id: str | None = None
+    providers: list[str] = []
+    entry: str | None = None
+    custom_event: str | None = None
+
+
+class PluginSection(Section):
+    """The [plugin] table."""
+
+    id: str
+    entry: str
+    name: Text = ""
+    type: str = "plugin"
+    version: str = "0.1.0"
+    description: Text = ""
+    short_description: Text = ""
+    keywords: _OneOrMore = []
+    passive: bool = False
+    auto_start: bool | None = None
+    author: Annotated[
+        Table, BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)
+    ] = {}
+    dependencies: list[str] = []
+    dependency: list[Dependency] = []
+    previous_ids: list[str] = []
+    store: StoreSection = Field(default_factory=StoreSection)
+    database: DatabaseSection = Field(default_factory=DatabaseSection)
+    i18n: I18nSection = Field(default_factory=I18nSection)
+
+
+class RuntimeSection(Section):
+    """The [plugin_runtime] table, which the user's config may override."""
+
+    enabled: bool = True
+    auto_start: bool | None = None
+    timeout: float = Field(10, gt=0, le=300)
+    startup_failure: Literal["warn", "fail", "ignore"] = "warn"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    folder: Path
+    plugin: PluginSection
+    sdk: VersionRanges
+    document: Table
+    """The whole file, unknown keys included."""
+    warnings: list[str]
+
+    @property
+    def id(self) -> str:
+        return self.plugin.id
+
+    @property
+    def locales_dir(self) -> Path:
+        return self.folder / self.plugin.i18n.locales_dir
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """Raises `HostError` with the file, the key or line, and the remedy."""
+    path = folder / MANIFEST_NAME
+    return parse_manifest(read_toml(path), folder)
+
+
+def parse_manifest(document: Table, folder: Path) -> Manifest:
+    warnings: list[str] = []
+    try:
+        table = _check_identity(document)
+        sdk = _check_sdk(table.get("sdk", {}), warnings)
+        plugin = read_section(PluginSection, table, "plugin", warnings)
+        if not (folder / plugin.i18n.locales_dir).resolve().is_relative_to(folder.resolve()):
+            raise ValueError("plugin.i18n.locales_dir must stay inside the plugin's folder")
+    except ValueError as error:
+        raise HostError("INVALID_FILE", f"{folder / MANIFEST_NAME}: {error}.") from error
+    return Manifest(folder, plugin, sdk, document, warnings)
+
+
+S = TypeVar("S", bound=Section)
+
+
+def read_section(model: type[S], table: Any, name: str, warnings: list[str]) -> S:
+    """Validate a table. A key with a bad value is warned of and takes its default."""
+    if not isinstance(table, dict):
+        warnings.append(f"{name} is ignored: it must be a table.")
+        table = {}
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        faults = {fault["loc"][0]: fault for fault in error.errors()}
+    for fault in faults.values():
+        warnings.append(f"{name}.{'.'.join(map(str, fault['loc']))} is ignored: {fault['msg']}.")
+    return model.model_validate({key: table[key] for key in table.keys() - faults.keys()})
+
+
+def _check_identity(document: Table) -> Table:
+    table = document.get("plugin")
+    if not isinstance(table, dict):
+        raise ValueError("there is no [plugin] table. Add one with an id and an entry")
+    for key, pattern, form in (
+        ("id", PLUGIN_ID, "up to 128 letters, digits, '_' and '-'"),
+        ("entry", _ENTRY, "of the form 'plugin.plugins.<id>:ClassName'"),
+    ):
+        value = table.get(key)
+        if not isinstance(value, str) or not pattern.fullmatch(value):
+            found = "is missing" if value is None else f"is {value!r}"
+            raise ValueError(f"plugin.{key} {found}. It must be {form}")
+    if table.get("type", "plugin") not in ("plugin", "adapter"):
+        raise ValueError(f"plugin.type is {table['type']!r}. It must be 'plugin' or 'adapter'")
+    if "host" in table:
+        raise ValueError("[plugin.host] marks an extension. Make it a PluginRouter of its plugin")
+    return table
+
+
+def _check_sdk(table: Any, warnings: list[str]) -> VersionRanges:
+    if not isinstance(table, dict):
+        raise ValueError("plugin.sdk must be a table")
+    try:
+        sdk = VersionRanges.model_validate({"supported": table.get("compatible"), **table})
+        # Here, unlike between plugins, `untested` alone restricts nothing.
+        binding = sdk if sdk.supported else sdk.model_copy(update={"untested": None})
+        SpecifierSet(sdk.untested or "")
+        refusal = binding.refusal(SDK_VERSION)
+    except (ValidationError, InvalidSpecifier) as error:
+        raise ValueError(f"plugin.sdk must hold ranges like '>=0.1,<0.3' ({error})") from error
+    if refusal:
+        raise ValueError(f"plugin.sdk refuses this host's SDK {SDK_VERSION}: {refusal}")
+    try:
+        if not all(_within(SDK_VERSION, r) for r in (sdk.supported, sdk.recommended) if r):
+            warnings.append(f"plugin.sdk allows SDK {SDK_VERSION} but does not recommend it.")
+    except InvalidSpecifier as error:
+        warnings.append(f"plugin.sdk.recommended is ignored: {error}.")
+    return sdk
+
+
+def _within(version: str, ranges: str) -> bool:
+    return SpecifierSet(ranges).contains(version, prereleases=True)

@@ -1,0 +1,36 @@
+"""Where things live in a data folder. The folders of plugins are those that N.E.K.O uses."""
+
+import os
+import re
+from pathlib import Path
+
+import platformdirs
+
+
+class Layout:
+    def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
+        chosen = root or platformdirs.user_data_dir("nekohost", appauthor=False)
+        self.root = Path(chosen).expanduser().resolve()
+        self.installations = self.root / ".neko-plugin-installations"
+        self.installed = self.installations / "plugins"
+        """The code of installed plugins, one folder each."""
+        self.storage = self.root / "plugins"
+        self.logs = self.root / "logs" / "plugin"
+
+        self.own = self.root / "nekohost"
+        """What N.E.K.O does not know of."""
+        self.environments = self.own / "environments"
+        self.preferences = self.own / "preferences.json"
+        self.token = self.own / "token"
+        self.address = self.own / "address.json"
+        """The port and token of the host that is serving this folder."""
+        self.lock = self.own / "lock"
+
+    def storage_dir(self, plugin_id: str) -> Path:
+        return self.storage / (re.sub(r"[^A-Za-z0-9_.-]+", "_", plugin_id).strip("._") or "plugin")
+
+    def log_file(self, plugin_id: str) -> Path:
+        return self.logs / f"{plugin_id}.log"
+
+    def last_handlers(self, plugin_id: str) -> Path:
+        return self.own / "handlers" / f"{plugin_id}.json"

@@ -1,0 +1,13 @@
+"""Limits that both ends of the wire enforce. docs/reliability.md lists every limit."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+MAX_FRAME_BYTES = 128 * MIB
+MAX_PUSH_BYTES = 512 * KIB
+MAX_STATUS_BYTES = 256 * KIB
+MAX_IMAGE_BYTES = 8 * MIB
+MAX_LOG_CHARACTERS = 64 * KIB
+MAX_RECORDS_PER_READ = 1000
+MAX_CALL_DEPTH = 16
+SHUTDOWN_SECONDS = 5.0

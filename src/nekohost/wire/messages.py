@@ -1,0 +1,312 @@
+"""Every message between the host and a worker. A request is answered; a notice is not.
+
+No message names its sender: the host knows a plugin by the socket that it speaks on.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar, Union, get_args
+
+from msgspec import Meta, Raw, Struct, msgpack
+
+from nekohost.wire.records import Query
+
+R = TypeVar("R")
+Table: TypeAlias = dict[str, Any]
+Text: TypeAlias = str | Table
+"""Plain text, or a reference to a translation as `tr` makes it."""
+
+ENTRY = "plugin_entry"
+LIFECYCLE = "lifecycle"
+UI_CONTEXT = "ui_context"
+TOOL_PREFIX = "__llm_tool__"
+
+
+class Message(Struct, array_like=True, tag=True):
+    pass
+
+
+class Notice(Message):
+    pass
+
+
+class Request(Message, Generic[R]):
+    """`R` is the type of the reply."""
+
+
+# Values that messages carry
+
+
+class Problem(Struct, frozen=True):
+    """Why a plugin is not as it should be."""
+
+    message: str
+    traceback: str = ""
+
+
+class Names(Struct, frozen=True):
+    user: str = ""
+    character: str = ""
+
+
+class ConfigSnapshot(Struct):
+    revision: int
+    config: Table
+
+
+class ToolInfo(Struct, frozen=True):
+    name: str
+    role: str | None = None
+
+
+class HandlerInfo(Struct, omit_defaults=True):
+    """What the host knows of an entry, timer or other handler."""
+
+    event_type: str
+    id: str
+    name: Text = ""
+    description: Text = ""
+    kind: str = "action"
+    input_schema: Table = {}
+    timeout: float | None = None
+    llm_result_fields: list[str] | None = None
+    llm_result_schema: Table | None = None
+    metadata: Table = {}
+    dynamic: bool = False
+    method: str = ""
+    """Shared by the handlers that one method serves, such as an entry and a tool."""
+    tool: ToolInfo | None = None
+    ui_action: Table | None = None
+    quick_action: Table | None = None
+
+
+class StaticUi(Struct, frozen=True):
+    directory: str
+    index_file: str = "index.html"
+    cache_control: str = "public, max-age=3600"
+
+
+class Returned(Struct, array_like=True):
+    """A handler's result, encoded once in the worker and passed on by the host unread."""
+
+    data: bytes
+    envelope: Table | None = None
+    """If the handler returned an envelope, as `finish` builds one: all of it but its data."""
+
+
+class Page(Struct, array_like=True):
+    """Encoded records, oldest first, and where in the store they were read."""
+
+    records: list[Raw]
+    positions: list[int]
+    cursor: int
+    """The position of the last record that the read considered."""
+    oldest: int
+    """The position of the oldest record that the store still holds."""
+
+
+class Launch(Struct):
+    """All that a fresh worker needs to become one plugin."""
+
+    plugin_id: str
+    entry: str
+    folder: str
+    storage_dir: str
+    python: str
+    library_paths: list[str]
+    environ: dict[str, str]
+    config: ConfigSnapshot
+    names: Names
+    store_enabled: bool
+    database_enabled: bool
+    database_name: str
+    default_locale: str
+    locales_dir: str
+
+
+# From the host to a worker
+
+
+class Start(Request[Problem | None]):
+    """Run the startup handlers. The reply is what they raised, if anything."""
+
+
+class Stop(Request[None]):
+    pass
+
+
+class Ping(Request[None]):
+    pass
+
+
+class Call(Request[Returned]):
+    event_type: str
+    id: str
+    args: Raw
+    context: Table
+    """What the handler sees as `_ctx`."""
+    depth: int
+    as_json: bool
+    """JSON for people and programs; MessagePack for another plugin, so that bytes stay bytes."""
+
+
+class ApplyConfig(Request[None]):
+    snapshot: ConfigSnapshot
+
+
+class NamesChanged(Notice):
+    names: Names
+
+
+# From a worker to the host
+
+
+class Hello(Request[Launch]):
+    pass
+
+
+class Loaded(Notice):
+    problem: Problem | None
+    settings: Table | None = None
+    """The `section` and `schema` of the plugin's Settings class."""
+
+
+class Stalled(Notice):
+    stack: str | None
+    """Where the event loop is blocked; None once it runs again."""
+
+
+class HandlersChanged(Notice):
+    added: list[HandlerInfo]
+    removed: list[tuple[str, str]]
+
+
+class PagesChanged(Notice):
+    static_ui: StaticUi | None
+    list_actions: list[Table]
+
+
+class Logged(Notice):
+    time: float
+    level: str
+    file: str
+    line: int
+    message: str
+
+
+class StatusReported(Notice):
+    status: Table
+
+
+class Pushed(Notice):
+    source: str
+    priority: int
+    visibility: list[str]
+    ai_behavior: str
+    parts: list[Table]
+    metadata: Table
+    target_lanlan: str | None
+    coalesce_key: str
+    message_type: str
+    content: str | None
+    description: str
+
+
+class CallPlugin(Request[Returned]):
+    plugin_id: str
+    event_type: str
+    id: str
+    args: Table
+    context: Table
+    depth: int
+    timeout: float | None
+
+
+class ListPlugins(Request[list[Table]]):
+    with_handlers: bool = False
+
+
+class ReadSystemConfig(Request[Table]):
+    pass
+
+
+class ReadConfig(Request[Table]):
+    view: Literal["base", "effective", "profile", "profiles"]
+    profile: str | None = None
+
+
+class WriteConfig(Request[ConfigSnapshot]):
+    action: Literal[
+        "update", "replace", "put_profile", "update_profile", "delete_profile", "activate_profile"
+    ]
+    values: Table = {}
+    profile: str = ""
+
+
+class Progress(Struct, omit_defaults=True):
+    progress: Annotated[float, Meta(ge=0, le=1)] | None = None
+    stage: Annotated[str, Meta(max_length=128)] | None = None
+    message: Annotated[str, Meta(max_length=512)] | None = None
+    step: Annotated[int, Meta(ge=0)] | None = None
+    step_total: Annotated[int, Meta(ge=0)] | None = None
+    eta_seconds: Annotated[float, Meta(ge=0)] | None = None
+    metrics: Table | None = None
+
+
+class UpdateRun(Request[Table]):
+    run_id: str
+    progress: Progress
+
+
+class Export(Struct, kw_only=True):
+    type: Literal["text", "json", "url", "binary", "binary_url"]
+    label: str | None = None
+    description: str | None = None
+    text: str | None = None
+    json: Any = None
+    url: str | None = None
+    binary_url: str | None = None
+    binary: bytes | None = None
+    mime: str | None = None
+    metadata: Table = {}
+
+
+class PushExport(Request[str]):
+    run_id: str
+    export: Export
+
+
+class UploadImage(Request[str]):
+    """Keep a JPEG for a while. The reply is its URL."""
+
+    jpeg: bytes
+
+
+class ReadBus(Request[Page]):
+    query: Query
+
+
+class FollowBus(Request[Page]):
+    """Like `ReadBus` for the records past `cursor`, but answered only once the store has moved.
+
+    A watcher asks again when it is done with the reply, so a slow one never builds a queue.
+    """
+
+    query: Query
+    cursor: int
+
+
+_MESSAGE_TYPES = (*Notice.__subclasses__(), *Request.__subclasses__())
+decode_message: Callable[[memoryview], Message] = msgpack.Decoder(
+    Union[_MESSAGE_TYPES]  # noqa: UP007
+).decode
+
+
+def reply_decoder(request: Request[R]) -> Callable[[memoryview], R]:
+    return _reply_decoder(type(request))
+
+
+@cache
+def _reply_decoder(request_type: Any) -> Callable[[memoryview], Any]:
+    (reply_type,) = get_args(request_type.__orig_bases__[0])
+    return msgpack.Decoder(reply_type).decode

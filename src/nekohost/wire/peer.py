@@ -1,0 +1,173 @@
+"""One end of a conversation: concurrent requests, replies and notices in both directions."""
+
+import asyncio
+import concurrent.futures
+import itertools
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
+
+import msgspec
+
+from nekohost.wire.errors import EntryError, HostError
+from nekohost.wire.framing import CANCEL, FAILURE, NOTICE, REPLY, REQUEST, Frame, pack
+from nekohost.wire.messages import Message, Notice, Request, decode_message, reply_decoder
+from nekohost.wire.values import UNENCODABLE, to_msgpack
+
+logger = logging.getLogger(__name__)
+
+R = TypeVar("R")
+_Future: TypeAlias = "asyncio.Future[memoryview] | concurrent.futures.Future[memoryview]"
+
+
+class Failure(msgspec.Struct, array_like=True):
+    """A `HostError` in transit."""
+
+    code: str
+    message: str
+    details: Any = None
+    traceback: str = ""
+    cause: str | None = None
+
+    @classmethod
+    def of(cls, error: HostError) -> "Failure":
+        cause = error.cause if isinstance(error, EntryError) else None
+        return cls(error.code, error.message, error.details, error.traceback, cause)
+
+    def error(self) -> HostError:
+        if self.cause is None:
+            return HostError(self.code, self.message, self.details, self.traceback)
+        return EntryError(self.code, self.message, self.details, self.traceback, self.cause)
+
+
+def frame(kind: int, request_id: int, value: object) -> bytes:
+    try:
+        return pack(kind, request_id, to_msgpack(value))
+    except UNENCODABLE as error:
+        raise HostError("VALIDATION_ERROR", f"The value cannot be sent: {error}.") from error
+
+
+def _read(decode: Callable[[memoryview], R], body: memoryview) -> R:
+    try:
+        return decode(body)
+    except UNENCODABLE as error:
+        raise HostError("VALIDATION_ERROR", f"The value cannot be read: {error}.") from error
+
+
+class Peer:
+    """Speaks the protocol over any transport: it is given `send`, and fed through `receive`.
+
+    Requests and notices may be made from any thread or loop that `send` allows. Replies may be
+    received on any thread; other frames belong on the loop that runs the handlers.
+    """
+
+    def __init__(
+        self,
+        send: Callable[[bytes], object],
+        on_request: Callable[[Any], Awaitable[object]],
+        on_notice: Callable[[Any], object],
+    ) -> None:
+        self._send = send
+        self._on_request = on_request
+        self._on_notice = on_notice
+        self._ids = itertools.count(1)
+        self._waiting: dict[int, _Future] = {}
+        self._serving: dict[int, asyncio.Task[None]] = {}
+        self._closed_with: Failure | None = None
+
+    def notify(self, notice: Notice) -> None:
+        self._send(frame(NOTICE, 0, notice))
+
+    async def request(self, request: Request[R]) -> R:
+        """Return the other end's reply, or raise its `HostError`. Cancelling cancels there too."""
+        future: asyncio.Future[memoryview] = asyncio.get_running_loop().create_future()
+        request_id = self._ask(request, future)
+        try:
+            return _read(reply_decoder(request), await future)
+        finally:
+            self._abandon(request_id)
+
+    def request_blocking(self, request: Request[R], timeout: float | None) -> R:
+        future: concurrent.futures.Future[memoryview] = concurrent.futures.Future()
+        request_id = self._ask(request, future)
+        try:
+            return _read(reply_decoder(request), future.result(timeout))
+        finally:
+            self._abandon(request_id)
+
+    def receive(self, received: Frame) -> None:
+        kind, request_id, body = received
+        if kind == REPLY:
+            self._settle(request_id, body)
+        elif kind == REQUEST:
+            self._serving[request_id] = asyncio.create_task(self._serve(request_id, body))
+        elif kind == NOTICE:
+            self._on_notice(_read(decode_message, body))
+        elif kind == FAILURE:
+            failure = _read(partial(msgspec.msgpack.decode, type=Failure), body)
+            self._settle(request_id, failure.error())
+        elif kind == CANCEL and (task := self._serving.pop(request_id, None)):
+            task.cancel()
+
+    def close(self, reason: HostError) -> None:
+        """Fail every request, present and future, with `reason`, and stop serving."""
+        self._closed_with = Failure.of(reason)
+        for request_id in list(self._waiting):
+            self._settle(request_id, self._closed_with.error())
+        while self._serving:
+            self._serving.popitem()[1].cancel()
+
+    def _ask(self, request: Request[Any], future: _Future) -> int:
+        if self._closed_with:
+            raise self._closed_with.error()
+        request_id = next(self._ids)
+        data = frame(REQUEST, request_id, request)
+        self._waiting[request_id] = future
+        self._send(data)
+        return request_id
+
+    def _abandon(self, request_id: int) -> None:
+        if self._waiting.pop(request_id, None) is not None:
+            self._send(pack(CANCEL, request_id, b""))
+
+    def _settle(self, request_id: int, outcome: memoryview | HostError) -> None:
+        future = self._waiting.pop(request_id, None)
+        if future is None:
+            return  # A late reply to a request that was abandoned.
+        if isinstance(future, asyncio.Future) and future.get_loop() is not running_loop():
+            with suppress(RuntimeError):  # The asker's loop has closed.
+                future.get_loop().call_soon_threadsafe(_resolve, future, outcome)
+        else:
+            _resolve(future, outcome)
+
+    async def _serve(self, request_id: int, body: memoryview) -> None:
+        try:
+            request: Message = _read(decode_message, body)
+            reply = frame(REPLY, request_id, await self._on_request(request))
+        except HostError as error:
+            reply = frame(FAILURE, request_id, Failure.of(error))
+        except asyncio.CancelledError:
+            reply = frame(FAILURE, request_id, Failure("CANCELED", "Execution cancelled"))
+        except Exception as error:  # The other end must hear back, whatever went wrong here.
+            logger.exception("A request could not be served")
+            reply = frame(FAILURE, request_id, Failure("INTERNAL", ascii(error)))
+        if self._serving.pop(request_id, None):
+            self._send(reply)
+
+
+def _resolve(future: _Future, outcome: memoryview | HostError) -> None:
+    if future.done():
+        return
+    if isinstance(outcome, HostError):
+        future.set_exception(outcome)
+    else:
+        future.set_result(outcome)
+
+
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None

@@ -1,0 +1,49 @@
+"""Turning the values that plugins produce into JSON or MessagePack."""
+
+from collections import deque
+from collections.abc import Mapping, MappingView
+from os import PathLike, fspath
+from typing import Any
+
+import msgspec
+
+UNENCODABLE = (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError)
+"""What msgspec raises for a value that it cannot write or read."""
+
+
+def _simplify(value: Any) -> Any:
+    """Reduce a type that msgspec does not know to one that it does."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if hasattr(value, "tolist"):  # array, and numpy's arrays and scalars
+        return value.tolist()
+    if isinstance(value, PathLike):
+        return fspath(value)
+    if isinstance(value, MappingView | deque | range):
+        return list(value)
+    if isinstance(value, Mapping) or hasattr(value, "keys"):  # sqlite3.Row is no Mapping
+        return dict(value)
+    for primitive in (str, int, float):
+        if isinstance(value, primitive):
+            return str.__str__(value) if primitive is str else primitive(value)
+    raise TypeError(f"a value of type {type(value).__name__} is not data")
+
+
+def _simplify_or_describe(value: Any) -> Any:
+    try:
+        return _simplify(value)
+    except TypeError:
+        return str(value)
+
+
+to_json = msgspec.json.Encoder(enc_hook=_simplify).encode
+"""Strict JSON: infinity and NaN become null, bytes become base64."""
+from_json = msgspec.json.Decoder().decode
+to_msgpack = msgspec.msgpack.Encoder(enc_hook=_simplify).encode
+from_msgpack = msgspec.msgpack.Decoder().decode
+_to_display_json = msgspec.json.Encoder(enc_hook=_simplify_or_describe).encode
+
+
+def plain(value: Any) -> Any:
+    """Copy a value that is meant for display as JSON data. Other objects become their text."""
+    return from_json(_to_display_json(value))
