@@ -1,0 +1,168 @@
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { Alert, Button, Inline, InlineError, useAsync } from "../kit/index.ts";
+import type { HostedSurface } from "../kit/panel/types.ts";
+import { word } from "../kit/words.ts";
+import { SurfaceClient } from "./client.ts";
+import type { Theme } from "./protocol.ts";
+import { receiveRelayed } from "./relay.ts";
+import {
+  type FrameOwner,
+  type SurfaceTarget,
+  useFrameMessages,
+  useInvalidation,
+} from "./use-frame-messages.ts";
+import "./surface.css";
+
+export interface SurfaceFrameProps {
+  pluginId: string;
+  /** An item of `GET /plugin/{id}/surfaces`. */
+  surface: HostedSurface;
+  locale: string;
+  theme: Theme;
+  running: boolean;
+  /** Change it when the plugin was reloaded or its config changed: the page gets fresh data. */
+  revision: number;
+  onOpenSurface?: (target: SurfaceTarget) => void;
+  onOpenLogs?: () => void;
+}
+
+type FrameProps = SurfaceFrameProps & FrameOwner;
+
+/** Shows one of a plugin's static, Markdown or TSX pages. It fills its parent's height. */
+export function SurfaceFrame(props: SurfaceFrameProps) {
+  const { pluginId, surface, locale } = props;
+  return <Surface key={[pluginId, surface.kind, surface.id, locale].join("/")} {...props} />;
+}
+
+function Surface(props: SurfaceFrameProps) {
+  const { pluginId, surface, locale, running, revision, onOpenLogs } = props;
+  const client = new SurfaceClient(pluginId, surface, locale);
+  const [problem, setProblem] = useState<{ message: string; details?: string }>();
+  useLayoutEffect(() => setProblem(undefined), [revision]);
+  const Frame = surface.mode === "static" ? StaticFrame : HostedFrame;
+  return (
+    <div class="neko-surface">
+      {!running && surface.kind === "panel" && <Alert tone="warning">{word("stopped")}</Alert>}
+      {problem && (
+        <InlineError title={word("error")} error={problem.message} details={problem.details}>
+          <Inline>
+            {onOpenLogs && (
+              <Button tone="default" size="sm" onClick={onOpenLogs}>{word("viewLogs")}</Button>
+            )}
+            <Button
+              tone="default"
+              size="sm"
+              onClick={() =>
+                setProblem(undefined)}
+            >
+              {word("close")}
+            </Button>
+          </Inline>
+        </InlineError>
+      )}
+      {surface.available && surface.mode !== "auto"
+        ? <Frame {...props} client={client} onError={setProblem} />
+        : <InlineError title={word("missingPage")} error={surface.entry ?? surface.id} />}
+    </div>
+  );
+}
+
+function LoadFailure({ error, retry }: { error: unknown; retry: () => void }) {
+  return (
+    <InlineError title={word("error")} error={error}>
+      <Button tone="default" size="sm" onClick={retry}>{word("retry")}</Button>
+    </InlineError>
+  );
+}
+
+/** TSX and Markdown run in a sandbox with no origin, and reach the host only through messages. */
+function HostedFrame(props: FrameProps) {
+  const { client, surface, locale, theme, running, revision } = props;
+  const isPanel = surface.mode === "hosted-tsx";
+  const { data, error, reload } = useAsync(
+    () => Promise.all([client.source(), isPanel ? client.context() : undefined]),
+    [running, revision],
+  );
+  useInvalidation(props.pluginId, reload);
+  const [source, context] = data ?? [];
+  // The frame restarts only when its code has changed, so a panel keeps its state otherwise.
+  const code = useMemo(() => JSON.stringify(source), [source]);
+
+  const sendEnvironment = () => send({ type: "neko-hosted-surface-environment", theme, running });
+  const { frame, send } = useFrameMessages("null", {
+    ...props,
+    onReady() {
+      sendEnvironment();
+      const { title } = surface;
+      send({ type: "neko-hosted-surface-load", source: source!, context, title, locale });
+      send({ type: "neko-hosted-surface-activated", payload: { surfaceId: surface.id, revision } });
+    },
+  });
+  useLayoutEffect(sendEnvironment, [theme, running]);
+  useLayoutEffect(() => context && send({ type: "neko-hosted-surface-context", context }), [
+    context,
+  ]);
+
+  return (
+    <>
+      {error && <LoadFailure error={error} retry={reload} />}
+      {source && (
+        <iframe
+          key={code}
+          ref={frame}
+          title={surface.title ?? surface.id}
+          src={isPanel ? "/assets/frame/panel.html" : "/assets/frame/guide.html"}
+          sandbox="allow-scripts allow-forms allow-downloads"
+          allow="clipboard-write *"
+          style={{ colorScheme: theme }}
+        />
+      )}
+    </>
+  );
+}
+
+function StaticFrame(props: FrameProps) {
+  const { client, surface, locale, running, revision } = props;
+  const { data: url, error, reload } = useAsync(() => {
+    // Cookies ignore ports, so this is how `ui-api/locale` learns the viewer's language.
+    document.cookie = `nekohost_locale=${encodeURIComponent(locale)}; path=/; samesite=strict`;
+    return client.pageUrl();
+  }, [running, revision]);
+  if (!url) return error && <LoadFailure error={error} retry={reload} />;
+  if (surface.open_in === "iframe") return <StaticPage key={running} {...props} url={url} />;
+  const target = surface.open_in === "new_tab" ? "_blank" : undefined;
+  return (
+    <Inline>
+      <a class="neko-button" data-tone="primary" href={url.href} target={target} rel="noopener">
+        {word("openPage")}
+      </a>
+    </Inline>
+  );
+}
+
+function StaticPage({ url, ...props }: FrameProps & { url: URL }) {
+  const { pluginId, surface, theme, running, revision } = props;
+  const { frame, send } = useFrameMessages(url.origin, props);
+  const [loads, setLoads] = useState(0);
+  useLayoutEffect(() => {
+    if (!loads) return;
+    send({ type: "neko-hosted-surface-activated", payload: { surfaceId: surface.id, revision } });
+    return receiveRelayed({ pluginId, surfaceId: surface.id }, send as (message: unknown) => void);
+  }, [loads, revision]);
+
+  // A stopped plugin's page gets no alert(): one that polls would raise them without end.
+  const sandbox = "allow-scripts allow-forms allow-downloads allow-popups " +
+    "allow-popups-to-escape-sandbox allow-same-origin" + (running ? " allow-modals" : "");
+  return (
+    <iframe
+      ref={frame}
+      class="is-static"
+      title={surface.title ?? surface.id}
+      sandbox={sandbox}
+      allow="clipboard-write; fullscreen"
+      src={url.href}
+      style={{ colorScheme: theme }}
+      onLoad={() => setLoads(loads + 1)}
+    />
+  );
+}
