@@ -1,0 +1,130 @@
+"""What a plugin's source imports, found without running it."""
+
+import ast
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from nekohost.host.libraries.shipped import SHIPPED, shipped_module
+
+_NOT_THE_PLUGIN = {"__pycache__", "node_modules"}
+_NOT_THE_PLUGIN_AT_ROOT = {"build", "dist", "vendor"}
+_SHIPPED_WORDS = {module.partition(".")[0].encode() for module in SHIPPED}
+
+
+class Import(NamedTuple):
+    name: str
+    """Dotted, down to the imported member; a relative import keeps its leading dots."""
+    line: int
+    unconditional: bool
+    """At the top of its module, outside any function, `try` or `if`."""
+
+
+def source_files(folder: Path) -> Iterator[Path]:
+    """The plugin's own Python files: not its tests, nor libraries that it carries."""
+    for parent, folders, files in os.walk(folder):
+        at_root = parent == str(folder)
+        if not at_root and ("pyvenv.cfg" in files or any(map(_is_dist_info, folders))):
+            folders.clear()
+            continue
+        skipped = _NOT_THE_PLUGIN | _NOT_THE_PLUGIN_AT_ROOT if at_root else _NOT_THE_PLUGIN
+        folders[:] = [
+            name for name in folders if name not in skipped and name[0] != "." and name != "tests"
+        ]
+        for name in files:
+            if name.endswith(".py") and name[0] != "." and not _is_test(name):
+                yield Path(parent, name)
+
+
+def imports_in(tree: ast.Module) -> Iterator[Import]:
+    """Every import that can run, `importlib.import_module("literal")` included."""
+    pending: list[tuple[ast.AST, bool]] = [(node, True) for node in tree.body]
+    while pending:
+        node, at_top = pending.pop()
+        match node:
+            case ast.Import(names=names):
+                yield from (Import(alias.name, node.lineno, at_top) for alias in names)
+            case ast.ImportFrom(module=module, names=names, level=level):
+                prefix = "." * level + (f"{module}." if module else "")
+                yield from (Import(prefix + alias.name, node.lineno, at_top) for alias in names)
+            case ast.Call(
+                func=ast.Name(id="import_module" | "__import__")
+                | ast.Attribute(attr="import_module"),
+                args=[ast.Constant(value=str(name)), *_],
+            ):
+                yield Import(name, node.lineno, False)
+            case ast.If(test=ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING")):
+                pending += [(child, False) for child in node.orelse]
+            case _:
+                pending += [(child, False) for child in ast.iter_child_nodes(node)]
+
+
+def shipped_imports(folder: Path) -> set[str]:
+    """The modules of `SHIPPED` that the plugin imports anywhere."""
+    found: set[str] = set()
+    for file in source_files(folder):
+        try:
+            status = file.stat()
+            found |= _shipped_imports_of(file, status.st_mtime_ns, status.st_size, status.st_ino)
+        except FileNotFoundError:  # a broken link, or an editor in the middle of saving
+            continue
+    return found
+
+
+def imports_at_load(folder: Path, entry_module: str) -> Iterator[tuple[Path, Import]]:
+    """The imports that are sure to run when `entry_module` is imported, each with its file."""
+    seen: set[Path] = set()
+    pending = list(own_modules(folder, folder, entry_module))
+    while pending:
+        file = pending.pop()
+        if file in seen:
+            continue
+        seen.add(file)
+        for found in _parse_imports(file.read_bytes()):
+            if found.unconditional:
+                yield file, found
+                pending += own_modules(folder, file.parent, found.name)
+
+
+def own_modules(folder: Path, package: Path, name: str) -> Iterator[Path]:
+    """The plugin's files that run, outermost first, when a module in `package` imports `name`."""
+    if own := re.fullmatch(r"(?:plugin\.)?plugins\.[^.]+\.?(.*)", name):
+        place, below = folder, own[1]
+    elif name.startswith("."):
+        below = name.lstrip(".")
+        place = Path(os.path.normpath(package.joinpath(*[".."] * (len(name) - len(below) - 1))))
+    else:
+        return
+    candidates = [place / "__init__.py"]
+    for part in filter(None, below.split(".")):
+        candidates += [place / f"{part}.py", place / part / "__init__.py"]
+        place /= part
+    yield from filter(Path.is_file, candidates)
+
+
+@lru_cache(maxsize=16384)
+def _shipped_imports_of(file: Path, *_version: int) -> frozenset[str]:
+    source = file.read_bytes()
+    # Parsing is a hundred times slower than this search, and few files need it.
+    lines = b" ".join(line for line in source.splitlines() if b"import" in line)
+    if _SHIPPED_WORDS.isdisjoint(re.findall(rb"\w+", lines)):
+        return frozenset()
+    return frozenset(filter(None, (shipped_module(found.name) for found in _parse_imports(source))))
+
+
+def _parse_imports(source: bytes) -> list[Import]:
+    try:
+        return list(imports_in(ast.parse(source)))
+    except (SyntaxError, ValueError, RecursionError):
+        return []  # The worker reports it with a traceback, if the file is ever imported.
+
+
+def _is_dist_info(name: str) -> bool:
+    return name.endswith(".dist-info")
+
+
+def _is_test(name: str) -> bool:
+    return name.startswith("test_") or name == "conftest.py"

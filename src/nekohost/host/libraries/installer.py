@@ -1,0 +1,82 @@
+"""Runs uv."""
+
+import asyncio
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from uv import find_uv_bin
+
+from nekohost.host.libraries.needs import name_of
+
+_PLANNED = re.compile(r"^ \+ ([\w.-]+)(==\S+)?", re.MULTILINE)
+_WORTH_SHOWING = ("Downloading", "Building", "+ ")
+_NO_ANSWER = 2  # uv exits with 1 when a library cannot be had, and with 2 when it cannot ask.
+
+
+class InstallerError(Exception):
+    """uv failed; the text is its own message."""
+
+    def __init__(self, message: str, *, about_a_library: bool) -> None:
+        super().__init__(message)
+        self.about_a_library = about_a_library
+
+
+async def run_uv(*arguments: str | Path, report: Callable[[str], None] | None = None) -> str:
+    """Returns what uv printed, and passes its progress lines to `report` as they come."""
+    # An empty working folder keeps the [tool.uv] of any project out of it. The user's uv.toml
+    # and UV_* variables, which is where a mirror is set, still apply.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as nowhere:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                find_uv_bin(),
+                "--color=never",
+                *arguments,
+                cwd=nowhere,
+                env={k: v for k, v in os.environ.items() if not k.startswith("NEKOHOST_")},
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.STDOUT,
+                limit=2**24,
+            )
+        except OSError as error:
+            message = f"uv could not be run; reinstall nekohost. {error}"
+            raise InstallerError(message, about_a_library=False) from error
+        assert process.stdout is not None
+        lines = []
+        try:
+            async for raw in process.stdout:
+                line = raw.decode(errors="replace").rstrip()
+                if report and line.lstrip().startswith(_WORTH_SHOWING):
+                    report(line.strip())
+                if not line.startswith("Using Python"):
+                    lines.append(line)
+        except asyncio.CancelledError:
+            process.kill()
+            raise
+        finally:
+            await process.wait()
+    if process.returncode:
+        raise InstallerError("\n".join(lines), about_a_library=process.returncode != _NO_ANSWER)
+    return "\n".join(lines)
+
+
+async def beyond_the_host(requirements: Sequence[Requirement]) -> dict[str, str]:
+    """Pins, by name, each library that `requirements` need and the host lacks in that version.
+
+    A dry run against the host's environment prefers the versions already there, so a plugin
+    shares all that it can, and most plugins can still be forked from the preloaded process.
+    """
+    plan = await run_uv(
+        *("pip", "install", "--python", sys.executable),
+        *("--dry-run", "--break-system-packages"),  # A system Python refuses even a dry run.
+        *("--", *map(str, requirements)),
+    )
+    links = {name_of(each): f" @ {each.url}" for each in requirements if each.url}
+    pins = {str(canonicalize_name(name)): version for name, version in _PLANNED.findall(plan)}
+    return {name: name + links.get(name, version) for name, version in pins.items()}

@@ -1,0 +1,69 @@
+"""The step before every start of a plugin. For most plugins it finds nothing to do."""
+
+import asyncio
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from nekohost.host.errors import HostError
+from nekohost.host.libraries.declared import MISSING, declared_requirements
+from nekohost.host.libraries.imports import shipped_imports
+
+
+@dataclass(frozen=True)
+class Libraries:
+    python: Path
+    """The plugin's interpreter: its environment's, or the host's if it needs none."""
+    paths: tuple[Path, ...]
+    """What goes first on `sys.path`: `vendor/`, then the environment's site-packages."""
+
+
+async def prepare_libraries(
+    plugin_id: str,
+    folder: Path,
+    environments: Path,
+    report: Callable[[str], None],
+    *,
+    retry: bool = False,
+) -> Libraries:
+    """Installs what the plugin in `folder` lacks into its own environment under `environments`.
+
+    `report` gets progress lines, and only while something is being installed. A library that
+    the plugin loads without is skipped if it cannot be had, and tried again after an hour, or
+    at once with `retry`. Any other failure raises HostError and leaves nothing behind.
+    """
+    try:
+        return await _prepare(plugin_id, folder, environments / plugin_id, report, retry)
+    except OSError as error:
+        message = f"{plugin_id}: its libraries could not be prepared: {error}"
+        raise HostError(MISSING, message) from error
+
+
+def discard_environments(plugin_id: str, environments: Path, keep: Libraries | None = None) -> None:
+    """Deletes the plugin's environments, except the one that `keep` uses."""
+    for environment in (environments / plugin_id).glob("*"):
+        if keep is None or not keep.python.is_relative_to(environment.absolute()):
+            # One that is deleted only in part fails the check at the next start, and is rebuilt.
+            shutil.rmtree(environment, ignore_errors=True)
+
+
+async def _prepare(
+    plugin_id: str, folder: Path, home: Path, report: Callable[[str], None], retry: bool
+) -> Libraries:
+    vendor = (folder / "vendor",) if (folder / "vendor").is_dir() else ()
+    declared = declared_requirements(folder)
+    modules = await asyncio.to_thread(shipped_imports, folder)
+    if declared or modules:
+        # Importing `packaging` takes longer than starting a plugin does.
+        from nekohost.host.libraries import environment
+
+        shortfall = await asyncio.to_thread(
+            environment.find_shortfall, plugin_id, folder, home.absolute(), declared, modules
+        )
+        if shortfall:
+            found = await environment.environment_for(shortfall, report, retry=retry)
+            site_packages = environment.place_in(found, "purelib")
+            return Libraries(environment.python_of(found), (*vendor, site_packages))
+    return Libraries(Path(sys.executable), vendor)
