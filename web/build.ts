@@ -1,6 +1,6 @@
 /** Bundles the web assets into the Python package, or into the folder given as the argument. */
 
-import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { glob, mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import * as esbuild from "esbuild";
 
@@ -17,7 +17,7 @@ const APPS = {
 };
 
 /** Replaces the file in one step, so that a running host never serves half of it. */
-async function publish(path: string, contents: Uint8Array): Promise<void> {
+async function publish(path: string, contents: Uint8Array | string): Promise<void> {
   const draft = `${path}.${Deno.pid}.tmp`;
   await mkdir(dirname(path), { recursive: true });
   await writeFile(draft, contents);
@@ -61,9 +61,22 @@ async function buildApp(name: string, app: { scripts: string[]; pages: string[] 
   await removeReplacedFiles(outdir);
 }
 
-const builds = await Promise.allSettled(
-  Object.entries(APPS).map(([name, app]) => buildApp(name, app)),
-);
+/** This takes seconds, so it is skipped while the kit is unchanged. */
+async function buildDeclarations(): Promise<void> {
+  const target = join(ASSETS, "plugin-ui.d.ts");
+  const built = await stat(target).then(({ mtimeMs }) => mtimeMs, () => 0);
+  const sources = await Array.fromAsync(glob(["{kit,types}/**/*.ts*", "deno.lock"], { cwd: WEB }));
+  const changes = await Promise.all(sources.map((source) => stat(join(WEB, source))));
+  if (changes.every(({ mtimeMs }) => mtimeMs < built)) return;
+  const { generateDeclarations } = await import("./types/generate.ts");
+  await publish(target, generateDeclarations());
+}
+
+// One app's mistake does not keep the others from being built.
+const builds = await Promise.allSettled([
+  ...Object.entries(APPS).map(([name, app]) => buildApp(name, app)),
+  buildDeclarations(),
+]);
 await esbuild.stop();
 for (const build of builds) {
   if (build.status === "rejected") {

@@ -24,7 +24,7 @@ function anchorOf(heading: string): string {
 startFrame(({ source, title }, root) => {
   const html = markdown.parse(source.source, { async: false });
   const article = document.createElement("article");
-  article.append(DOMPurify.sanitize(html, { RETURN_DOM_FRAGMENT: true }));
+  article.append(DOMPurify.sanitize(html, { RETURN_DOM_FRAGMENT: true })!);
 
   for (const link of article.querySelectorAll("a")) {
     const leadsSomewhere = /^(https?:|mailto:|#)/i.test(link.getAttribute("href") ?? "");

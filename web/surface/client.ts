@@ -29,7 +29,9 @@ export class SurfaceClient {
     const info = await this.#request<{ origin: string; ui_path?: string }>("ui-info");
     const path = this.surface.url ?? info.ui_path;
     if (!path) throw new HostError(`${this.pluginId} has no static/index.html`);
-    return new URL(path, info.origin);
+    const url = new URL(path, info.origin);
+    url.searchParams.set("locale", this.locale);
+    return url;
   }
 
   call(actionId: string, args: object, signal: AbortSignal): Promise<unknown> {

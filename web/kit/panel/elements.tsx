@@ -1,6 +1,14 @@
 /** Where a panel's JSX differs from Preact's. The rendering itself is all Preact's. */
 
-import * as preact from "preact";
+import {
+  cloneElement,
+  type ComponentChildren,
+  createElement,
+  Fragment,
+  isValidElement,
+  render as mount,
+  type VNode,
+} from "preact";
 import { useContext } from "preact/hooks";
 import { type Loose, safeUrl } from "../common.ts";
 import { InlineError, InsideBoundary } from "../errors.tsx";
@@ -25,13 +33,13 @@ function joinRefs(first: Loose, second: Loose) {
 
 /** Hands a component's `ref` down until it reaches an element. */
 function withRootRef(output: Loose, ref: Loose): Loose {
-  if (!preact.isValidElement(output)) return output;
-  const { type, props, key } = output as preact.VNode<Props>;
+  if (!isValidElement(output)) return output;
+  const { type, props, key } = output as VNode<Props>;
   if (typeof type === "string") {
-    return preact.cloneElement(output, { ref: joinRefs(output.ref, ref) });
+    return cloneElement(output, { ref: joinRefs(output.ref, ref) });
   }
-  const isPlain = type !== preact.Fragment && !("Provider" in type);
-  return isPlain ? preact.h(guarded(type as Component), { ...props, key, ref }) : output;
+  const isPlain = type !== Fragment && !("Provider" in type);
+  return isPlain ? createElement(guarded(type as Component), { ...props, key, ref }) : output;
 }
 
 const guards = new WeakMap<Component, Component>();
@@ -92,9 +100,7 @@ function elementProps(tag: string, given: Props): Props {
 
 function printable(child: unknown): unknown {
   if (Array.isArray(child)) return child.map(printable);
-  return child && typeof child === "object" && !preact.isValidElement(child)
-    ? String(child)
-    : child;
+  return child && typeof child === "object" && !isValidElement(child) ? String(child) : child;
 }
 
 /** Creates an element. An undefined type, as an unknown import gives, shows just its children. */
@@ -102,20 +108,20 @@ export function h(
   type: string | Component | undefined,
   props?: Props | null,
   ...children: unknown[]
-): preact.VNode {
+): VNode {
   const all = children.length ? { ...props, children: children.map(printable) } : props ?? {};
-  if (typeof type === "string") return preact.h(type, elementProps(type, all));
-  return preact.h(!type || type === preact.Fragment ? preact.Fragment : guarded(type), all);
+  if (typeof type === "string") return createElement(type, elementProps(type, all));
+  return createElement(!type || type === Fragment ? Fragment : guarded(type), all);
 }
 
-export function render(content: preact.ComponentChild, container: Element): void {
-  preact.render(content, container);
+export function render(content: ComponentChildren, container: Element): void {
+  mount(content, container);
 }
 
 /** Adds a DOM node, an element or text to the end of `parent`. */
-export function appendChild(parent: Element, child: preact.ComponentChildren | Node): void {
+export function appendChild(parent: Element, child: ComponentChildren | Node): void {
   if (child instanceof Node) return parent.append(child);
   const holder = parent.appendChild(document.createElement("span"));
   holder.style.display = "contents";
-  preact.render(child, holder);
+  mount(child, holder);
 }
