@@ -50,7 +50,7 @@ def page(chromium):
 
 
 def assert_accessible(frame):
-    """Fail on any serious or critical axe-core finding in a page or frame, not in those it holds."""
+    """Fail on any serious or critical axe-core finding in this page or frame alone."""
     if not frame.evaluate("'axe' in window"):
         frame.evaluate(f"() => {{ {AXE.read_text('utf-8')} }}")
     violations = frame.evaluate(
