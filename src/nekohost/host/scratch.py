@@ -8,18 +8,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from nekohost.host.errors import HostError
+
 _PREFIX = ".scratch-"
 
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """An empty folder in `parent`, deleted on exit. Those of killed processes are swept first."""
-    parent.mkdir(parents=True, exist_ok=True)
     for abandoned in parent.glob(f"{_PREFIX}*"):
         if not _is_alive(abandoned.name.split("-")[1]):
             delete_tree(abandoned)
     folder = parent / f"{_PREFIX}{os.getpid()}-{secrets.token_hex(3)}"
-    folder.mkdir()
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise HostError("STORAGE_ERROR", f"{parent} cannot be written: {error.strerror}.") from error
     try:
         yield folder
     finally:

@@ -62,6 +62,12 @@ def imports_in(tree: ast.Module) -> Iterator[Import]:
                 pending += [(child, False) for child in ast.iter_child_nodes(node)]
 
 
+def import_words(source: bytes) -> set[bytes]:
+    """The words on the lines that mention an import: a quick superset of the modules named."""
+    lines = b" ".join(line for line in source.splitlines() if b"import" in line)
+    return set(re.findall(rb"\w+", lines))
+
+
 def shipped_imports(folder: Path) -> set[str]:
     """The modules of `SHIPPED` that the plugin imports anywhere."""
     found: set[str] = set()
@@ -109,8 +115,7 @@ def own_modules(folder: Path, package: Path, name: str) -> Iterator[Path]:
 def _shipped_imports_of(file: Path, *_version: int) -> frozenset[str]:
     source = file.read_bytes()
     # Parsing is a hundred times slower than this search, and few files need it.
-    lines = b" ".join(line for line in source.splitlines() if b"import" in line)
-    if _SHIPPED_WORDS.isdisjoint(re.findall(rb"\w+", lines)):
+    if _SHIPPED_WORDS.isdisjoint(import_words(source)):
         return frozenset()
     return frozenset(filter(None, (shipped_module(found.name) for found in _parse_imports(source))))
 

@@ -1,15 +1,17 @@
 """The step before every start of a plugin. For most plugins it finds nothing to do."""
 
 import asyncio
-import shutil
+import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from nekohost.host.errors import HostError
 from nekohost.host.libraries.declared import MISSING, declared_requirements
 from nekohost.host.libraries.imports import shipped_imports
+from nekohost.host.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,13 @@ async def prepare_libraries(
         raise HostError(MISSING, message) from error
 
 
-def discard_environments(plugin_id: str, environments: Path, keep: Libraries | None = None) -> None:
-    """Deletes the plugin's environments, except the one that `keep` uses."""
-    for environment in (environments / plugin_id).glob("*"):
-        if keep is None or not keep.python.is_relative_to(environment.absolute()):
-            # One that is deleted only in part fails the check at the next start, and is rebuilt.
-            shutil.rmtree(environment, ignore_errors=True)
+def discard_environments(plugin_id: str, environments: Path, *, keep_latest: bool = False) -> None:
+    """Deletes the plugin's environments, or all but the one that was last asked for."""
+    found = sorted((environments / plugin_id).glob("*"), key=lambda each: each.stat().st_mtime_ns)
+    for environment in found[:-1] if keep_latest else found:
+        # Renamed first, so that one that is deleted in part is never taken for a whole one.
+        with suppress(OSError), scratch_folder(environments) as trash:
+            environment.rename(trash / "environment")
 
 
 async def _prepare(
@@ -64,6 +67,7 @@ async def _prepare(
         )
         if shortfall:
             found = await environment.environment_for(shortfall, report, retry=retry)
+            os.utime(found)
             site_packages = environment.place_in(found, "purelib")
             return Libraries(environment.python_of(found), (*vendor, site_packages))
     return Libraries(Path(sys.executable), vendor)
