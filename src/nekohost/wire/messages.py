@@ -42,6 +42,8 @@ class Problem(Struct, frozen=True):
 
     message: str
     traceback: str = ""
+    code: str = "PLUGIN_START_FAILED"
+    """The code of the error that a failed start is reported with."""
 
 
 class Names(Struct, frozen=True):
@@ -120,6 +122,8 @@ class Launch(Struct):
     store_enabled: bool
     database_enabled: bool
     database_name: str
+    state_backend: str
+    persist_mode: str | None
     default_locale: str
     locales_dir: str
 
@@ -150,7 +154,9 @@ class Call(Request[Returned]):
     """JSON for people and programs; MessagePack for another plugin, so that bytes stay bytes."""
 
 
-class ApplyConfig(Request[None]):
+class ApplyConfig(Request[Problem | None]):
+    """The config was changed from outside. The reply is what `config_change` raised."""
+
     snapshot: ConfigSnapshot
 
 
@@ -179,6 +185,8 @@ class Stalled(Notice):
 class HandlersChanged(Notice):
     added: list[HandlerInfo]
     removed: list[tuple[str, str]]
+    complete: bool = False
+    """`added` is the whole list."""
 
 
 class PagesChanged(Notice):

@@ -2,14 +2,14 @@
 
 from typing import Any, ClassVar, Literal, TypeAlias
 
-from msgspec import Struct, structs
+from msgspec import Struct, msgpack, structs
 
 StoreName: TypeAlias = Literal[
     "messages", "events", "lifecycle", "conversations", "memory", "frames"
 ]
 
 
-class Record(Struct, kw_only=True, array_like=True, tag=True):
+class Record(Struct, kw_only=True, array_like=True, tag_field="kind"):
     kind: ClassVar[str]
     id_field: ClassVar[str]
 
@@ -110,6 +110,7 @@ class FrameRecord(Record, kw_only=True):
 AnyRecord: TypeAlias = (
     MessageRecord | EventRecord | LifecycleRecord | ConversationRecord | MemoryRecord | FrameRecord
 )
+decode_record = msgpack.Decoder(AnyRecord).decode
 
 
 class Query(Struct, array_like=True):
@@ -119,6 +120,7 @@ class Query(Struct, array_like=True):
     max_count: int = 50
     plugin_id: str | None = None
     source: str | None = None
+    kind: str | None = None
     type: str | None = None
     priority_min: float | None = None
     since_ts: float | None = None

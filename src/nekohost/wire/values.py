@@ -1,7 +1,7 @@
 """Turning the values that plugins produce into JSON or MessagePack."""
 
 from collections import deque
-from collections.abc import Mapping, MappingView
+from collections.abc import ItemsView, KeysView, Mapping, ValuesView
 from os import PathLike, fspath
 from typing import Any
 
@@ -19,7 +19,7 @@ def _simplify(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, PathLike):
         return fspath(value)
-    if isinstance(value, MappingView | deque | range):
+    if isinstance(value, KeysView | ValuesView | ItemsView | deque | range):
         return list(value)
     if isinstance(value, Mapping) or hasattr(value, "keys"):  # sqlite3.Row is no Mapping
         return dict(value)
@@ -47,3 +47,8 @@ _to_display_json = msgspec.json.Encoder(enc_hook=_simplify_or_describe).encode
 def plain(value: Any) -> Any:
     """Copy a value that is meant for display as JSON data. Other objects become their text."""
     return from_json(_to_display_json(value))
+
+
+def to_builtins(value: Any) -> Any:
+    """Copy a value with its models, dataclasses and tuples as dicts and lists."""
+    return from_msgpack(to_msgpack(value))

@@ -1,0 +1,93 @@
+"""Everything that a plugin imports."""
+
+from typing import TYPE_CHECKING
+
+from nekohost.wire.translations import PluginI18n
+from plugin.sdk import NEKO_PLUGIN_META_ATTR, NEKO_PLUGIN_TAG
+from plugin.sdk.plugin import ui
+from plugin.sdk.plugin.activity import OsActivitySnapshot, get_os_activity_snapshot
+from plugin.sdk.plugin.base import NekoPluginBase, PluginMeta
+from plugin.sdk.plugin.config import PluginConfig
+from plugin.sdk.plugin.context import PluginContext
+from plugin.sdk.plugin.decorators import (
+    custom_event,
+    lifecycle,
+    message,
+    neko_plugin,
+    on_event,
+    plugin,
+    plugin_entry,
+    quick_action,
+    timer_interval,
+)
+from plugin.sdk.plugin.errors import SdkError, TransportError
+from plugin.sdk.plugin.hooks import after_entry, around_entry, before_entry, hook, replace_entry
+from plugin.sdk.plugin.i18n import tr
+from plugin.sdk.plugin.llm_tool import LlmToolMeta, llm_tool
+from plugin.sdk.plugin.logger import get_plugin_logger
+from plugin.sdk.plugin.meta import EntryKind
+from plugin.sdk.plugin.plugins import Plugins
+from plugin.sdk.plugin.push import PushMessageResult
+from plugin.sdk.plugin.results import Err, Ok, Result, unwrap, unwrap_or
+from plugin.sdk.plugin.router import PluginRouter
+from plugin.sdk.plugin.store import PluginStore
+from plugin.sdk.plugin.system_info import SystemInfo
+
+if TYPE_CHECKING:
+    from plugin.sdk.plugin.settings import PluginSettings, SettingsField
+else:
+
+    def __getattr__(name):
+        # These two need pydantic, which takes longer to import than all the rest.
+        if name in ("PluginSettings", "SettingsField"):
+            from plugin.sdk.plugin import settings
+
+            return getattr(settings, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+__all__ = [
+    "NEKO_PLUGIN_META_ATTR",
+    "NEKO_PLUGIN_TAG",
+    "EntryKind",
+    "Err",
+    "LlmToolMeta",
+    "NekoPluginBase",
+    "Ok",
+    "OsActivitySnapshot",
+    "PluginConfig",
+    "PluginContext",
+    "PluginI18n",
+    "PluginMeta",
+    "PluginRouter",
+    "PluginSettings",
+    "PluginStore",
+    "Plugins",
+    "PushMessageResult",
+    "Result",
+    "SdkError",
+    "SettingsField",
+    "SystemInfo",
+    "TransportError",
+    "after_entry",
+    "around_entry",
+    "before_entry",
+    "custom_event",
+    "get_os_activity_snapshot",
+    "get_plugin_logger",
+    "hook",
+    "lifecycle",
+    "llm_tool",
+    "message",
+    "neko_plugin",
+    "on_event",
+    "plugin",
+    "plugin_entry",
+    "quick_action",
+    "replace_entry",
+    "timer_interval",
+    "tr",
+    "ui",
+    "unwrap",
+    "unwrap_or",
+]

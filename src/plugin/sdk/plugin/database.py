@@ -1,0 +1,106 @@
+"""The plugin's own SQLite database. Statements run on threads, so a slow one stalls nothing."""
+
+import asyncio
+import sqlite3
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from plugin.sdk.plugin.errors import SdkError, TransportError
+from plugin.sdk.plugin.results import Err, Ok, Result
+from plugin.sdk.plugin.store import KeyValueStore, KeyValueTable, connect, switched_off
+
+T = TypeVar("T")
+
+_SWITCH = "plugin.database"
+
+
+class Session:
+    """One connection. Its methods raise `sqlite3.Error`; closing it discards the uncommitted."""
+
+    def __init__(self, path: Path) -> None:
+        self._connection = connect(path)
+        self._connection.row_factory = sqlite3.Row
+        self._lock = threading.Lock()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def execute(self, statement: str, parameters: Any = None) -> sqlite3.Cursor:
+        if not isinstance(parameters, tuple | list | dict):
+            parameters = () if parameters is None else (parameters,)
+        return await self._on_thread(self._connection.execute, statement, parameters)
+
+    async def commit(self) -> None:
+        await self._on_thread(self._connection.commit)
+
+    async def rollback(self) -> None:
+        await self._on_thread(self._connection.rollback)
+
+    async def close(self) -> None:
+        await self._on_thread(self._close)
+
+    def _close(self) -> None:
+        # A cursor that the plugin still holds would keep the transaction, and its lock, alive.
+        with suppress(sqlite3.ProgrammingError):  # Closed already.
+            self._connection.rollback()
+        self._connection.close()
+
+    async def _on_thread(self, operation: Callable[..., T], *args: Any) -> T:
+        def run() -> T:
+            with self._lock:  # A cancelled call may have left its statement running.
+                return operation(*args)
+
+        return await asyncio.to_thread(run)
+
+
+class PluginDatabase:
+    def __init__(
+        self, *, plugin_id: str, plugin_dir: Path, enabled: bool = False, db_name: str = "plugin.db"
+    ) -> None:
+        self.plugin_id = plugin_id
+        self.path = Path(plugin_dir) / db_name
+        # On threads, because it must wait for any session that is in the middle of a write.
+        table = KeyValueTable(self.path, "_plugin_kv_store")
+        self.kv = KeyValueStore(table, enabled=enabled, switch=_SWITCH, threaded=True)
+
+    @property
+    def enabled(self) -> bool:
+        return self.kv.enabled
+
+    @enabled.setter
+    def enabled(self, enabled: bool) -> None:
+        self.kv.enabled = enabled
+
+    async def session(self) -> Result[Session, SdkError]:
+        if not self.enabled:
+            return Err(switched_off(_SWITCH))
+        return await asyncio.to_thread(self.kv.attempt, Session, self.path)
+
+    async def create_all(self) -> Result[None, SdkError]:
+        """Make the file."""
+        session = await self.session()
+        if isinstance(session, Err):
+            return session
+        await session.value.close()
+        return Ok(None)
+
+    async def drop_all(self) -> Result[None, SdkError]:
+        """Delete the file."""
+        if not self.enabled:
+            return Err(switched_off(_SWITCH))
+        await self.close()
+        try:
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        except OSError as error:
+            return Err(TransportError(f"{self.path} was not deleted: {error}. Close its sessions."))
+        return Ok(None)
+
+    async def close(self) -> Result[None, SdkError]:
+        return await asyncio.to_thread(self.kv.attempt, self.kv.table.close)

@@ -1,0 +1,59 @@
+"""Finding the decorated methods of a plugin or router."""
+
+from collections.abc import Callable, Iterator
+from types import FunctionType
+from typing import Any
+
+from nekohost.wire.messages import LIFECYCLE, UI_CONTEXT
+from plugin.sdk.plugin.errors import ConflictError
+from plugin.sdk.plugin.hooks import Hook, HookMeta
+from plugin.sdk.plugin.llm_tool import LlmToolMeta
+from plugin.sdk.plugin.meta import EventHandler, EventMeta, HandlerKey, marks_of
+from plugin.sdk.plugin.signature import with_inferred_schemas
+
+
+def discover(owner: object) -> tuple[dict[HandlerKey, EventHandler], list[Hook]]:
+    """The handlers and hooks of `owner`, in the order of their definition."""
+    handlers: dict[HandlerKey, EventHandler] = {}
+    defined_in: dict[HandlerKey, type] = {}
+    hooks = []
+    for cls, method in _marked_methods(owner):
+        for mark in marks_of(method):
+            if isinstance(mark, HookMeta):
+                hooks.append(Hook(mark, method, owner))
+            elif meta := _handler_meta(mark, method):
+                # A subclass may take over an id; two methods of one class may not share it.
+                rival = handlers.get(meta.key)
+                if rival and rival.handler != method and defined_in[meta.key] is cls:
+                    names = f"{rival.handler.__name__} and {method.__name__}"
+                    raise ConflictError(f"{names} both have the id {meta.id!r}. Rename one.")
+                handlers[meta.key], defined_in[meta.key] = EventHandler(meta, method), cls
+    return handlers, hooks
+
+
+def _handler_meta(mark: object, method: Callable[..., Any]) -> EventMeta | None:
+    if isinstance(mark, LlmToolMeta):
+        return mark.as_entry()
+    if not isinstance(mark, EventMeta):
+        return None
+    takes_arguments = mark.event_type not in (LIFECYCLE, UI_CONTEXT)
+    return with_inferred_schemas(mark, method) if takes_arguments else mark
+
+
+def _marked_methods(owner: object) -> Iterator[tuple[type, Callable[..., Any]]]:
+    """Look in the classes, never on the instance: a property must not be evaluated."""
+    members = {
+        name: (cls, member)
+        for cls in reversed(type(owner).__mro__)
+        for name, member in vars(cls).items()
+    }
+    for name, (cls, member) in members.items():
+        function = member.__func__ if isinstance(member, staticmethod | classmethod) else member
+        is_method = isinstance(function, FunctionType) or "__wrapped__" in _own_attributes(function)
+        if is_method and marks_of(function):
+            yield cls, getattr(owner, name)
+
+
+def _own_attributes(member: object) -> dict[str, Any]:
+    """Wrappers such as `functools.cache` are not functions, but carry the marks all the same."""
+    return getattr(member, "__dict__", {}) if callable(member) else {}

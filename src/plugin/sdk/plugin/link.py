@@ -1,0 +1,73 @@
+"""The one way in which the SDK reaches the host."""
+
+import asyncio
+from contextvars import ContextVar
+from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+
+from nekohost.wire.errors import HostError
+from nekohost.wire.messages import Notice, Request, Table
+from plugin.sdk.plugin.errors import HostTimeoutError, SdkError, TransportError, ValidationError
+from plugin.sdk.plugin.meta import EventMeta
+
+R = TypeVar("R")
+
+Refusal: TypeAlias = Literal[
+    "backpressure", "payload_too_large", "transport_error", "transport_unavailable"
+]
+
+
+class HostLink(Protocol):
+    """Every method works from any thread and any loop. Failures are `HostError`."""
+
+    loop: asyncio.AbstractEventLoop
+    """The loop that lasts as long as the plugin."""
+
+    def notify(self, notice: Notice) -> None: ...
+
+    def offer(self, notice: Notice, max_bytes: int) -> Refusal | None:
+        """Like `notify`, but say why not, instead of waiting long for a busy host."""
+
+    async def request(self, request: Request[R]) -> R: ...
+
+    def request_blocking(self, request: Request[R], timeout: float | None) -> R: ...
+
+
+class CurrentCall(NamedTuple):
+    meta: EventMeta | None
+    context: Table
+    depth: int
+
+
+current_call: ContextVar[CurrentCall] = ContextVar(
+    "current_call",
+    default=CurrentCall(None, {}, 0),  # noqa: B039 - never changed in place
+)
+"""The call that the running code serves. Tasks and threads that it starts inherit it."""
+
+
+async def ask(link: HostLink, request: Request[R], timeout: float | None) -> R:
+    """Make a request, with its failures as the SDK's own errors."""
+    try:
+        async with asyncio.timeout(timeout):
+            return await link.request(request)
+    except (HostError, TimeoutError) as error:
+        raise _as_sdk_error(error, timeout) from None
+
+
+def ask_blocking(link: HostLink, request: Request[R], timeout: float | None) -> R:
+    try:
+        return link.request_blocking(request, timeout)
+    except (HostError, TimeoutError) as error:
+        raise _as_sdk_error(error, timeout) from None
+
+
+def _as_sdk_error(error: HostError | TimeoutError, timeout: float | None) -> SdkError:
+    if isinstance(error, TimeoutError):
+        return HostTimeoutError(f"The host did not answer within {timeout} s.", code="TIMEOUT")
+    error_type = ValidationError if error.code == "VALIDATION_ERROR" else TransportError
+    return error_type(error.message, code=error.code, details=error.details)
+
+
+def check_timeout(timeout: float | None) -> None:
+    if timeout is not None and not timeout > 0:
+        raise ValidationError(f"timeout must be above 0, not {timeout}.")
