@@ -1,0 +1,86 @@
+"""Giving a call's arguments to a function, by the same rules whoever the caller is."""
+
+import asyncio
+import contextvars
+import inspect
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from nekohost.wire.errors import EntryError
+from nekohost.wire.messages import Table
+from plugin.sdk.plugin.signature import argument_hints, keyword_parameters, model_in
+
+# Generous, because a handler that timed out keeps its thread for as long as it runs.
+_THREADS = ThreadPoolExecutor(max_workers=512, thread_name_prefix="handler")
+
+
+class Binding:
+    """A function's signature, read once."""
+
+    def __init__(self, function: Callable[..., Any], model: Any = None) -> None:
+        self._function = function
+        self._model = model
+        self._is_async = any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function))))
+        parameters = keyword_parameters(function)
+        self._names = frozenset(parameters)
+        self._required = {name for name, each in parameters.items() if each.default is each.empty}
+        every_kind = inspect.signature(function).parameters.values()
+        self._takes_any = any(each.kind is each.VAR_KEYWORD for each in every_kind)
+        self._model_parameter = _model_parameter(function, model) if model else None
+
+    async def call(self, args: Table, context: Table | None = None) -> Any:
+        """Raises `EntryError` if `args` do not fit. A plain function runs on a thread."""
+        keywords = self._validated(args) if self._model else args
+        if context is not None:
+            keywords = {**keywords, "_ctx": context}
+        if not self._takes_any:
+            keywords = {name: keywords[name] for name in self._names & keywords.keys()}
+        if missing := self._required - keywords.keys():
+            raise _refusal("missing required argument", dict.fromkeys(sorted(missing), ""))
+
+        if self._is_async:
+            result = self._function(**keywords)
+        else:
+            on_thread = partial(contextvars.copy_context().run, _run, self._function, keywords)
+            result = await asyncio.get_running_loop().run_in_executor(_THREADS, on_thread)
+        while inspect.isawaitable(result):
+            result = await result
+        return result
+
+    def _validated(self, args: Table) -> Table:
+        from pydantic import ValidationError
+
+        try:
+            instance = self._model.model_validate(args)
+        except ValidationError as error:
+            faults = {".".join(map(str, each["loc"])): each["msg"] for each in error.errors()}
+            raise _refusal("parameter validation failed", faults) from None
+        if self._model_parameter:
+            return {self._model_parameter: instance}
+        return dict(instance.model_dump())
+
+
+def _run(function: Callable[..., Any], keywords: Table) -> Any:
+    try:
+        return function(**keywords)
+    except StopIteration as error:  # A future cannot carry it, and would never complete.
+        raise RuntimeError("the handler raised StopIteration") from error
+
+
+def _model_parameter(function: Callable[..., Any], model: Any) -> str | None:
+    """The parameter that gets the validated model. None if its fields are spread instead."""
+    hints = argument_hints(function)
+    candidates = [
+        *(name for name in hints if name == "params"),
+        *(name for name, hint in hints.items() if model_in(hint) is model),
+        *(name for name in hints if len(hints) == 1 and name not in model.model_fields),
+    ]
+    return candidates[0] if candidates else None
+
+
+def _refusal(summary: str, faults: dict[str, str]) -> EntryError:
+    listed = "; ".join(": ".join(filter(None, fault)) for fault in faults.items())
+    fields = {name: reason or "Field required" for name, reason in faults.items()}
+    return EntryError("INTERNAL", f"{summary}: {listed}", {"fields": fields}, cause="TypeError")

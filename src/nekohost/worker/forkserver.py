@@ -1,0 +1,110 @@
+"""The process that workers fork from. It imports what they all need, once, and has no threads.
+
+The host sends it a socket, an output pipe and one line: the Python to spawn, or nothing to fork.
+It answers "started PID" or "failed ERRNO", and later "exited PID STATUS". When the host is gone,
+for whatever reason, it kills every worker.
+"""
+
+import gc
+import json
+import os
+import select
+import signal
+import socket
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+from nekohost.process_tree import kill_group, kill_tree
+from nekohost.worker.main import run
+
+assert sys.platform != "win32"
+
+
+class ForkServer:
+    def __init__(self, host: socket.socket) -> None:
+        self._host = host
+        self._workers: set[int] = set()
+        self._signals, self._wakeup = socket.socketpair()
+        self._wakeup.setblocking(False)
+        signal.set_wakeup_fd(self._wakeup.fileno(), warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+
+    def serve(self) -> None:
+        with suppress(ConnectionError):
+            while True:
+                ready, _, _ = select.select([self._host, self._signals], [], [])
+                if self._signals in ready:
+                    self._signals.recv(4096)
+                    self._reap()
+                if self._host in ready:
+                    request, descriptors, _, _ = socket.recv_fds(self._host, 65536, 2)
+                    if not request:
+                        break
+                    self._start(json.loads(request), *descriptors)
+        for pid in self._workers:
+            kill_tree(pid)
+            kill_group(pid)
+
+    def _start(self, python: str | None, link: int, output: int) -> None:
+        try:
+            pid = os.fork()
+        except OSError as error:
+            report = f"failed {error.errno}"
+        else:
+            if pid == 0:
+                self._become_worker(python, link, output)
+            self._workers.add(pid)
+            report = f"started {pid}"
+        os.close(link)
+        os.close(output)
+        self._report(report)
+
+    def _become_worker(self, python: str | None, link: int, output: int) -> NoReturn:
+        os.setsid()
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        for inherited in (self._host, self._signals, self._wakeup):
+            inherited.close()
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        os.close(output)
+        if python is None:
+            run(link)
+        os.set_inheritable(link, True)
+        try:
+            os.execv(python, [python, "-P", "-m", "nekohost.worker", str(link)])
+        except OSError as error:
+            print(f"{python} cannot be run: {error.strerror}.", file=sys.stderr, flush=True)
+            os._exit(127)
+
+    def _reap(self) -> None:
+        while self._workers:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+            if pid == 0:
+                return
+            self._workers.discard(pid)
+            kill_group(pid)
+            self._report(f"exited {pid} {os.waitstatus_to_exitcode(status)}")
+
+    def _report(self, line: str) -> None:
+        self._host.sendall(f"{line}\n".encode())
+
+
+def _preload() -> None:
+    from pydantic import BaseModel, TypeAdapter
+
+    import plugin.sdk.plugin.bus
+    import plugin.sdk.plugin.settings  # noqa: F401
+
+    # Pydantic imports half of itself on first use.
+    TypeAdapter(type("WarmUp", (BaseModel,), {"__annotations__": {"x": int}})).json_schema()
+    # Keep the collector from writing to these objects, and so from copying their pages.
+    gc.collect()
+    gc.freeze()
+
+
+if __name__ == "__main__":
+    _preload()
+    ForkServer(socket.socket(fileno=int(sys.argv[1]))).serve()
+    os._exit(0)

@@ -1,0 +1,97 @@
+"""Making a plugin's folder importable as `plugin.plugins.<id>`, whatever the folder is called."""
+
+import importlib
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import (
+    EXTENSION_SUFFIXES,
+    SOURCE_SUFFIXES,
+    ExtensionFileLoader,
+    FileFinder,
+    ModuleSpec,
+    SourceFileLoader,
+)
+from importlib.util import spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+_ROOTS = ("plugin.plugins", "plugins")
+
+
+def import_entry_module(plugin_id: str, folder: Path, module: str) -> ModuleType:
+    """Import the module that the manifest's `entry` names."""
+    package = f"plugin.plugins.{plugin_id}"
+    names = {plugin_id, folder.name}
+    aliases = set()
+    top = module.partition(".")[0]
+    if root := next((root for root in _ROOTS if module.startswith(f"{root}.")), None):
+        names.add(module.removeprefix(f"{root}.").partition(".")[0])
+    elif (folder / f"{top}.py").exists() or (folder / top).is_dir():
+        module = package if top == "__init__" else f"{package}.{module}"
+    elif top in names:
+        aliases.add(top)
+    aliases |= {f"{root}.{name}" for root in _ROOTS for name in names} - {package}
+
+    sys.meta_path.insert(0, _PluginFinder(package, folder, aliases))
+    sys.path_hooks.insert(0, lambda path: _finder_inside(folder, path))
+    return importlib.import_module(module)
+
+
+class _PluginFinder(MetaPathFinder):
+    def __init__(self, package: str, folder: Path, aliases: set[str]) -> None:
+        self._package = package
+        self._folder = folder
+        self._aliases = aliases
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name in _ROOTS:
+            return ModuleSpec(name, None, is_package=True)
+        if name == self._package:
+            return self._package_spec()
+        for alias in self._aliases:
+            if f"{name}.".startswith(f"{alias}."):
+                return ModuleSpec(name, _AliasLoader(self._package + name.removeprefix(alias)))
+        return None
+
+    def _package_spec(self) -> ModuleSpec | None:
+        source = self._folder / "__init__.py"
+        if source.exists():
+            loader = _FreshSourceLoader(self._package, str(source))
+            return spec_from_file_location(self._package, source, loader=loader)
+        spec = ModuleSpec(self._package, None, is_package=True)
+        spec.submodule_search_locations = [str(self._folder)]
+        return spec
+
+
+class _AliasLoader(Loader):
+    """Gives a second name to a module, so that its code runs once and its classes are the same."""
+
+    def __init__(self, real_name: str) -> None:
+        self._real_name = real_name
+
+    def exec_module(self, module: ModuleType) -> None:
+        del sys.modules[module.__name__]  # The real module may import itself by this name.
+        sys.modules[module.__name__] = importlib.import_module(self._real_name)
+
+
+class _FreshSourceLoader(SourceFileLoader):
+    """Bytecode is checked by whole seconds and size, which misses a quick edit. Use nanoseconds."""
+
+    def path_stats(self, path: str) -> Mapping[str, Any]:
+        stat = os.stat(path)  # noqa: PTH116
+        return {"mtime": hash((stat.st_mtime_ns, stat.st_ino)), "size": stat.st_size}
+
+
+def _finder_inside(folder: Path, path: str) -> FileFinder:
+    location = Path(path)
+    is_own = location.is_relative_to(folder) and not location.is_relative_to(folder / "vendor")
+    if not (is_own and location.is_dir()):
+        raise ImportError(path)  # The protocol's way to say "ask the next hook".
+    return FileFinder(
+        path, (ExtensionFileLoader, EXTENSION_SUFFIXES), (_FreshSourceLoader, SOURCE_SUFFIXES)
+    )

@@ -1,0 +1,152 @@
+"""The worker's end of its socket, usable from any thread and any loop.
+
+Whoever sends writes to the socket directly, so a message leaves even if the plugin blocks right
+afterwards. The plugin's loop does the reading, which is the fast way. But a request made off that
+loop must be answered even while the loop is blocked, so for its duration a thread reads too.
+"""
+
+import asyncio
+import os
+import select
+import socket
+import sys
+import threading
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from nekohost.wire.errors import HostError
+from nekohost.wire.framing import FAILURE, NOTICE, REPLY, Frame, FrameReader
+from nekohost.wire.limits import KIB
+from nekohost.wire.messages import Notice, R, Request
+from nekohost.wire.peer import Peer, frame
+from nekohost.worker.logs import flush_output
+from plugin.sdk.plugin.link import Refusal
+
+PATIENCE_SECONDS = 1.0
+"""How long an offer waits for a host that is not reading."""
+
+
+class Link:
+    def __init__(
+        self,
+        host: socket.socket,
+        loop: asyncio.AbstractEventLoop,
+        on_request: Callable[[Any], Awaitable[object]],
+        on_notice: Callable[[Any], object],
+    ) -> None:
+        self.loop = loop
+        self._socket = host
+        self._peer = Peer(self._write, on_request, on_notice)
+        self.notify = self._peer.notify
+        self._pid = os.getpid()
+        self._writing = threading.RLock()  # A finalizer may log in the middle of a write.
+
+        self._reading = threading.Lock()
+        self._buffer = memoryview(bytearray(64 * KIB))
+        self._frames = FrameReader()
+        self._for_the_loop: deque[Frame] = deque()
+
+        self._waiters = 0
+        self._waiters_changed = threading.Condition()
+        self._reader: threading.Thread | None = None
+
+        host.setblocking(False)
+        if sys.platform == "win32":
+            self._count_waiters(+1)  # The proactor loop cannot watch a socket.
+        else:
+            loop.add_reader(host.fileno(), self._read_on_loop)
+
+    def offer(self, notice: Notice, max_bytes: int) -> Refusal | None:
+        data = frame(NOTICE, 0, notice)
+        if len(data) > max_bytes:
+            return "payload_too_large"
+        return self._write(data, PATIENCE_SECONDS)
+
+    async def request(self, request: Request[R]) -> R:
+        if asyncio.get_running_loop() is self.loop:
+            return await self._peer.request(request)
+        with self._reading_off_the_loop():
+            return await self._peer.request(request)
+
+    def request_blocking(self, request: Request[R], timeout: float | None) -> R:
+        with self._reading_off_the_loop():
+            return self._peer.request_blocking(request, timeout)
+
+    def _write(self, data: bytes, patience: float | None = None) -> Refusal | None:
+        """Send all of `data`, or none of it if the host takes none within `patience`."""
+        if os.getpid() != self._pid:
+            return "transport_unavailable"  # The plugin has forked, and the socket is its parent's.
+        if not self._writing.acquire(timeout=patience or -1):
+            return "backpressure"
+        try:
+            rest: bytes | memoryview = data
+            while True:
+                try:
+                    sent = self._socket.send(rest)
+                except BlockingIOError:
+                    if not select.select([], [self._socket], [], patience)[1]:
+                        return "backpressure"
+                    continue
+                if sent == len(rest):
+                    return None
+                rest, patience = memoryview(rest)[sent:], None
+        except OSError:
+            return "transport_error"
+        finally:
+            self._writing.release()
+
+    def _read(self) -> None:
+        with self._reading:
+            try:
+                size = self._socket.recv_into(self._buffer)
+            except BlockingIOError:
+                return  # The other reader was quicker.
+            except OSError:
+                size = 0
+            if not size:
+                flush_output()
+                os._exit(0)  # The host is gone.
+            for received in self._frames.feed(bytes(self._buffer[:size])):
+                if received[0] in (REPLY, FAILURE):
+                    self._peer.receive(received)
+                else:
+                    self._for_the_loop.append(received)
+
+    def _read_on_loop(self) -> None:
+        self._read()
+        self._dispatch()
+
+    def _dispatch(self) -> None:
+        while self._for_the_loop:
+            self._peer.receive(self._for_the_loop.popleft())
+
+    @contextmanager
+    def _reading_off_the_loop(self) -> Iterator[None]:
+        if os.getpid() != self._pid:
+            raise HostError("NOT_READY", "A process forked from a plugin cannot reach the host.")
+        self._count_waiters(+1)
+        try:
+            yield
+        finally:
+            self._count_waiters(-1)
+
+    def _count_waiters(self, change: int) -> None:
+        with self._waiters_changed:
+            self._waiters += change
+            self._waiters_changed.notify()
+            if self._reader is None:
+                self._reader = threading.Thread(
+                    target=self._read_on_thread, name="nekohost-reader", daemon=True
+                )
+                self._reader.start()
+
+    def _read_on_thread(self) -> None:
+        while True:
+            with self._waiters_changed:
+                self._waiters_changed.wait_for(lambda: self._waiters)
+            select.select([self._socket], [], [])
+            self._read()
+            if self._for_the_loop:
+                self.loop.call_soon_threadsafe(self._dispatch)

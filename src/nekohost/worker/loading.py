@@ -1,0 +1,80 @@
+"""From a manifest's `entry` to a constructed plugin."""
+
+import os
+import site
+import sys
+from pathlib import Path
+from typing import Any
+
+from nekohost.wire.files import replace_file
+from nekohost.wire.messages import ENTRY, Launch
+from nekohost.worker.imports import import_entry_module
+from nekohost.worker.internals import offer_internals
+from plugin.sdk.plugin import NekoPluginBase, PluginContext, PluginRouter
+from plugin.sdk.plugin.meta import EventHandler, EventMeta
+from plugin.sdk.plugin.signature import with_inferred_schemas
+
+_DECLARED_OPTIONS = ("name", "description", "input_schema", "kind", "timeout", "llm_result_fields")
+
+
+def load_plugin(ctx: PluginContext) -> NekoPluginBase:
+    launch = ctx.launch
+    _enter_environment(launch)
+    _adopt_old_data(launch)
+    offer_internals(ctx)
+    plugin = _plugin_class(launch)(ctx)
+    if "_host_link" not in vars(plugin):
+        raise TypeError(f"{type(plugin).__name__}.__init__ must call super().__init__(ctx).")
+    _add_declared_entries(plugin, ctx)
+    return plugin
+
+
+def _enter_environment(launch: Launch) -> None:
+    os.environ.update(launch.environ)
+    sys.executable = launch.python
+    sys.argv[:] = [launch.plugin_id]
+    rest = [path for path in sys.path if path not in launch.library_paths]
+    sys.path[:] = [*launch.library_paths, *rest]
+    for path in launch.library_paths:
+        site.addsitedir(path)  # Some libraries, pywin32 among them, need their .pth files.
+
+
+def _plugin_class(launch: Launch) -> type[NekoPluginBase]:
+    module_name, _, class_name = launch.entry.partition(":")
+    module = import_entry_module(launch.plugin_id, Path(launch.folder), module_name)
+    found = getattr(module, class_name, None)
+    where = f"{Path(launch.folder, 'plugin.toml')}: plugin.entry names {class_name}"
+    if found is None:
+        raise ImportError(f"{where}, which {module_name} does not define.")
+    if not (isinstance(found, type) and issubclass(found, NekoPluginBase)):
+        is_router = isinstance(found, type) and issubclass(found, PluginRouter)
+        advice = " Mount a router with include_router." if is_router else ""
+        raise TypeError(f"{where}, which does not extend NekoPluginBase.{advice}")
+    return found
+
+
+def _add_declared_entries(plugin: NekoPluginBase, ctx: PluginContext) -> None:
+    """Old manifests expose undecorated methods by listing them under `entries`."""
+    config = ctx.launch.config.config
+    listed: Any = config["plugin"].get("entries") or config.get("entries")
+    for item in listed if isinstance(listed, list) else ():
+        declared = item if isinstance(item, dict) else {"id": item}
+        entry_id = str(declared.get("id"))
+        is_method = callable(getattr(type(plugin), entry_id, None))
+        if is_method and (ENTRY, entry_id) not in ctx.registry.all():
+            options = {key: declared[key] for key in _DECLARED_OPTIONS if key in declared}
+            meta = EventMeta(ENTRY, entry_id, **options)
+            method = getattr(plugin, entry_id)
+            ctx.registry.add(EventHandler(with_inferred_schemas(meta, method), method))
+
+
+def _adopt_old_data(launch: Launch) -> None:
+    """Older N.E.K.O releases kept the data files beside the manifest. Copy them in, once."""
+    data = Path(launch.storage_dir, "data")
+    for name in ("store.db", launch.database_name, ".plugin_state"):
+        for old in (Path(launch.storage_dir), Path(launch.folder)):
+            if (old / name).is_file() and not (data / name).exists():
+                # The main file comes last, so an interrupted copy starts over.
+                for part in (f"{name}-wal", name):
+                    if (old / part).is_file():
+                        replace_file(data / part, (old / part).read_bytes())

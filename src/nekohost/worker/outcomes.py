@@ -1,0 +1,105 @@
+"""Turning what a handler returned or raised into what its caller receives."""
+
+import traceback
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+import nekohost
+from nekohost.wire.errors import EntryError
+from nekohost.wire.limits import KIB, MAX_FRAME_BYTES
+from nekohost.wire.messages import Problem, Returned
+from nekohost.wire.values import UNENCODABLE, plain, to_json, to_msgpack
+from nekohost.worker.logs import valid
+from plugin.sdk.plugin.errors import SdkError
+from plugin.sdk.plugin.results import Err, Ok
+
+MAX_RESULT_BYTES = MAX_FRAME_BYTES - 64 * KIB
+MAX_MESSAGE_CHARACTERS = 16 * KIB
+
+_PLUMBING = (str(Path(nekohost.__file__).parent), "<frozen ")
+
+
+def encode_result(result: Any, as_json: bool) -> Returned:
+    """Raises `EntryError` for an `Err`, and for a value that cannot travel."""
+    if isinstance(result, Ok):
+        result = result.value
+    if isinstance(result, Err):
+        raise entry_error(result.error)
+    try:
+        envelope = None
+        if _is_envelope(result):
+            envelope, result = plain({**result, "data": None}), result.get("data")
+        data = to_json(result) if as_json else to_msgpack(result)
+    except UNENCODABLE as error:
+        reason = f"The result cannot be sent: {error}. Return dicts, lists, strings and numbers."
+        raise EntryError("INTERNAL", valid(reason)) from None
+    if len(data) > MAX_RESULT_BYTES:
+        reason = f"The result is {len(data):,} bytes and the limit is {MAX_RESULT_BYTES:,}."
+        raise EntryError("TOO_LARGE", f"{reason} Write it to a file and return the path.")
+    return Returned(data, envelope)
+
+
+def entry_error(error: object, *, raised: bool = False) -> EntryError:
+    """`error` is what an `Err` holds, or what a handler raised."""
+    message, code, details = str(error) or type(error).__name__, None, None
+    if isinstance(error, SdkError):
+        code, details = getattr(error, "code", None), getattr(error, "details", None)
+    elif isinstance(error, Mapping):
+        code, details = error.get("code"), error.get("details")
+        message = str(error.get("message") or message)
+    elif raised:
+        message = f"Unexpected error: {message}"
+    try:
+        details = plain(details)
+    except UNENCODABLE as unencodable:
+        details = valid(f"The details cannot be sent: {unencodable}")
+    code_text = str(code.name if isinstance(code, Enum) else code or "INTERNAL")
+    message = valid(message[:MAX_MESSAGE_CHARACTERS])
+    return EntryError(valid(code_text), message, details, _traceback(error), type(error).__name__)
+
+
+def problem_of(error: BaseException, folder: str) -> Problem:
+    """Say what went wrong, and on which line of the plugin in `folder`."""
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [(frame.filename, frame.lineno) for frame in frames]
+    cause = str(error)
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno))
+        cause = error.msg
+    own = [f"{file}, line {line}: " for file, line in places if Path(file).is_relative_to(folder)]
+    message = f"{own[-1] if own else ''}{type(error).__name__}: {cause}"
+    return Problem(valid(message[:MAX_MESSAGE_CHARACTERS]), _traceback(error))
+
+
+def format_frames(frames: Iterable[traceback.FrameSummary]) -> str:
+    return valid("".join(traceback.format_list(_without_plumbing(frames))))
+
+
+def _traceback(error: object) -> str:
+    if not isinstance(error, BaseException) or error.__traceback__ is None:
+        return ""
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = _without_plumbing(report.stack)
+    return valid("".join(report.format())[-4 * MAX_MESSAGE_CHARACTERS :])
+
+
+def _without_plumbing(frames: Iterable[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
+    """Start after the worker's own frames, which tell an author nothing."""
+    kept: list[traceback.FrameSummary] = []
+    for frame in frames:
+        if frame.filename.startswith(_PLUMBING):
+            continue
+        if kept or Path(frame.filename).parent.name not in ("asyncio", "futures", "importlib"):
+            kept.append(frame)
+    return kept
+
+
+def _is_envelope(result: object) -> bool:
+    return (
+        isinstance(result, dict)
+        and isinstance(result.get("success"), bool)
+        and "error" in result
+        and "time" in result
+    )

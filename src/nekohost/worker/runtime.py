@@ -1,0 +1,171 @@
+"""A loaded plugin from startup to shutdown: its lifecycle handlers, timers and saved state."""
+
+import asyncio
+import atexit
+from collections.abc import Awaitable, Coroutine
+from typing import Any
+
+from nekohost.wire.limits import SHUTDOWN_SECONDS
+from nekohost.wire.messages import (
+    ENTRY,
+    LIFECYCLE,
+    ApplyConfig,
+    Call,
+    ConfigSnapshot,
+    NamesChanged,
+    Ping,
+    Problem,
+    Start,
+    Stop,
+    Table,
+)
+from nekohost.wire.values import plain, to_builtins
+from nekohost.worker.binding import Binding
+from nekohost.worker.calls import Calls
+from nekohost.worker.logs import flush_output
+from nekohost.worker.outcomes import problem_of
+from plugin.sdk.plugin import Err, NekoPluginBase, PluginContext, unwrap
+from plugin.sdk.plugin.meta import EventHandler, EventMeta
+from plugin.sdk.plugin.signature import model_in, model_schema
+
+_BUILT_IN_EVENTS = (ENTRY, LIFECYCLE, "message", "timer")
+_CANCELLATION_SECONDS = SHUTDOWN_SECONDS / 5
+
+
+class Runtime:
+    def adopt(self, plugin: NekoPluginBase, ctx: PluginContext) -> Table | None:
+        """Take charge of a constructed plugin. Returns the description of its settings."""
+        self._plugin = plugin
+        self._ctx = ctx
+        self._persist_mode = ctx.launch.persist_mode or getattr(plugin, "__persist_mode__", "off")
+        self._keeps_state = ctx.launch.state_backend != "off"
+        self._calls = Calls(ctx, self._save_after if self._keeps_state else None)
+        self._background: set[asyncio.Task[object]] = set()
+        self._changing_config = asyncio.Lock()
+        if self._persist_mode != "off" and not self._keeps_state:
+            ctx.logger.warning('State is not saved: set plugin_state.backend = "file" for that.')
+        ctx.registry.announce()
+        if settings := model_in(getattr(type(plugin), "Settings", None)):
+            section = settings.model_config.get("toml_section", "settings")
+            return {"section": section, "schema": plain(model_schema(settings))}
+        return None
+
+    async def serve(self, request: Call | Start | Stop | ApplyConfig | Ping) -> object:
+        match request:
+            case Call():
+                return await self._calls.serve(request)
+            case Start():
+                return await self._start()
+            case Stop():
+                await self._stop()
+            case ApplyConfig(snapshot):
+                return await self._apply_config(snapshot)
+        return None
+
+    def hear(self, notice: NamesChanged) -> None:
+        self._ctx.names = notice.names
+
+    async def _start(self) -> Problem | None:
+        restored = False
+        if self._keeps_state:
+            try:
+                restored = unwrap(await self._ctx.state.load(self._plugin))
+            except Exception as error:  # noqa: BLE001 - the plugin's converters run here
+                self._keeps_state = False  # Saving now would replace what could not be read.
+                return self._report("Restoring the saved state", error)
+        problem = await self._run_lifecycle("startup")
+        if restored:
+            problem = await self._run_lifecycle("unfreeze") or problem
+            if self._persist_mode == "off":
+                await self._ctx.state.clear()
+        self._start_background_work()
+        return problem
+
+    def _start_background_work(self) -> None:
+        if loop_started := getattr(self._plugin, "_on_command_loop_start", None):
+            self._spawn(self._guarded("_on_command_loop_start", Binding(loop_started).call({})))
+        for handler in list(self._ctx.registry.active.values()):
+            meta = handler.meta
+            trigger = meta.extra.get("trigger_method", "auto")
+            if not meta.auto_start:
+                continue
+            if meta.event_type == "timer" and meta.extra.get("mode") == "interval":
+                self._spawn(self._tick(handler, meta.extra["seconds"]))
+            elif meta.event_type not in _BUILT_IN_EVENTS and trigger == "auto":
+                self._spawn(self._run(handler, {}))
+
+    async def _tick(self, timer: EventHandler, seconds: float) -> None:
+        while self._ctx.registry.active.get(timer.meta.key) is timer:
+            await self._run(timer, {})
+            await asyncio.sleep(seconds)
+
+    async def _stop(self) -> None:
+        await _cancel(self._calls.in_flight | self._background)
+        frozen = self._keeps_state and (LIFECYCLE, "freeze") in self._ctx.registry.active
+        if frozen:
+            await self._run_lifecycle("freeze")
+        if frozen or self._persist_mode == "auto":
+            await self._save_state()
+        await self._run_lifecycle("shutdown")
+        await _cancel(asyncio.all_tasks() - {asyncio.current_task()})
+        # The host ends the process once this is answered.
+        atexit._run_exitfuncs()
+        flush_output()
+
+    async def _apply_config(self, snapshot: ConfigSnapshot) -> Problem | None:
+        async with self._changing_config:
+            old = self._ctx.config_snapshot
+            self._ctx.adopt_config(snapshot)
+            if self._ctx.config_snapshot.config == old.config:
+                return None
+            configs = to_builtins({"old_config": old.config, "new_config": snapshot.config})
+            problem = await self._run_lifecycle("config_change", **configs, mode="permanent")
+            if problem and self._ctx.config_snapshot is snapshot:
+                self._ctx.config_snapshot = old
+            return problem
+
+    async def _save_after(self, meta: EventMeta) -> None:
+        wanted = self._persist_mode == "auto" if meta.persist is None else meta.persist
+        if wanted and self._persist_mode != "off" and self._keeps_state:
+            unwrap(await self._ctx.state.save(self._plugin))
+
+    async def _save_state(self) -> None:
+        if self._keeps_state:
+            await self._guarded("Saving the state", self._ctx.state.save(self._plugin))
+
+    async def _run_lifecycle(self, id: str, **args: Any) -> Problem | None:
+        handler = self._ctx.registry.active.get((LIFECYCLE, id))
+        return handler and await self._run(handler, args)
+
+    async def _run(self, handler: EventHandler, args: Table) -> Problem | None:
+        return await self._guarded(handler.meta.id, self._calls.invoke(handler, args))
+
+    async def _guarded(self, what: str, work: Awaitable[object]) -> Problem | None:
+        """Run the plugin's code for nobody in particular. Only raising counts as a failure."""
+        try:
+            result = await work
+        except BaseException as error:
+            task = asyncio.current_task()
+            if task is None or task.cancelling():
+                raise
+            return self._report(what, error)
+        if isinstance(result, Err):
+            self._ctx.logger.warning("{} returned an error: {}", what, result.error)
+        return None
+
+    def _report(self, what: str, error: BaseException) -> Problem:
+        problem = problem_of(error, self._ctx.launch.folder)
+        self._ctx.logger.error("{} failed.\n{}", what, problem.traceback)
+        return Problem(f"{what} failed: {problem.message}", problem.traceback)
+
+    def _spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
+
+
+async def _cancel(tasks: set[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    if tasks:
+        await asyncio.wait(tasks, timeout=_CANCELLATION_SECONDS)
