@@ -30,7 +30,7 @@ class StoreSection(Section):
 
 class DatabaseSection(Section):
     enabled: bool = False
-    name: str = Field("plugin.db", pattern=r"^[^/\\:.][^/\\:]*$")
+    name: str = Field(default="plugin.db", pattern=r"^[^/\\:.][^/\\:]*$")
 
 
 class I18nSection(Section):
@@ -91,7 +91,7 @@ class RuntimeSection(Section):
 
     enabled: bool = True
     auto_start: bool | None = None
-    timeout: float = Field(10, gt=0, le=300)
+    timeout: float = Field(default=10, gt=0, le=300)
     startup_failure: Literal["warn", "fail", "ignore"] = "warn"
 
 

@@ -1,0 +1,184 @@
+"""The one path that every call takes, whoever makes it."""
+
+import asyncio
+import time
+
+from msgspec import Raw
+
+from nekohost.host.bus import Bus
+from nekohost.host.catalog import Catalog
+from nekohost.host.errors import EntryError, HostError
+from nekohost.host.history import History
+from nekohost.host.plugin import Plugin, Status
+from nekohost.host.runs import Run, RunStatus
+from nekohost.host.signals import Signals
+from nekohost.wire.limits import KIB, MAX_CALL_DEPTH
+from nekohost.wire.messages import LIFECYCLE, Call, Returned, Table
+from nekohost.wire.records import EventRecord
+from nekohost.wire.values import UNENCODABLE, to_msgpack
+
+DEFAULT_TIMEOUT = 30.0
+MAX_BACKGROUND_RUNS = 10_000
+MAX_EVENT_ARGS_BYTES = 64 * KIB
+_LONGEST_WAIT = 365 * 24 * 3600.0
+
+
+class Calls:
+    def __init__(self, catalog: Catalog, bus: Bus, signals: Signals) -> None:
+        self.history = History()
+        self.character = ""
+        """The name that `_ctx` carries when the caller gives none."""
+        self._catalog = catalog
+        self._events = bus.stores["events"]
+        self._signals = signals
+        self._background: dict[str, asyncio.Task[Run]] = {}
+
+    async def perform(self, run: Run) -> Run:
+        """Carry `run` to its end. A failure is in `run.error`, and is not raised."""
+        self.history.active[run.id] = run
+        status: RunStatus = "canceled"
+        try:
+            async with asyncio.timeout(None) as run.deadline:
+                run.returned = await self._deliver(run, run.deadline)
+            run.error = _failure_in(run.returned)
+            status = "failed" if run.error else "succeeded"
+        except HostError as error:
+            run.error = error.with_traceback(None)
+            status = (
+                "canceled" if type(error) is HostError and error.code == "CANCELED" else "failed"
+            )
+        except TimeoutError:
+            if run.cancel_requested_at is None:
+                status = self._time_out(run)
+        finally:
+            self._finish(run, status)
+        return run
+
+    def submit(self, run: Run) -> Run:
+        """Perform `run` in the background. If it repeats an earlier run, return that instead."""
+        if twin := self.history.twin_of(run):
+            return twin
+        if len(self._background) >= MAX_BACKGROUND_RUNS:
+            raise HostError("BUSY", f"{MAX_BACKGROUND_RUNS:,} runs are unfinished. Wait for some.")
+        self.history.active[run.id] = run
+        self._background[run.id] = asyncio.create_task(self.perform(run))
+        return run
+
+    async def finished(self, run: Run) -> Run:
+        """Wait for a run that was submitted."""
+        if task := self._background.get(run.id):
+            await asyncio.wait([task])
+        return run
+
+    def announce(self, run: Run) -> None:
+        if run.recorded:
+            self._signals.run_changed.emit(run)
+
+    async def _deliver(self, run: Run, deadline: asyncio.Timeout) -> Returned:
+        context = self._prepare(run)
+        plugin = self._catalog[run.plugin_id]
+        is_own_call = run.depth > 0 and run.caller == f"plugin:{plugin.id}"
+        if plugin.status is Status.STARTING and not is_own_call:
+            _set_deadline(run, deadline, run.timeout)  # A start has a time limit of its own.
+            await plugin.settled()
+        if not (plugin.is_up or is_own_call):
+            raise _not_ready(plugin)
+
+        run.handler = plugin.handlers.get((run.event_type, run.entry_id))
+        _set_deadline(run, deadline, _time_limit(run))
+        run.status = "running"
+        run.started_at = run.updated_at = time.time()
+        if run.recorded:
+            self._record_event(run)
+            self._signals.run_changed.emit(run)
+        args = Raw(run.encoded_args)
+        call = Call(run.event_type, run.entry_id, args, context, run.depth, not run.depth)
+        return await plugin.runner.request(call)
+
+    def _prepare(self, run: Run) -> Table:
+        """Check the call, encode its arguments, and return its `_ctx`."""
+        if run.depth > MAX_CALL_DEPTH:
+            message = f"Calls between plugins are nested more than {MAX_CALL_DEPTH} deep."
+            raise HostError("VALIDATION_ERROR", f"{message} Do they call each other endlessly?")
+        if run.event_type == LIFECYCLE:
+            raise HostError("FORBIDDEN", "Only the host runs lifecycle handlers.")
+        context = {"lanlan_name": self.character} if self.character else {}
+        if "_ctx" in run.args:
+            run.args = dict(run.args)
+            given = run.args.pop("_ctx")
+            context |= given if isinstance(given, dict) else {}
+            limit: object = context.get("entry_timeout")
+            if run.timeout is None and isinstance(limit, int | float) and limit > 0:
+                run.timeout = limit
+        try:
+            run.encoded_args = to_msgpack(run.args)
+        except UNENCODABLE as error:
+            raise HostError(
+                "VALIDATION_ERROR", f"The arguments cannot be sent: {error}."
+            ) from error
+        return {**context, **run.context, "run_id": run.id}
+
+    def _record_event(self, run: Run) -> None:
+        small = len(run.encoded_args) <= MAX_EVENT_ARGS_BYTES
+        event = EventRecord(
+            type="plugin_triggered",
+            timestamp=run.created_at,
+            plugin_id=run.plugin_id,
+            source=run.caller,
+            metadata={} if small else {"omitted_args_bytes": len(run.encoded_args)},
+            event_id=run.id,
+            entry_id=run.entry_id,
+            args=run.args if small else None,
+        )
+        self._events.add(event)
+
+    def _time_out(self, run: Run) -> RunStatus:
+        limit = _time_limit(run) if run.started_at else run.timeout
+        run.error = HostError("TIMEOUT", f"Execution timed out after {limit:g}s")
+        if plugin := self._catalog.get(run.plugin_id):
+            plugin.runner.check_responsive()
+        return "timeout" if limit == run.timeout else "failed"
+
+    def _finish(self, run: Run, status: RunStatus) -> None:
+        if status == "canceled":
+            run.error = HostError("CANCELED", "Execution cancelled")
+        run.status, run.deadline, run.args = status, None, {}
+        run.finished_at = run.updated_at = time.time()
+        self.history.finish(run, delivered=self._background.pop(run.id, None) is None)
+        self.announce(run)
+
+
+def _time_limit(run: Run) -> float | None:
+    """A declared timeout wins over the default; 0 or less declares that there is none."""
+    declared = run.handler.timeout if run.handler else None
+    if declared is None:
+        return run.timeout or DEFAULT_TIMEOUT
+    if not declared > 0:
+        return run.timeout
+    return min(declared, run.timeout) if run.timeout else declared
+
+
+def _set_deadline(run: Run, deadline: asyncio.Timeout, seconds: float | None) -> None:
+    if run.cancel_requested_at is not None:
+        raise TimeoutError
+    now = asyncio.get_running_loop().time()
+    deadline.reschedule(None if seconds is None else now + min(seconds, _LONGEST_WAIT))
+
+
+def _not_ready(plugin: Plugin) -> HostError:
+    reason = plugin.problem.message if plugin.problem else f"Run `nekohost start {plugin.id}`."
+    message = f"Plugin '{plugin.id}' is not running ({plugin.status}). {reason}"
+    return HostError(
+        "NOT_READY", message, traceback=plugin.problem.traceback if plugin.problem else ""
+    )
+
+
+def _failure_in(returned: Returned) -> EntryError | None:
+    """A handler may return a ready-made envelope that reports a failure."""
+    envelope = returned.envelope
+    if envelope is None or envelope.get("success"):
+        return None
+    error = envelope.get("error")
+    error = error if isinstance(error, dict) else {"message": error}
+    message = error.get("message") or envelope.get("message") or "The entry reported a failure."
+    return EntryError(str(error.get("code") or "INTERNAL"), str(message), error.get("details"))

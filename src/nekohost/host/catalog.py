@@ -1,0 +1,83 @@
+"""Finding plugins on disk, and looking them up by id."""
+
+import difflib
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from nekohost.host.errors import HostError
+from nekohost.host.manifest import MANIFEST_NAME, Manifest, read_manifest
+from nekohost.host.plugin import Plugin, Status
+from nekohost.wire.messages import Problem
+
+logger = logging.getLogger(__name__)
+
+
+class Catalog:
+    def __init__(self, create: Callable[[str, Path], Plugin]) -> None:
+        self._create = create
+        self._plugins: dict[str, Plugin] = {}
+
+    def __iter__(self) -> Iterator[Plugin]:
+        return iter(sorted(self._plugins.values(), key=lambda plugin: plugin.id))
+
+    def __len__(self) -> int:
+        return len(self._plugins)
+
+    def __getitem__(self, plugin_id: str) -> Plugin:
+        if plugin := self._plugins.get(plugin_id):
+            return plugin
+        nearest = difflib.get_close_matches(plugin_id[:200], self._plugins, n=1)
+        advice = f"Did you mean {nearest[0]!r}?" if nearest else "See `nekohost list`."
+        raise HostError("PLUGIN_NOT_FOUND", f"There is no plugin {plugin_id[:200]!r}. {advice}")
+
+    def get(self, plugin_id: str) -> Plugin | None:
+        return self._plugins.get(plugin_id)
+
+    def scan(self, paths: Sequence[Path]) -> None:
+        """Each path is a plugin, which always starts, or a folder of plugins."""
+        for path in paths:
+            if (path / MANIFEST_NAME).is_file():
+                self.add_folder(path).always_starts = True
+            else:
+                for manifest in sorted(path.glob(f"*/{MANIFEST_NAME}")):
+                    self.add_folder(manifest.parent)
+
+    def add_folder(self, folder: Path) -> Plugin:
+        """List the plugin in `folder`, broken or not. If its id is taken, return the holder."""
+        found: Manifest | HostError
+        try:
+            found = read_manifest(folder)
+            plugin_id = found.id
+        except HostError as error:
+            found, plugin_id = error, re.sub(r"[^\w-]", "_", folder.name)
+
+        if holder := self._rival_for(plugin_id):
+            if holder.folder != folder:
+                clash = f"{folder} is ignored: {holder.folder} already has the id {holder.id!r}."
+                logger.warning(clash)
+                holder.log.note("WARNING", clash)
+            return holder
+        plugin = self.add(self._create(plugin_id, folder))
+        try:
+            if isinstance(found, HostError):
+                raise found
+            plugin.adopt(found)
+        except HostError as error:
+            plugin.log.note("ERROR", error.message)
+            plugin.set_status(Status.LOAD_FAILED, Problem(error.message))
+        plugin.changed()
+        return plugin
+
+    def add(self, plugin: Plugin) -> Plugin:
+        self._plugins[plugin.id] = plugin
+        return plugin
+
+    def discard(self, plugin: Plugin) -> None:
+        del self._plugins[plugin.id]
+
+    def _rival_for(self, plugin_id: str) -> Plugin | None:
+        """Ids that differ only in case or outer underscores would share a storage folder."""
+        wanted = plugin_id.strip("_").lower()
+        return next((p for id, p in self._plugins.items() if id.strip("_").lower() == wanted), None)

@@ -1,0 +1,111 @@
+"""The layers of a plugin's config: manifest, config.example.toml, runtime file, profile."""
+
+import threading
+from pathlib import Path
+
+from nekohost.host.config.documents import save_text, save_toml
+from nekohost.host.config.merging import changes, check_storable, merge, record
+from nekohost.host.config.profiles import Profiles
+from nekohost.host.errors import HostError
+from nekohost.host.files import parse_toml, read_optional_toml, read_text
+from nekohost.host.manifest import Manifest
+from nekohost.wire.messages import ConfigSnapshot, Table, WriteConfig
+
+
+class Config:
+    """The files are the truth: each method reads them afresh, and so may block briefly.
+
+    Writers hold `lock`, from reading the files until they have taken their snapshot.
+    """
+
+    def __init__(self, manifest: Manifest, storage_dir: Path) -> None:
+        self.manifest = manifest
+        self.path = storage_dir / "config" / "plugin.toml"
+        """The runtime file, which holds only what the user or the plugin has changed."""
+        self.lock = threading.RLock()
+        self.warnings: list[str] = []
+        self._revision = 0
+
+    def snapshot(self) -> ConfigSnapshot:
+        with self.lock:
+            self._revision += 1
+            return ConfigSnapshot(self._revision, self.effective())
+
+    def defaults(self) -> Table:
+        example = read_optional_toml(self.manifest.folder / "config.example.toml")
+        return self._over(self.manifest.document, example)
+
+    def base(self) -> Table:
+        return self._over(self.defaults(), read_optional_toml(self.path))
+
+    def effective(self, profile: str | None = None) -> Table:
+        """With `profile` applied, or else the active one. One that is unusable is a warning."""
+        profiles, base, warnings = self.profiles(), self.base(), []
+        name = profile or profiles.active
+        try:
+            if name and not profiles.exists(name):
+                warnings.append(f"The profile {name!r} is ignored: its file is missing.")
+            return self._over(base, profiles.read(name)) if name else base
+        except HostError as error:
+            if error.code != "INVALID_FILE":
+                raise
+            warnings.append(f"The profile {name!r} is ignored: {error}")
+            return base
+        finally:
+            self.warnings = warnings
+
+    def profiles(self) -> Profiles:
+        return Profiles(self.manifest, self.path.parent)
+
+    def text(self) -> str:
+        return read_text(self.path) if self.path.exists() else ""
+
+    def write_text(self, text: str) -> None:
+        document = parse_toml(text, "The config")
+        check_storable(self._own_tables(document))
+        save_text(self.path, text)
+
+    def update(self, patch: Table) -> None:
+        check_storable(patch)
+        saved = read_optional_toml(self.path)
+        save_toml(self.path, record(saved, self._own_tables(patch), self.defaults()))
+
+    def replace(self, config: Table, *, keep_other_tables: bool = False) -> None:
+        check_storable(config, none_allowed=True)  # A page shows a default of `inf` as null.
+        saved, tables = read_optional_toml(self.path), self._own_tables(config)
+        kept = {
+            key: value
+            for key, value in saved.items()
+            if key == "plugin" or (keep_other_tables and key not in tables)
+        }
+        save_toml(self.path, {**kept, **changes(tables, saved, self.defaults())})
+
+    def write(self, request: WriteConfig) -> None:
+        values, name = request.values, request.profile
+        check_storable(values)
+        match request.action:
+            case "update":
+                self.update(values)
+            case "replace":
+                self.replace(values)
+            case "put_profile":
+                self.profiles().write(name, values)
+            case "update_profile":
+                profiles = self.profiles()
+                profiles.write(name, record(profiles.read(name), values, self.base()))
+            case "delete_profile":
+                self.profiles().delete(name)
+            case "activate_profile":
+                self.profiles().activate(name or None)
+
+    def _over(self, below: Table, layer: Table) -> Table:
+        return {**merge(below, layer), "plugin": self.manifest.document["plugin"]}
+
+    def _own_tables(self, config: Table) -> Table:
+        """[plugin] always comes from the manifest. It may be repeated, and is then ignored."""
+        given, manifest = config.get("plugin"), self.manifest.document["plugin"]
+        for key in ("id", "entry"):
+            if isinstance(given, dict) and given.get(key, manifest[key]) != manifest[key]:
+                message = f"plugin.{key} cannot be changed here. It comes from plugin.toml."
+                raise HostError("VALIDATION_ERROR", message)
+        return {key: value for key, value in config.items() if key != "plugin"}

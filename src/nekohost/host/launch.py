@@ -1,0 +1,79 @@
+"""Everything that is settled before a worker starts: manifest, dependencies, libraries, config."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from nekohost.host.errors import HostError
+from nekohost.host.libraries import Libraries, prepare_libraries
+from nekohost.host.manifest import Section
+from nekohost.host.plugin import Plugin, Status
+from nekohost.layout import Layout
+from nekohost.wire import PRELOADED
+from nekohost.wire.messages import Launch, Names, Problem, Table
+
+
+@dataclass(frozen=True)
+class Plan:
+    launch: Launch
+    spawn_with: Path | None
+    """The Python to spawn, or None to fork."""
+
+
+class _StateSection(Section):
+    backend: Literal["off", "memory", "file"] = "off"
+    persist_mode: Literal["auto", "manual", "off"] | None = None
+
+
+async def plan_launch(
+    plugin: Plugin, layout: Layout, environ: dict[str, str], names: Names, *, spawn: bool
+) -> Plan:
+    def report(progress: str) -> None:
+        plugin.log.note("INFO", progress)
+        plugin.set_status(Status.STARTING, Problem(progress))
+
+    manifest = plugin.config.manifest
+    libraries = await prepare_libraries(plugin.id, plugin.folder, layout.environments, report)
+    config = plugin.config.snapshot()
+    state = _state_section(plugin, config.config)
+    launch = Launch(
+        plugin_id=plugin.id,
+        entry=manifest.plugin.entry,
+        folder=str(plugin.folder),
+        storage_dir=str(plugin.storage_dir),
+        python=str(libraries.python),
+        library_paths=[str(path) for path in libraries.paths],
+        environ=environ,
+        config=config,
+        names=names,
+        store_enabled=manifest.plugin.store.enabled,
+        database_enabled=manifest.plugin.database.enabled,
+        database_name=manifest.plugin.database.name,
+        state_backend=state.backend,
+        persist_mode=state.persist_mode,
+        default_locale=manifest.plugin.i18n.default_locale,
+        locales_dir=str(manifest.locales_dir),
+    )
+    return Plan(launch, libraries.python if spawn or _shadows_preloaded(libraries) else None)
+
+
+def _shadows_preloaded(libraries: Libraries) -> bool:
+    names = [name + suffix for name in PRELOADED for suffix in ("", ".py")]
+    return any((path / name).exists() for path in libraries.paths for name in names)
+
+
+def _state_section(plugin: Plugin, config: Table) -> _StateSection:
+    """Unlike other settings this has no safe default: a wrong guess would lose the state."""
+    try:
+        state = _StateSection.model_validate(config.get("plugin_state", {}))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, ("plugin_state", *fault["loc"])))
+        raise HostError("INVALID_FILE", f"Plugin '{plugin.id}': {key}: {fault['msg']}.") from error
+    checkpoint = config.get("plugin_checkpoint")
+    older_mode = checkpoint.get("freeze_mode") if isinstance(checkpoint, dict) else None
+    if state.persist_mode is None and older_mode in ("auto", "manual"):
+        return state.model_copy(update={"persist_mode": older_mode})
+    return state
