@@ -1,0 +1,7 @@
+"""`python -m nekohost`."""
+
+import sys
+
+from nekohost.cli.main import main
+
+sys.exit(main())

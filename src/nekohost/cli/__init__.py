@@ -1,0 +1,1 @@
+"""The `nekohost` and `neko-plugin` commands."""

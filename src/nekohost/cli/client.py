@@ -1,0 +1,63 @@
+"""Talking to the host that is serving a data folder. Light on imports: every command pays them."""
+
+import http.client
+import json
+from typing import Any
+from urllib.parse import quote
+
+from nekohost.layout import Layout
+from nekohost.wire.errors import HostError
+
+
+class Client:
+    def __init__(self, port: int, token: str) -> None:
+        self.port = port
+        self.token = token
+        self._connection = http.client.HTTPConnection("127.0.0.1", port)
+
+    @classmethod
+    def find(cls, layout: Layout) -> "Client | None":
+        """None if no host is running. One that was killed has left its address behind."""
+        try:
+            address = json.loads(layout.address.read_bytes())
+            client = cls(address["port"], address["token"])
+            client._connection.connect()
+        except (FileNotFoundError, NotADirectoryError, ConnectionError):
+            return None
+        return client
+
+    @classmethod
+    def require(cls, layout: Layout) -> "Client":
+        if client := cls.find(layout):
+            return client
+        message = f"No host is running on {layout.root}. Start one with `nekohost serve`."
+        raise HostError("NOT_READY", message)
+
+    def request(self, method: str, path: str, body: object = None) -> Any:
+        """Send JSON and return the reply's. A refusal is raised as `HostError`."""
+        response = self.open(method, path, None if body is None else json.dumps(body).encode())
+        return json.loads(response.read())
+
+    def open(self, method: str, path: str, body: Any = None) -> http.client.HTTPResponse:
+        """Like `request`, for a body of bytes or a file, and for a reply that is streamed."""
+        headers = {"Authorization": f"Bearer {self.token}".encode()}
+        try:
+            self._connection.request(
+                method, path, body, {**headers, "Content-Type": "application/json"}
+            )
+            response = self._connection.getresponse()
+        except (OSError, http.client.HTTPException) as error:
+            raise HostError("NOT_READY", f"The host stopped answering: {error}.") from error
+        if response.status < 400:
+            return response
+        code, text = response.getheader("X-Error-Code"), response.read()
+        if code is None:
+            message = f"Port {self.port} answered {response.status} {response.reason} to {path}."
+            raise HostError("INTERNAL", message)
+        reply = json.loads(text)
+        raise HostError(code, reply["detail"], traceback=reply.get("traceback", ""))
+
+
+def segment(name: str) -> str:
+    """An id, as one segment of a path."""
+    return quote(name, safe="", errors="replace")

@@ -1,0 +1,102 @@
+"""`nekohost call`."""
+
+import argparse
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from nekohost.cli.client import Client, segment
+from nekohost.cli.parsing import Commands
+from nekohost.coercion import allowed_types, from_text
+from nekohost.layout import Layout
+from nekohost.wire.errors import HostError
+
+
+def register(commands: Commands) -> None:
+    command = commands.add(
+        "call",
+        run,
+        "Call an entry and print its data as JSON.",
+        "Example: nekohost call hello greet name=Ada times=2",
+    )
+    command.add_argument(
+        "plugin",
+        metavar="PLUGIN",
+        help="an id on the running host, or a plugin's folder to run on a temporary host "
+        "(with scratch data, unless --data is given)",
+    )
+    command.add_argument("entry", metavar="ENTRY", help="see `nekohost list PLUGIN`")
+    command.add_argument(
+        "pairs",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="text where the entry takes text, and JSON where it takes anything else",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    envelope = _call(arguments)
+    if not envelope["success"]:
+        error = envelope["error"] if isinstance(envelope["error"], dict) else {}
+        message = error.get("message") or envelope.get("message") or envelope["error"]
+        raise HostError(str(error.get("code")), str(message), traceback=error.get("traceback", ""))
+    print(
+        json.dumps(envelope["data"], ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    )
+
+
+def _call(arguments: argparse.Namespace) -> Any:
+    name = arguments.plugin
+    is_folder = (Path(name) / "plugin.toml").is_file()
+    if Path(name).name == name:  # It could be an id, which wins over a folder of that name.
+        try:
+            client = Client.require(Layout(arguments.data))
+            plugin = client.request("GET", f"/api/plugins/{segment(name)}?settled=true")
+        except HostError:
+            if not is_folder:
+                raise
+        else:
+            path = f"/api/call/{segment(name)}/{segment(arguments.entry)}"
+            return client.request("POST", path, _entry_arguments(plugin, arguments))
+    if not is_folder:
+        raise HostError("NOT_FOUND", f"{name} is not a plugin's folder: it has no plugin.toml.")
+    from nekohost.cli.running import run_async
+
+    return run_async(_call_folder(arguments))
+
+
+async def _call_folder(arguments: argparse.Namespace) -> Any:
+    import tempfile
+
+    from nekohost.host import Host, Run, run_views
+    from nekohost.host.plugin_views import describe
+    from nekohost.wire.values import to_json
+
+    with tempfile.TemporaryDirectory(prefix="nekohost-", ignore_cleanup_errors=True) as scratch:
+        async with Host(arguments.plugin, data=arguments.data or scratch) as host:
+            plugin = next(each for each in host.plugins if each.always_starts)
+            if plugin.is_up and plugin.problem:
+                print(f"warning: {plugin.problem.message}", file=sys.stderr)
+            args = _entry_arguments(describe(plugin), arguments)
+            called = await host.calls.perform(Run(plugin.id, arguments.entry, args, caller="cli"))
+            return json.loads(to_json(run_views.envelope(called)))
+
+
+def _entry_arguments(plugin: dict[str, Any], arguments: argparse.Namespace) -> dict[str, Any]:
+    entry = next((each for each in plugin["entries"] if each["id"] == arguments.entry), None)
+    properties = (entry and entry["input_schema"].get("properties")) or {}
+    args = {}
+    for pair in arguments.pairs:
+        name, equals, text = pair.partition("=")
+        if not (name and equals):
+            raise HostError("VALIDATION_ERROR", f"Write the argument {pair!r} as KEY=VALUE.")
+        if properties and name not in properties and name != "_ctx":
+            known = ", ".join(properties)
+            print(f"warning: {arguments.entry} declares {known}, not {name}.", file=sys.stderr)
+        args[name] = from_text(name, text, properties.get(name))
+        if not allowed_types(properties.get(name)):
+            with suppress(ValueError, RecursionError):  # With no type to go by, JSON is JSON.
+                args[name] = json.loads(text)
+    return args

@@ -1,0 +1,7 @@
+"""`nekohost install`."""
+
+from nekohost.cli.parsing import Commands
+
+
+def register(commands: Commands) -> None:
+    pass

@@ -1,0 +1,89 @@
+"""`nekohost list`."""
+
+import argparse
+import json
+from typing import Any
+
+from nekohost.cli.client import Client
+from nekohost.cli.parsing import Commands
+from nekohost.coercion import allowed_types
+from nekohost.layout import Layout
+from nekohost.wire.errors import HostError
+
+
+def register(commands: Commands) -> None:
+    command = commands.add(
+        "list",
+        run,
+        "List the plugins and their entries.",
+        "With no host running, it lists the installed plugins.",
+    )
+    command.add_argument("plugin", nargs="?", metavar="PLUGIN", help="describe this one's entries")
+    command.add_argument("--json", action="store_true", help="print everything, as JSON")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    plugins = _plugins(Layout(arguments.data), summary=not (arguments.plugin or arguments.json))
+    if arguments.plugin:
+        plugins = [plugin for plugin in plugins if plugin["id"] == arguments.plugin]
+        if not plugins:
+            raise HostError("NOT_FOUND", f"There is no plugin {arguments.plugin!r}.")
+    if arguments.json:
+        print(json.dumps(plugins, ensure_ascii=False, indent=2))
+    elif arguments.plugin:
+        _print_table(plugins)
+        _print_entries(plugins[0])
+    elif plugins:
+        _print_table(plugins)
+    else:
+        print("There are no plugins. Add one with `nekohost install`.")
+
+
+def _plugins(layout: Layout, *, summary: bool) -> Any:
+    if client := Client.find(layout):
+        return client.request("GET", f"/plugins?summary={summary}")["plugins"]
+    from nekohost.cli.running import run_async
+
+    return run_async(_installed(layout))
+
+
+async def _installed(layout: Layout) -> Any:
+    from nekohost.host import Host
+    from nekohost.host.plugin_views import describe
+    from nekohost.wire.values import plain
+
+    host = Host(data=layout.root)
+    try:
+        await host.open(start=False)
+        return plain([describe(plugin) for plugin in host.plugins])
+    finally:
+        await host.close()
+
+
+def _print_table(plugins: list[dict[str, Any]]) -> None:
+    rows = [
+        ("PLUGIN", "VERSION", "STATUS"),
+        *((p["id"], p["version"], p["status"]) for p in plugins),
+    ]
+    widths = [max(len(row[column]) for row in rows) for column in range(3)]
+    for row, last in zip(rows, ["ENTRIES", *map(_entries_or_problem, plugins)], strict=True):
+        print(*(cell.ljust(width) for cell, width in zip(row, widths, strict=True)), last, sep="  ")
+
+
+def _entries_or_problem(plugin: dict[str, Any]) -> str:
+    entries = ", ".join(entry["id"] for entry in plugin["entries"])
+    problem = f"({plugin['problem']['message']})" if plugin["problem"] else ""
+    return f"{entries} {problem}".strip()
+
+
+def _print_entries(plugin: dict[str, Any]) -> None:
+    for entry in plugin["entries"]:
+        print(f"\n{entry['id']}: {entry['description'] or entry['name']}")
+        schema = entry["input_schema"]
+        for name, field in (schema.get("properties") or {}).items():
+            notes = [" or ".join(sorted(allowed_types(field))) or "any"]
+            if name in (schema.get("required") or ()):
+                notes.append("required")
+            if "default" in field:
+                notes.append(f"default {json.dumps(field['default'], ensure_ascii=False)}")
+            print(f"  {name} ({', '.join(notes)})  {field.get('description', '')}".rstrip())

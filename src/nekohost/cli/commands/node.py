@@ -1,0 +1,7 @@
+"""`nekohost node`."""
+
+from nekohost.cli.parsing import Commands
+
+
+def register(commands: Commands) -> None:
+    pass

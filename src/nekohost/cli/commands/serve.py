@@ -1,0 +1,117 @@
+"""`nekohost serve`."""
+
+import argparse
+import os
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from nekohost.cli.parsing import Commands
+
+if TYPE_CHECKING:
+    from nekohost.host import Host, Plugin
+    from nekohost.server.serving import Address
+
+DEFAULT_PORT = 48916
+
+
+def register(commands: Commands) -> None:
+    command = commands.add(
+        "serve",
+        run,
+        "Run the plugins, and serve the manager and the HTTP API.",
+        "It serves the installed plugins and each PATH, on 127.0.0.1 only.",
+    )
+    command.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="a plugin, which always starts, or a folder of plugins, where auto_start decides",
+    )
+    add = command.add_argument
+    add("--port", type=int, default=DEFAULT_PORT, help="default: %(default)s; 0 picks a free one")
+    add("--examples", action="store_true", help="also serve the example plugins")
+    add("--reload", action="store_true", help="restart a plugin when one of its files is saved")
+    add("--no-browser", action="store_true", help="do not open the manager")
+    add("--nats", metavar="URL", help="also serve the plugins of nodes on this NATS server")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from nekohost.cli.running import run_async
+
+    with suppress(KeyboardInterrupt):
+        run_async(_serve(arguments))
+
+
+async def open_and_serve(host: "Host", port: int, resources: AsyncExitStack) -> "Address":
+    """Open `host` and serve it, until `resources` is closed."""
+    from nekohost.server.listening import listen
+
+    listener = resources.enter_context(listen(host, port))
+    resources.push_async_callback(host.close)
+    await host.open()
+    from nekohost.server.serving import (
+        serving,  # Slow, so it overlaps with the fork server's start.
+    )
+
+    return await resources.enter_async_context(serving(host, listener))
+
+
+async def _serve(arguments: argparse.Namespace) -> None:
+    import asyncio
+
+    from nekohost.host import Host
+
+    host = Host(*arguments.paths, data=arguments.data)
+    if arguments.examples:
+        host.fallback_paths.append(_examples())
+    async with AsyncExitStack() as resources:
+        address = await open_and_serve(host, arguments.port, resources)
+        if nats_url := arguments.nats or os.environ.get("NEKOHOST_NATS_URL"):
+            from nekohost.cluster import join
+
+            await resources.enter_async_context(join(host, nats_url))
+        link = f"{address.url}/?token={quote(address.token, safe='')}"
+        print(f"nekohost is serving {link}\nData is in {host.layout.root}", flush=True)
+        if not arguments.no_browser:
+            _open_browser(link)
+        resources.enter_context(host.signals.plugin_changed.connected(_StatusPrinter().show))
+        if arguments.reload:
+            from nekohost.host.reloader import reload_on_save
+
+            resources.callback(asyncio.create_task(reload_on_save(host)).cancel)
+        for plugin in host.plugins:
+            plugin.changed()
+        await host.ready()
+        if not len(host.plugins):
+            print("There are no plugins yet. Try --examples, or `nekohost install`.", flush=True)
+        await asyncio.Future()
+
+
+class _StatusPrinter:
+    """Prints a line when a plugin comes up or fails, and as its libraries are installed."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, str] = {}
+
+    def show(self, plugin: "Plugin") -> None:
+        problem = f": {plugin.problem.message}" if plugin.problem else ""
+        line = f"  {plugin.id}: {plugin.status}{problem}"
+        is_news = self._last.get(plugin.id) != line
+        self._last[plugin.id] = line
+        if is_news and (problem or plugin.status not in ("starting", "stopping")):
+            print(line, flush=True)
+
+
+def _examples() -> Path:
+    package = Path(__file__).parents[2]
+    in_a_checkout = not (package / "examples").is_dir()
+    return package.parents[1] / "examples" if in_a_checkout else package / "examples"
+
+
+def _open_browser(link: str) -> None:
+    import threading
+    import webbrowser
+
+    threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()

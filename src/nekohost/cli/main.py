@@ -1,0 +1,35 @@
+"""The `nekohost` command."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+
+from nekohost import __version__
+from nekohost.cli.commands import call, chat, control, install, listing, logs, mcp, node, serve
+from nekohost.cli.parsing import Commands
+from nekohost.wire.errors import HostError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="nekohost",
+        description="Run N.E.K.O plugins. Try `nekohost serve --examples`.",
+        epilog="`nekohost COMMAND --help` explains a command. Authors: see `neko-plugin --help`.",
+    )
+    parser.add_argument("--version", action="version", version=f"nekohost {__version__}")
+    commands = Commands(parser)
+    for module in (serve, call, listing, control, logs, install, chat, mcp, node):
+        module.register(commands)
+    arguments = commands.parse(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows is not UTF-8 by default.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        arguments.run(arguments)
+    except HostError as error:
+        print(f"{error.traceback}error: {error.message}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,53 @@
+"""The web application: routers over one `Host`, and how their errors become replies."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+
+from nekohost import __version__
+from nekohost.host import Host, HostError
+from nekohost.server import manager, mcp, pages
+from nekohost.server.routes import calls, chat, config, info, packages, plugins, runs
+from nekohost.server.web import Json, error_response
+
+PAGE_ROUTERS = (runs.router, config.router, info.router, pages.router)
+"""What plugins' own pages may reach."""
+ALL_ROUTERS = (
+    calls.router,
+    *PAGE_ROUTERS,
+    plugins.router,
+    packages.router,
+    chat.router,
+    mcp.router,
+    manager.router,
+)
+"""A router that needs something to live as long as the server gives itself a `lifespan`."""
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        schema = super().openapi()
+        scheme = {"token": {"type": "http", "scheme": "bearer"}}
+        schema.setdefault("components", {})["securitySchemes"] = scheme
+        return {**schema, "security": [{"token": []}]}
+
+
+def create_app(host: Host, routers: Iterable[APIRouter] = ALL_ROUTERS) -> FastAPI:
+    # FastAPI's own /docs would run a script from the internet beside the user's token.
+    app = _App(title="nekohost", version=__version__, docs_url=None, redoc_url=None)
+    app.state.host = host
+    for router in routers:
+        app.include_router(router)
+
+    @app.exception_handler(HostError)
+    async def host_error(request: Request, error: HostError) -> Json:
+        return error_response(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: Request, error: RequestValidationError) -> Json:
+        faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        return error_response(HostError("MALFORMED_BODY", ascii("; ".join(faults))[1:-1]))
+
+    return app

@@ -1,0 +1,5 @@
+"""MCP over streamable HTTP."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["MCP"])

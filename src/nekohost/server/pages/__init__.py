@@ -1,0 +1,5 @@
+"""Plugins' own pages."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Pages"])

@@ -1,0 +1,1 @@
+"""The routes of the main port, a module for each subject."""

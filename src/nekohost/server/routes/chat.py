@@ -1,0 +1,5 @@
+"""The companion."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Chat"])

@@ -1,0 +1,5 @@
+"""Installing and uninstalling."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Packages"])

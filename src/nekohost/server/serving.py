@@ -1,0 +1,72 @@
+"""Serving a host on a loopback port."""
+
+import asyncio
+import json
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+
+import uvicorn
+
+from nekohost.host import Host, HostError
+from nekohost.host.files import write_atomically
+from nekohost.server.access import Guard, load_token
+from nekohost.server.app import create_app
+
+
+@dataclass(frozen=True)
+class Address:
+    port: int
+    token: str
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.accepting = asyncio.Event()
+        self.stopping = asyncio.Event()
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # They are the application's.
+
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second to look for a signal."""
+        self.accepting.set()
+        await self.stopping.wait()
+
+
+@asynccontextmanager
+async def serving(host: Host, listener: socket.socket) -> AsyncIterator[Address]:
+    """Serve an open host on a socket from `listen`, and tell the command line where."""
+    address = Address(listener.getsockname()[1], load_token(host.layout))
+    app = Guard(create_app(host), address.token, address.port)
+    config = uvicorn.Config(
+        app,
+        http="httptools",
+        ws="none",
+        lifespan="on",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        timeout_keep_alive=60,
+        timeout_graceful_shutdown=1,
+    )
+    server = _Server(config)
+    running = asyncio.create_task(server.serve([listener]))
+    running.add_done_callback(lambda _: server.accepting.set())
+    try:
+        await server.accepting.wait()
+        if not server.started:
+            raise HostError("INTERNAL", "The server could not start. The cause is logged above.")
+        write_atomically(host.layout.address, json.dumps(vars(address)).encode())
+        yield address
+    finally:
+        host.layout.address.unlink(missing_ok=True)
+        server.stopping.set()
+        await running

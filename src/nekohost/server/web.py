@@ -1,0 +1,72 @@
+"""What every route needs: the host, the request's JSON, and replies in the API's shapes."""
+
+import time
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+
+from nekohost.host import Host, HostError, Plugin
+from nekohost.host.errors import status_of
+from nekohost.host.run_views import iso_time
+from nekohost.wire.limits import MAX_FRAME_BYTES
+from nekohost.wire.messages import Table
+from nekohost.wire.values import UNENCODABLE, from_json, to_json
+
+MAX_BODY_BYTES = MAX_FRAME_BYTES // 2
+
+
+async def host_of(request: Request) -> Host:
+    host: Host = request.app.state.host
+    return host
+
+
+CurrentHost = Annotated[Host, Depends(host_of)]
+
+
+async def _named_plugin(plugin_id: str, host: CurrentHost) -> Plugin:
+    return host.plugins[plugin_id]
+
+
+NamedPlugin = Annotated[Plugin, Depends(_named_plugin)]
+"""The plugin that the path's `{plugin_id}` names."""
+
+
+class Json(Response):
+    """Strict JSON. A plugin's result, which is JSON already, is copied in unparsed."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content)
+
+
+def error_response(error: HostError, status: int | None = None) -> Json:
+    body = {"detail": error.message, **({"traceback": error.traceback} if error.traceback else {})}
+    code = error.code if error.code.isascii() and error.code.isidentifier() else "INTERNAL"
+    return Json(body, status or status_of(error), {"X-Error-Code": code})
+
+
+async def read_object(request: Request) -> Table:
+    """The body as a JSON object, whatever its Content-Type. An empty body is an empty object."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise HostError("TOO_LARGE", f"A request may be at most {MAX_BODY_BYTES:,} bytes.")
+    try:
+        value = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}")
+    except UNENCODABLE as error:
+        raise HostError("MALFORMED_BODY", f"The body is not valid JSON: {error}.") from error
+    if not isinstance(value, dict):
+        raise HostError("MALFORMED_BODY", "The body must be a JSON object.")
+    return value
+
+
+def json_body(schema: Table, *, required: bool = True) -> Table:
+    """The `openapi_extra` of a route that reads its body with `read_object`."""
+    content = {"application/json": {"schema": schema}}
+    return {"requestBody": {"required": required, "content": content}}
+
+
+def now() -> str:
+    return iso_time(time.time())

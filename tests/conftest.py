@@ -1,0 +1,23 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import write_plugin
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def load(neko, tmp_path):
+    """Write a plugin as `write_plugin` does, and start it on this test's host."""
+
+    def load(body="", *, config=None, **options):
+        return neko.load(write_plugin(tmp_path / "plugins", body, **options), config=config)
+
+    return load

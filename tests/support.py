@@ -1,0 +1,109 @@
+"""Small plugins written inline, and the real command line to run them with."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import psutil
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+
+_PRELUDE = """\
+import asyncio, os, subprocess, sys, threading, time
+from typing import *
+from pydantic import BaseModel, Field
+from plugin.sdk.plugin import *
+"""
+
+
+def write_plugin(parent, body="", *, id="demo", module="", manifest="", files=None):
+    """Write a plugin whose class `Demo` has `body`, below the code in `module`.
+
+    `manifest` continues the [plugin] table. The SDK and the usual modules are already imported.
+    """
+    folder = Path(parent) / id
+    methods = textwrap.indent(textwrap.dedent(body).strip("\n") or "pass", "    ")
+    source = f"{textwrap.dedent(module)}\n@neko_plugin\nclass Demo(NekoPluginBase):\n{methods}\n"
+    head = f'[plugin]\nid = "{id}"\nentry = "plugin.plugins.{id}:Demo"\n'
+    contents = {
+        "plugin.toml": head + textwrap.dedent(manifest),
+        "__init__.py": _PRELUDE + source,
+        **(files or {}),
+    }
+    for name, content in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        data = content if isinstance(content, bytes) else textwrap.dedent(content).encode()
+        (folder / name).write_bytes(data)
+    return folder
+
+
+def wait_for(condition, timeout=30):
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still {value!r} after {timeout} s"
+        time.sleep(0.01)
+    return value
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def cli_command(*arguments):
+    return [sys.executable, "-m", "nekohost", *map(str, arguments)]
+
+
+def cli(*arguments, **options):
+    return subprocess.run(
+        cli_command(*arguments), capture_output=True, encoding="utf-8", timeout=120, **options
+    )
+
+
+class Server:
+    """A running `nekohost serve`. `http` is a client that sends the token."""
+
+    def __init__(self, process, data):
+        address = json.loads((data / "nekohost" / "address.json").read_bytes())
+        self.process, self.data = process, data
+        self.port, self.token = address["port"], address["token"]
+        self.url = f"http://127.0.0.1:{self.port}"
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
+
+    def cli(self, *arguments, **options):
+        return cli(*arguments, "--data", self.data, **options)
+
+    def call(self, plugin_id, entry_id, /, **args):
+        """The envelope."""
+        return self.http.post(f"/api/call/{plugin_id}/{entry_id}", json=args).json()
+
+    def plugin(self, plugin_id):
+        """Its item in /plugins, once it is no longer starting."""
+        return self.http.get(f"/api/plugins/{plugin_id}?settled=true").json()
+
+
+@contextmanager
+def serve(data, *arguments, env=None):
+    """Run `nekohost serve` on a free port, unless `arguments` name one."""
+    address = data / "nekohost" / "address.json"
+    address.unlink(missing_ok=True)
+    command = cli_command("serve", "--port", "0", "--no-browser", "--data", data, *arguments)
+    process = subprocess.Popen(command, env={**os.environ, **(env or {})})
+    try:
+        wait_for(lambda: address.exists() or process.poll() is not None, 60)
+        server = Server(process, data)
+        with server.http:
+            yield server
+    finally:
+        process.terminate()
+        process.wait(60)
