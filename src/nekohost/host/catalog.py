@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nekohost.host.errors import HostError
 from nekohost.host.manifest import MANIFEST_NAME, Manifest, read_manifest
+from nekohost.host.packages.installations import recover_if_installed
 from nekohost.host.plugin import Plugin, Status
 from nekohost.wire.messages import Problem
 
@@ -41,18 +42,14 @@ class Catalog:
             if (path / MANIFEST_NAME).is_file():
                 self.add_folder(path).always_starts = True
             else:
+                recover_if_installed(path)
                 for manifest in sorted(path.glob(f"*/{MANIFEST_NAME}")):
                     self.add_folder(manifest.parent)
 
     def add_folder(self, folder: Path) -> Plugin:
         """List the plugin in `folder`, broken or not. If its id is taken, return the holder."""
-        found: Manifest | HostError
-        try:
-            found = read_manifest(folder)
-            plugin_id = found.id
-        except HostError as error:
-            found, plugin_id = error, re.sub(r"[^\w-]", "_", folder.name)
-
+        found = _read(folder)
+        plugin_id = found.id if isinstance(found, Manifest) else re.sub(r"[^\w-]", "_", folder.name)
         if holder := self._rival_for(plugin_id):
             if holder.folder != folder:
                 clash = f"{folder} is ignored: {holder.folder} already has the id {holder.id!r}."
@@ -60,15 +57,12 @@ class Catalog:
                 holder.log.note("WARNING", clash)
             return holder
         plugin = self.add(self._create(plugin_id, folder))
-        try:
-            if isinstance(found, HostError):
-                raise found
-            plugin.adopt(found)
-        except HostError as error:
-            plugin.log.note("ERROR", error.message)
-            plugin.set_status(Status.LOAD_FAILED, Problem(error.message))
-        plugin.changed()
+        _adopt(plugin, found)
         return plugin
+
+    def refresh(self, plugin: Plugin) -> None:
+        """Read its manifest again, without starting it."""
+        _adopt(plugin, _read(plugin.folder))
 
     def add(self, plugin: Plugin) -> Plugin:
         self._plugins[plugin.id] = plugin
@@ -78,6 +72,28 @@ class Catalog:
         del self._plugins[plugin.id]
 
     def _rival_for(self, plugin_id: str) -> Plugin | None:
-        """Ids that differ only in case or outer underscores would share a storage folder."""
-        wanted = plugin_id.strip("_").lower()
-        return next((p for id, p in self._plugins.items() if id.strip("_").lower() == wanted), None)
+        wanted = storage_key(plugin_id)
+        return next((p for id, p in self._plugins.items() if storage_key(id) == wanted), None)
+
+
+def storage_key(plugin_id: str) -> str:
+    """Ids that differ only in case or outer underscores would share a storage folder."""
+    return plugin_id.strip("_").lower()
+
+
+def _read(folder: Path) -> Manifest | HostError:
+    try:
+        return read_manifest(folder)
+    except HostError as error:
+        return error
+
+
+def _adopt(plugin: Plugin, found: Manifest | HostError) -> None:
+    try:
+        if isinstance(found, HostError):
+            raise found
+        plugin.adopt(found)
+    except HostError as error:
+        plugin.log.note("ERROR", error.message)
+        plugin.set_status(Status.LOAD_FAILED, Problem(error.message))
+    plugin.changed()

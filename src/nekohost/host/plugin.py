@@ -16,6 +16,7 @@ from nekohost.host.errors import HostError
 from nekohost.host.files import write_atomically
 from nekohost.host.logs import PluginLog
 from nekohost.host.manifest import Manifest, RuntimeSection, read_section
+from nekohost.host.packages.trial import Trial
 from nekohost.host.preferences import Preference, Preferences
 from nekohost.host.signals import Signals
 from nekohost.layout import Layout
@@ -47,6 +48,9 @@ class Status(StrEnum):
     """Waiting to be restarted, or given up on."""
     OFFLINE = "offline"
     """On a machine that cannot be reached."""
+
+
+_FAILED = (Status.LOAD_FAILED, Status.START_FAILED)
 
 
 class Runner(Protocol):
@@ -88,6 +92,7 @@ class Plugin:
         self.node: str | None = None
         """The name of the machine that runs it, if that is not this one."""
 
+        self.trial = Trial(self, layout)
         self.status = Status.STOPPED
         self.problem: Problem | None = None
         """Why it is not running or, while it is, what went wrong in its startup."""
@@ -149,6 +154,10 @@ class Plugin:
     def is_up(self) -> bool:
         return self.status is Status.RUNNING or self.status is Status.UNRESPONSIVE
 
+    @property
+    def is_starting(self) -> bool:
+        return self.status is Status.STARTING
+
     def entries(self) -> Iterator[HandlerInfo]:
         """Tools are among them, as `__llm_tool__<name>`."""
         return (handler for handler in self.handlers.values() if handler.event_type == ENTRY)
@@ -157,6 +166,8 @@ class Plugin:
         """Take a freshly read manifest. Raises `HostError` if the config cannot be read."""
         self.folder = manifest.folder
         self.warnings = list(manifest.warnings)
+        if self.trial.failure:
+            self.warnings.append(self.trial.failure.message)
         vars(self).pop("i18n", None)
         self._config = self._config or Config(manifest, self.storage_dir)
         self._config.manifest = manifest
@@ -164,6 +175,10 @@ class Plugin:
         self.runtime = read_section(RuntimeSection, runtime, "plugin_runtime", self.warnings)
 
     def set_status(self, status: Status, problem: Problem | None = None) -> None:
+        if self.is_starting and status is Status.RUNNING:
+            self.trial.passed()
+        elif self.is_starting and status in _FAILED and problem and self.trial.failed(problem):
+            return  # Still starting, now on the earlier version.
         self.status, self.problem = status, problem
         if status is Status.STARTING:
             self._settled.clear()

@@ -23,7 +23,9 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     try:
         folder.mkdir(parents=True)
     except OSError as error:
-        raise HostError("STORAGE_ERROR", f"{parent} cannot be written: {error.strerror}.") from error
+        raise HostError(
+            "STORAGE_ERROR", f"{parent} cannot be written: {error.strerror}."
+        ) from error
     try:
         yield folder
     finally:

@@ -1,7 +1,94 @@
-"""`nekohost install`."""
+"""`nekohost install` and `uninstall`. They go through the running host if there is one."""
 
+import argparse
+import json
+from contextlib import suppress
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
+from nekohost.layout import Layout
+from nekohost.wire.errors import HostError
+
+_TRUST = (
+    "An enabled plugin runs with your rights, and can read your conversations and screen frames. "
+    "Its page in the manager can deny it those."
+)
+_DONE = {
+    "install": "Installed {plugin_id} {version}.",
+    "reinstall": "Reinstalled {plugin_id} {version}.",
+    "upgrade": "Upgraded {plugin_id} from {previous_version} to {version}.",
+    "downgrade": "Downgraded {plugin_id} from {previous_version} to {version}.",
+}
 
 
 def register(commands: Commands) -> None:
-    pass
+    details = "It prepares the libraries and runs none of the code. Config and data are kept."
+    command = commands.add("install", install, "Install or upgrade a plugin.", details)
+    command.add_argument(
+        "path", metavar="PATH", type=Path, help="a .neko-plugin, .neko-bundle, zip or folder"
+    )
+    command = commands.add("uninstall", uninstall, "Stop and remove an installed plugin.")
+    command.add_argument("plugin", metavar="PLUGIN", help="the plugin's id")
+    command.add_argument(
+        "--remove-data", action="store_true", help="also delete its config and data, for good"
+    )
+
+
+def install(arguments: argparse.Namespace) -> None:
+    layout, source = Layout(arguments.data), arguments.path.expanduser().resolve()
+    client = Client.find(layout)
+    for plugin in _install_through(client, source) if client else _install_alone(layout, source):
+        print(_DONE[plugin["action"]].format_map(plugin), *plugin["notes"], sep="\n")
+        if plugin["restarted"]:
+            print("It is running on the new code.")
+        elif client:
+            print(f"Run it with `nekohost start {plugin['plugin_id']}`.")
+        else:
+            print(f"Run it with `nekohost serve`, then `nekohost start {plugin['plugin_id']}`.")
+    print(_TRUST)
+
+
+def uninstall(arguments: argparse.Namespace) -> None:
+    layout, remove_data = Layout(arguments.data), arguments.remove_data
+    if client := Client.find(layout):
+        path = f"/plugin/{segment(arguments.plugin)}?remove_data={remove_data}"
+        done = client.request("DELETE", path)
+    else:
+        from nekohost.cli.running import run_async
+        from nekohost.host.packages.installer import Installer
+
+        done = vars(
+            run_async(Installer(layout).uninstall(arguments.plugin, remove_data=remove_data))
+        )
+    if done["left_behind"]:
+        raise HostError("STORAGE_ERROR", done["message"])
+    print(done["message"])
+
+
+def _install_alone(layout: Layout, source: Path) -> list[dict[str, Any]]:
+    from nekohost.cli.running import run_async
+    from nekohost.host.packages.installer import Installer
+
+    return list(map(vars, run_async(Installer(layout).install(source, _show))))
+
+
+def _install_through(client: Client, source: Path) -> list[dict[str, Any]]:
+    query = urlencode({"path": source, "progress": True}, errors="replace")
+    with suppress(OSError, HTTPException):
+        for line in client.open("POST", f"/api/packages/install?{query}"):
+            match json.loads(line):
+                case {"progress": progress}:
+                    _show(progress)
+                case {"installed": list(installed)}:
+                    return installed
+                case {"error": error}:
+                    raise HostError(**error)
+    raise HostError("NOT_READY", "The host stopped before it had finished. Install again.")
+
+
+def _show(progress: str) -> None:
+    print(progress, flush=True)

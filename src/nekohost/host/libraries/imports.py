@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import threading
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +14,8 @@ from nekohost.host.libraries.shipped import SHIPPED, shipped_module
 _NOT_THE_PLUGIN = {"__pycache__", "node_modules"}
 _NOT_THE_PLUGIN_AT_ROOT = {"build", "dist", "vendor"}
 _SHIPPED_WORDS = {module.partition(".")[0].encode() for module in SHIPPED}
+_PARSING = threading.Lock()
+"""Before Python 3.11.8, two threads in `ast.parse` can fail with SystemError."""
 
 
 class Import(NamedTuple):
@@ -122,7 +125,8 @@ def _shipped_imports_of(file: Path, *_version: int) -> frozenset[str]:
 
 def _parse_imports(source: bytes) -> list[Import]:
     try:
-        return list(imports_in(ast.parse(source)))
+        with _PARSING:
+            return list(imports_in(ast.parse(source)))
     except (SyntaxError, ValueError, RecursionError):
         return []  # The worker reports it with a traceback, if the file is ever imported.
 

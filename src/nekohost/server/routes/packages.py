@@ -1,5 +1,137 @@
 """Installing and uninstalling."""
 
-from fastapi import APIRouter
+import asyncio
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
-router = APIRouter(tags=["Packages"])
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.requests import ClientDisconnect
+
+from nekohost.host import Host, HostError
+from nekohost.host.scratch import scratch_folder
+from nekohost.server.web import Json
+from nekohost.wire.values import to_json
+
+if TYPE_CHECKING:
+    from nekohost.host.packages.installer import Installed, Installer
+
+T = TypeVar("T")
+
+_ARCHIVE_BODY = {
+    "requestBody": {
+        "required": False,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+class _Work:
+    """Changes in progress. They go on if their caller hangs up, and end with the server."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.tasks: set[asyncio.Task[Any]] = set()
+        self._installer: Installer | None = None
+
+    @property
+    def installer(self) -> "Installer":
+        from nekohost.host.packages.installer import Installer  # Most runs install nothing.
+
+        self._installer = self._installer or Installer(self.host)
+        return self._installer
+
+    def begin(self, change: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(change)
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
+        return task
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    work = app.state.package_work = _Work(app.state.host)
+    try:
+        yield
+    finally:
+        for task in work.tasks:
+            task.cancel()
+        await asyncio.gather(*work.tasks, return_exceptions=True)
+
+
+router = APIRouter(tags=["Packages"], lifespan=_lifespan)
+
+
+@router.post("/api/packages/plan", openapi_extra=_ARCHIVE_BODY)
+async def plan_install(request: Request, path: str | None = None, name: str = "The upload") -> Json:
+    """What installing would do. Send an archive called `name` as the body, or give a `path`."""
+    work: _Work = request.app.state.package_work
+    with ExitStack() as upload:
+        source = await _source(request, path, work.host, upload)
+        return Json(await work.installer.plan(source, path or name))
+
+
+@router.post("/api/packages/install", openapi_extra=_ARCHIVE_BODY, response_class=Json)
+async def install(
+    request: Request, path: str | None = None, name: str = "The upload", progress: bool = False
+) -> Response:
+    """Installs or upgrades, from the same input as `plan`.
+
+    With `progress` the reply is JSON lines: any number of `{progress}`, then `{installed}` or
+    `{error: {code, message, traceback}}`.
+    """
+    work: _Work = request.app.state.package_work
+    lines: asyncio.Queue[str | None] = asyncio.Queue()
+    with ExitStack() as upload:
+        source = await _source(request, path, work.host, upload)
+        task = work.begin(work.installer.install(source, lines.put_nowait, path or name))
+        kept_for_the_task = upload.pop_all()
+    task.add_done_callback(lambda _: kept_for_the_task.close())
+    if not progress:
+        return Json({"installed": await asyncio.shield(task)})
+    task.add_done_callback(lambda _: lines.put_nowait(None))
+    return StreamingResponse(_follow(task, lines), media_type="application/x-ndjson")
+
+
+@router.delete("/plugin/{plugin_id}")
+async def uninstall(request: Request, plugin_id: str, remove_data: bool = False) -> Json:
+    """Stops an installed plugin and removes it. Its config and data stay, unless `remove_data`."""
+    work: _Work = request.app.state.package_work
+    task = work.begin(work.installer.uninstall(plugin_id, remove_data=remove_data))
+    done = await asyncio.shield(task)
+    return Json({"success": not done.left_behind, **vars(done)})
+
+
+async def _source(request: Request, path: str | None, host: Host, cleanup: ExitStack) -> Path:
+    from nekohost.host.packages.archive import check_archive_size
+
+    if path is not None:
+        if "\0" in path or not Path(path).is_absolute():
+            raise HostError("VALIDATION_ERROR", f"path must be a full path, not {path[:200]!r}.")
+        return Path(path)
+    check_archive_size("The upload", int(request.headers.get("content-length", 0)))
+    file = cleanup.enter_context(scratch_folder(host.layout.installations)) / "upload"
+    try:
+        with file.open("wb") as received:
+            async for chunk in request.stream():
+                check_archive_size("The upload", received.tell() + len(chunk))
+                received.write(chunk)
+    except ClientDisconnect:
+        raise HostError("CANCELED", "The upload was broken off.") from None
+    except OSError as error:
+        raise HostError("STORAGE_ERROR", f"The upload cannot be saved: {error}.") from error
+    return file
+
+
+async def _follow(
+    task: "asyncio.Task[list[Installed]]", lines: asyncio.Queue[str | None]
+) -> AsyncIterator[bytes]:
+    while (line := await lines.get()) is not None:
+        yield to_json({"progress": line}) + b"\n"
+    try:
+        yield to_json({"installed": task.result()}) + b"\n"
+    except HostError as error:
+        failure = {"code": error.code, "message": error.message, "traceback": error.traceback}
+        yield to_json({"error": failure}) + b"\n"

@@ -1,0 +1,1 @@
+"""Plugin packages: reading and building them, and installing, upgrading and removing plugins."""

@@ -1,0 +1,93 @@
+"""`nekohost install` and `uninstall`, and the routes behind them, on a real server."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from nekohost.cli.client import Client
+from nekohost.cli.main import main
+from nekohost.layout import Layout
+from packages.samples import build, write_plugin
+
+
+@pytest.fixture
+def layout(tmp_path):
+    return Layout(tmp_path / "データ")
+
+
+@pytest.fixture
+def nekohost(layout, capsys):
+    def run(*arguments):
+        status = main([*map(str, arguments), "--data", str(layout.root)])
+        return status, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def server(layout, wheels):
+    program = Path(sys.executable).with_name("nekohost")
+    command = [program, "serve", "--port", "0", "--no-browser", "--data", layout.root]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            assert b"is serving" in process.stdout.readline()
+            found = Client.require(layout)
+            url, headers = (
+                f"http://127.0.0.1:{found.port}",
+                {"Authorization": f"Bearer {found.token}"},
+            )
+            with httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as client:
+                yield client
+        finally:
+            process.terminate()
+
+
+def test_the_commands_need_no_host(nekohost, layout, tmp_path):
+    status, printed = nekohost("install", write_plugin(tmp_path / "one"))
+    assert (status, "Installed demo 1.0.0" in printed) == (0, True)
+    assert "conversations and screen frames" in printed
+
+    assert nekohost("uninstall", "demo") == (0, "demo is uninstalled.\n")
+    assert list(layout.installed.iterdir()) == []
+    assert nekohost("uninstall", "demo")[0] == 1
+
+
+def test_the_commands_go_through_the_running_host(nekohost, server, tmp_path, wheels):
+    wheels.add("dep", "1.0")
+    folder = write_plugin(tmp_path / "插件 &1", top="import dep", requires=["dep"])
+    assert "+ dep==1.0" in nekohost("install", folder)[1]
+    assert nekohost("start", "demo")[0] == 0
+
+    status, printed = nekohost(
+        "install", write_plugin(tmp_path / "two", version="2.0.0", top="1/0")
+    )
+    assert (status, "ZeroDivisionError" in printed, "rolled back" in printed) == (1, True, True)
+    assert nekohost("call", "demo", "version") == (0, '"1.0.0"\n')
+
+    assert nekohost("uninstall", "demo", "--remove-data")[0] == 0
+    assert server.get("/plugins").json()["plugins"] == []
+
+
+def test_an_upload_is_planned_and_then_installed(server, layout, tmp_path):
+    package = build(write_plugin(tmp_path / "one")).read_bytes()
+
+    plan = server.post("/api/packages/plan", content=package).json()
+    assert (plan["payload_hash_verified"], plan["plugins"][0]["action"]) == (True, "install")
+    assert not layout.installed.exists()
+
+    refusal = server.post("/api/packages/install?name=mine.zip", content=package[:-9])
+    assert (refusal.status_code, refusal.json()["detail"][:19]) == (400, "mine.zip is refused")
+    assert server.post("/api/packages/install?path=relative").status_code == 400
+    assert server.delete("/plugin/demo").status_code == 404
+
+    reply = server.post("/api/packages/install", content=iter([package[:99], package[99:]]))
+    assert reply.json()["installed"][0]["plugin_id"] == "demo"
+    assert server.delete("/plugin/demo").json()["success"] is True
+    assert list(layout.installations.glob(".scratch-*")) == []
+
+    found = Client.require(layout)._connection
+    found.request("POST", "/api/packages/plan", headers={**server.headers, "Content-Length": 2**31})
+    assert found.getresponse().status == 413

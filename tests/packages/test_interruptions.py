@@ -1,0 +1,132 @@
+"""Installs that are killed, or that meet another."""
+
+import asyncio
+import itertools
+import os
+import random
+import shutil
+import signal
+import sys
+
+import pytest
+
+from nekohost import Host
+from nekohost.host.packages.installations import Installations
+from nekohost.host.packages.installer import Installer
+from nekohost.layout import Layout
+from packages.samples import read_files, write_files, write_plugin
+
+forks = pytest.mark.skipif(sys.platform == "win32", reason="The process to be killed is forked.")
+FILE_EVENTS = ("open", "os.rename", "os.mkdir", "os.remove", "os.rmdir")
+OWN = {"own/file": b"written by the plugin"}
+
+
+@pytest.fixture
+def releases(tmp_path):
+    return [
+        write_plugin(tmp_path / version, version=version, files={f"only/{version}.txt": version})
+        for version in ("1.0.0", "2.0.0")
+    ]
+
+
+def install(layout, source):
+    asyncio.run(Installer(layout).install(source, print))
+
+
+def is_killed_at(step, work):
+    """Runs `work` in a child process that is killed just before its `step`th file operation."""
+    if pid := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        assert status in (0, -signal.SIGKILL)
+        return status != 0
+    steps = itertools.count()
+
+    def count(event, _):
+        if event in FILE_EVENTS and next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(count)
+    try:
+        work()
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+def after_each_kill(start, tmp_path, work):
+    """Yields the data folder as `work` leaves it, for a kill at each of its steps in turn."""
+    for step in itertools.count():
+        layout = Layout(shutil.copytree(start.root, tmp_path / f"killed-{step}"))
+        killed = is_killed_at(step, lambda layout=layout: work(layout))
+        yield layout
+        if not killed:
+            return
+
+
+def installed_files(layout):
+    Installations(layout).recover()
+    files = read_files(layout.installed / "demo")
+    return {name: content for name, content in files.items() if not name.startswith(".")}
+
+
+@pytest.fixture
+def start(tmp_path, releases):
+    layout = Layout(tmp_path / "start")
+    install(layout, releases[0])
+    write_files(layout.installed / "demo", OWN)
+    return layout
+
+
+@forks
+def test_a_killed_upgrade_leaves_wholly_old_or_wholly_new(start, tmp_path, releases):
+    wholes = [read_files(release) | OWN for release in releases]
+    chance, outcomes = random.Random(12), []
+
+    for layout in after_each_kill(start, tmp_path, lambda layout: install(layout, releases[1])):
+        was_between = not (layout.installed / "demo").exists()
+        outcomes.append("between" if was_between else wholes.index(installed_files(layout)))
+        if was_between:
+            assert asyncio.run(version_served(layout)) == "1.0.0"
+        if was_between or chance.random() < 0.2:
+            install(layout, releases[1])
+            assert installed_files(layout) == wholes[1]
+            assert list(layout.installations.glob(".scratch-*")) == []
+
+    assert [outcome for outcome, _ in itertools.groupby(outcomes)] == [0, "between", 1]
+
+
+@forks
+def test_a_killed_rollback_leaves_wholly_old_or_wholly_new(start, tmp_path, releases):
+    install(start, releases[1])
+    wholes = [read_files(release) | OWN for release in releases]
+
+    layouts = after_each_kill(start, tmp_path, lambda each: Installations(each).roll_back("demo"))
+
+    assert {wholes.index(installed_files(layout)) for layout in layouts} == {0, 1}
+
+
+@forks
+def test_a_killed_uninstall_loses_none_of_the_plugins_files(start, tmp_path, releases):
+    whole = read_files(releases[0]) | OWN
+
+    def uninstall(layout):
+        asyncio.run(Installer(layout).uninstall("demo"))
+
+    for layout in after_each_kill(start, tmp_path, uninstall):
+        assert installed_files(layout) in (whole, {})
+        install(layout, releases[0])
+        assert installed_files(layout) == whole
+
+
+async def test_simultaneous_installs_take_turns(tmp_path, releases):
+    layout = Layout(tmp_path / "data")
+
+    done = await asyncio.gather(*(Installer(layout).install(each, print) for each in releases))
+
+    assert [each.action for (each,) in done].count("install") == 1
+    assert installed_files(layout) in map(read_files, releases)
+
+
+async def version_served(layout):
+    async with Host(data=layout.root) as host:
+        return await host.call("demo", "version")
