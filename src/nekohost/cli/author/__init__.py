@@ -1,0 +1,1 @@
+"""`neko-plugin`, the command for people who write plugins."""
