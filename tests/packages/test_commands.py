@@ -1,16 +1,14 @@
 """`nekohost install` and `uninstall`, and the routes behind them, on a real server."""
 
-import subprocess
-import sys
-from pathlib import Path
+from contextlib import closing
+from http.client import HTTPConnection
 
-import httpx
 import pytest
 
-from nekohost.cli.client import Client
 from nekohost.cli.main import main
 from nekohost.layout import Layout
 from packages.samples import build, write_plugin
+from support import serve
 
 
 @pytest.fixture
@@ -29,20 +27,8 @@ def nekohost(layout, capsys):
 
 @pytest.fixture
 def server(layout, wheels):
-    program = Path(sys.executable).with_name("nekohost")
-    command = [program, "serve", "--port", "0", "--no-browser", "--data", layout.root]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        try:
-            assert b"is serving" in process.stdout.readline()
-            found = Client.require(layout)
-            url, headers = (
-                f"http://127.0.0.1:{found.port}",
-                {"Authorization": f"Bearer {found.token}"},
-            )
-            with httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as client:
-                yield client
-        finally:
-            process.terminate()
+    with serve(layout.root) as running:
+        yield running.http
 
 
 def test_the_commands_need_no_host(nekohost, layout, tmp_path):
@@ -88,6 +74,7 @@ def test_an_upload_is_planned_and_then_installed(server, layout, tmp_path):
     assert server.delete("/plugin/demo").json()["success"] is True
     assert list(layout.installations.glob(".scratch-*")) == []
 
-    found = Client.require(layout)._connection
-    found.request("POST", "/api/packages/plan", headers={**server.headers, "Content-Length": 2**31})
-    assert found.getresponse().status == 413
+    with closing(HTTPConnection("127.0.0.1", server.base_url.port)) as connection:
+        headers = {**server.headers, "Content-Length": 2**31}
+        connection.request("POST", "/api/packages/plan", headers=headers)
+        assert connection.getresponse().status == 413

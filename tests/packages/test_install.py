@@ -121,6 +121,14 @@ async def test_an_upgrade_starts_a_failed_plugin_and_leaves_a_stopped_one(layout
         assert (plugin.status, plugin.manifest.plugin.version) == (Status.STOPPED, "1.5.0")
 
 
+async def test_an_upgrade_that_disables_the_plugin_leaves_it_stopped(layout, release):
+    await install(layout, release("1.0.0"))
+    async with Host(data=layout.root) as host:
+        done = await install(host, release("2.0.0", manifest="enabled = false"))
+
+        assert (done.restarted, host.plugins["demo"].status) == (False, Status.STOPPED)
+
+
 async def test_a_failed_install_leaves_what_was_there(layout, release, tmp_path):
     await install(layout, release("1.0.0"))
     before = read_files(layout.installations)

@@ -91,6 +91,14 @@ async def test_a_new_plugin_is_found_and_a_stopped_one_stays_stopped(tmp_path, w
         assert host.plugins["stopped"].status is Status.STOPPED
 
 
+async def test_a_copied_plugin_starts_once_it_has_an_id_of_its_own(tmp_path, watching):
+    write_plugin(tmp_path / "all" / "a")
+    write_plugin(tmp_path / "all" / "copy")
+    async with watching(tmp_path / "all") as host:
+        write_plugin(tmp_path / "all" / "copy", "other")
+        await until_version(host, "other", "1.0.0")
+
+
 @pytest.mark.parametrize(
     ("top", "most_starts"),
     [

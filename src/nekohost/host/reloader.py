@@ -8,6 +8,7 @@ import asyncio
 import logging
 import time
 from collections import Counter
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,21 +51,30 @@ async def reload_on_save(host: Host) -> None:
     async with asyncio.TaskGroup() as tasks:
         with host.signals.plugin_changed.connected(tell_follower):
             follow_new_plugins()
-            is_first = True  # It makes up for what was saved before the watch began.
-            async for changes in awatch(
-                *host.paths,
-                watch_filter=lambda _, path: _may_matter(Path(path), host),
-                step=_QUIET_MILLISECONDS,
-                rust_timeout=500,
-                yield_on_timeout=True,
-                ignore_permission_denied=True,
-            ):
-                if changes or is_first:
-                    follow_new_plugins()
+            async for changed in _changes(host):
+                follow_new_plugins()
                 for folder, follower in followers.items():
-                    if is_first or any(Path(path).is_relative_to(folder) for _, path in changes):
+                    if changed is None or any(path.is_relative_to(folder) for path in changed):
                         follower.touched.set()
-                is_first = False
+
+
+async def _changes(host: Host) -> AsyncIterator[list[Path] | None]:
+    """Yields what has changed. First comes None: anything may have, before the watch began."""
+    is_first = True
+    try:
+        async for changes in awatch(
+            *host.paths,
+            watch_filter=lambda _, path: _may_matter(Path(path), host),
+            step=_QUIET_MILLISECONDS,
+            rust_timeout=500,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        ):
+            if changes or is_first:
+                yield None if is_first else [Path(path) for _, path in changes]
+            is_first = False
+    except OSError as error:
+        logger.error("--reload cannot watch: %s. Try WATCHFILES_FORCE_POLLING=true.", error)
 
 
 def _may_matter(path: Path, host: Host) -> bool:
@@ -87,15 +97,14 @@ class _Follower:
         self._started_at = time.monotonic()
 
     async def follow(self) -> None:
-        if self._plugin is None:
-            added = self._host.plugins.add_folder(self._folder)
-            if added.folder == self._folder and added.auto_start:
-                await self._restart(added)
         while True:
             await self.touched.wait()
             if self._plugin:
                 await self._plugin.settled()
             self.touched.clear()
+            if self._plugin is None:
+                await self._list()
+                continue
             # An author who is still typing gets to finish, and is not taken for an echo.
             if any(0 < count <= _MOST_ECHOES for count in self._echoes.values()):
                 await asyncio.sleep(0.5)
@@ -110,6 +119,14 @@ class _Follower:
     @property
     def _plugin(self) -> Plugin | None:
         return next((each for each in self._host.plugins if each.folder == self._folder), None)
+
+    async def _list(self) -> None:
+        """The folder is new, or has had the id of another plugin."""
+        if (self._folder / MANIFEST_NAME).is_file():
+            self._running = self._read()
+            added = self._host.plugins.add_folder(self._folder)
+            if added.folder == self._folder and added.auto_start:
+                await self._restart(added)
 
     async def _restart_if_saved(self) -> None:
         now = self._read()
@@ -135,7 +152,8 @@ class _Follower:
         now = self._read()
         written = _differing(self._running, now)
         own = _never_imported(written, now)
-        for file in (written | self._echoes.keys()) - _never_imported(set(self._echoes), now) - own:
+        suspects = written | self._echoes.keys()
+        for file in suspects - _never_imported(suspects, now):
             self._count_echo(file, file in written)
             if self._echoes[file] > _MOST_ECHOES:
                 own.add(file)

@@ -117,8 +117,12 @@ class Installer:
             raise
         if host:
             plugin = self._list(host, step.plugin_id)
+            if resumes and not plugin.enabled:  # The new manifest has switched it off.
+                resumes = False
+                await host.stop(plugin.id)
             if resumes:
                 await _restart(host, plugin)
+                notes += [plugin.problem.message] if plugin.problem else []
         notes = [*step.warnings, *notes]
         return Installed(
             step.plugin_id, step.version, step.current_version, step.action, resumes, notes
