@@ -1,0 +1,57 @@
+/** The parts that most views are made of. */
+
+import type { ComponentChildren } from "preact";
+import { Button, InlineError, Input, type InputProps } from "../../kit/index.ts";
+import { word } from "../../kit/words.ts";
+import type { Resource } from "../core/resource.ts";
+import { useTitle } from "../core/router.tsx";
+import { Icon } from "./icon.tsx";
+
+interface ViewProps {
+  title: string;
+  subtitle?: ComponentChildren;
+  actions?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function View({ title, subtitle, actions, children }: ViewProps) {
+  useTitle(title);
+  return (
+    <div class="view">
+      <header class="view-header">
+        <div class="view-heading">
+          <h1 class="neko-page-title">{title}</h1>
+          {subtitle && <p class="neko-page-subtitle">{subtitle}</p>}
+        </div>
+        {actions && <div class="neko-inline">{actions}</div>}
+      </header>
+      {children}
+    </div>
+  );
+}
+
+export function SearchBox({ label, ...input }: InputProps & { label: string }) {
+  return (
+    <div class="search-box">
+      <Icon name="search" />
+      <Input type="search" aria-label={label} placeholder={label} {...input} />
+    </div>
+  );
+}
+
+export function Loading() {
+  return <div class="loading" role="status">{word("loading")}</div>;
+}
+
+/** Shows `children` once there is data. Data that is there outlasts a failure to read it again. */
+export function Loaded<Data>(
+  { from, children }: { from: Resource<Data>; children: (data: Data) => ComponentChildren },
+) {
+  if (from.data !== undefined) return <>{children(from.data)}</>;
+  if (!from.error) return <Loading />;
+  return (
+    <InlineError error={from.error}>
+      <Button tone="default" size="sm" onClick={from.reload}>{word("retry")}</Button>
+    </InlineError>
+  );
+}
