@@ -15,6 +15,8 @@ from nekohost.wire.messages import ENTRY
 
 logger = logging.getLogger(__name__)
 
+DEPENDENCY_UNMET = "PLUGIN_DEPENDENCY_CHECK_FAILED"
+
 
 def prerequisites(plugins: Iterable[Plugin]) -> dict[str, set[str]]:
     """For each plugin, the ones that start before it. A cycle is named, and broken by id."""
@@ -44,12 +46,11 @@ def prerequisites(plugins: Iterable[Plugin]) -> dict[str, set[str]]:
             by_id[id].log.note("WARNING", warning)
 
 
-def has_dependencies(plugin: Plugin) -> bool:
-    return bool(_dependencies(plugin))
-
-
-def check_dependencies(plugin: Plugin, catalog: Catalog) -> None:
-    """Raise `HostError` with every need that is not met."""
+async def await_dependencies(plugin: Plugin, catalog: Catalog) -> None:
+    """Wait for those that are starting. Then raise `HostError` with every need that is not met."""
+    if _dependencies(plugin):
+        for needed in prerequisites(catalog)[plugin.id]:
+            await catalog[needed].settled()
     if manifest := plugin.manifest:
         plugin.warnings += [
             f"plugin.dependencies lists {item!r}, which is no plugin's id. "
@@ -60,7 +61,7 @@ def check_dependencies(plugin: Plugin, catalog: Catalog) -> None:
     unmet = [reason for each in _dependencies(plugin) if (reason := _unmet(each, plugin, catalog))]
     if unmet:
         message = f"Plugin '{plugin.id}' cannot start: {'; '.join(unmet)}."
-        raise HostError("PLUGIN_DEPENDENCY_CHECK_FAILED", message)
+        raise HostError(DEPENDENCY_UNMET, message)
 
 
 def _dependencies(plugin: Plugin) -> list[Dependency]:

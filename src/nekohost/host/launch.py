@@ -8,11 +8,11 @@ from pydantic import ValidationError
 
 from nekohost.host.errors import HostError
 from nekohost.host.libraries import Libraries, prepare_libraries
-from nekohost.host.manifest import Section
+from nekohost.host.manifest import Section, read_manifest
 from nekohost.host.plugin import Plugin, Status
 from nekohost.layout import Layout
 from nekohost.wire import PRELOADED
-from nekohost.wire.messages import Launch, Names, Problem, Table
+from nekohost.wire.messages import ConfigSnapshot, Launch, Names, Problem, Table
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,23 @@ class _StateSection(Section):
     persist_mode: Literal["auto", "manual", "off"] | None = None
 
 
+def reread_manifest(plugin: Plugin) -> None:
+    """Raises `HostError` if it cannot be read, or is now another plugin's."""
+    manifest = read_manifest(plugin.folder)
+    if manifest.id != plugin.id:
+        message = f"{plugin.folder} now has the id {manifest.id!r}. Reload '{plugin.id}'."
+        raise HostError("INVALID_FILE", message)
+    plugin.adopt(manifest)
+
+
 async def plan_launch(
-    plugin: Plugin, layout: Layout, environ: dict[str, str], names: Names, *, spawn: bool
+    plugin: Plugin,
+    layout: Layout,
+    environ: dict[str, str],
+    config: ConfigSnapshot,
+    names: Names,
+    *,
+    spawn: bool,
 ) -> Plan:
     def report(progress: str) -> None:
         plugin.log.note("INFO", progress)
@@ -36,7 +51,6 @@ async def plan_launch(
 
     manifest = plugin.config.manifest
     libraries = await prepare_libraries(plugin.id, plugin.folder, layout.environments, report)
-    config = plugin.config.snapshot()
     state = _state_section(plugin, config.config)
     launch = Launch(
         plugin_id=plugin.id,

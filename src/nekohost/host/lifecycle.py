@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from nekohost.host.dependencies import check_dependencies, has_dependencies, prerequisites
+from nekohost.host.dependencies import await_dependencies, prerequisites
 from nekohost.host.errors import HostError
-from nekohost.host.launch import Plan, plan_launch
+from nekohost.host.launch import Plan, plan_launch, reread_manifest
 from nekohost.host.manifest import read_manifest
 from nekohost.host.plugin import Plugin, Status
 from nekohost.host.processes import Launcher
 from nekohost.host.supervisor import Supervisor, Surroundings
-from nekohost.wire.messages import Problem
+from nekohost.wire.messages import Notice, Problem, Request
 
 if TYPE_CHECKING:
     from nekohost.host.host import Host
@@ -32,18 +32,15 @@ class Lifecycle:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Plugins can be created inside this block. At its end they are all stopped."""
-        launcher, services = Launcher(), self._host.services
-        loading = asyncio.Semaphore(4 * (os.cpu_count() or 1))
-        self._surroundings = Surroundings(
-            launcher, loading, self._plan, services.serve, services.hear
-        )
+        services = self._host.services
+        self._surroundings = surround(self._plan, services.serve, services.hear)
         try:
             with self._host.signals.plugin_changed.connected(self._note_status):
                 yield
         finally:
             self._note("server_shutdown_begin")
-            await self._stop_all()
-            await launcher.close()
+            await stop_in_order(list(filter(_is_local, self._host.plugins)), self.stop)
+            await self._surroundings.launcher.close()
             self._note("server_shutdown_complete")
 
     def create(self, plugin_id: str, folder: Path) -> Plugin:
@@ -99,17 +96,13 @@ class Lifecycle:
         await asyncio.shield(in_turn())  # A caller that gives up must not leave it half done.
 
     async def _plan(self, plugin: Plugin) -> Plan:
-        host, manifest = self._host, read_manifest(plugin.folder)
-        if manifest.id != plugin.id:
-            message = f"{plugin.folder} now has the id {manifest.id!r}. Reload '{plugin.id}'."
-            raise HostError("INVALID_FILE", message)
-        plugin.adopt(manifest)
-        if has_dependencies(plugin):
-            for needed in prerequisites(host.plugins)[plugin.id]:
-                await host.plugins[needed].settled()
-        check_dependencies(plugin, host.plugins)
-        names = host.conversation.names
-        return await plan_launch(plugin, host.layout, host.environ, names, spawn=self._spawn)
+        host = self._host
+        reread_manifest(plugin)
+        await await_dependencies(plugin, host.plugins)
+        config, names = plugin.config.snapshot(), host.conversation.names
+        return await plan_launch(
+            plugin, host.layout, host.environ, config, names, spawn=self._spawn
+        )
 
     async def _reread(self, plugin: Plugin) -> Plugin:
         """A plugin with a broken manifest goes by its folder's name, until that is mended."""
@@ -125,22 +118,33 @@ class Lifecycle:
         renamed.always_starts = plugin.always_starts
         return renamed
 
-    async def _stop_all(self) -> None:
-        plugins = list(filter(_is_local, self._host.plugins))
-        needs = prerequisites(plugins)
-
-        async def stop(plugin: Plugin) -> None:
-            for dependent in [id for id, needed in needs.items() if plugin.id in needed]:
-                await stops[dependent]
-            await self.stop(plugin)
-
-        stops = {plugin.id: asyncio.create_task(stop(plugin)) for plugin in plugins}
-        await asyncio.gather(*stops.values())
-
     def _note_status(self, plugin: Plugin) -> None:
         if plugin.is_up != (plugin.id in self._up):
             self._up ^= {plugin.id}
             self._note("plugin_started" if plugin.is_up else "plugin_stopped", plugin.id)
+
+
+def surround(
+    plan: Callable[[Plugin], Awaitable[Plan]],
+    serve: Callable[[Plugin, Request[Any]], Awaitable[object]],
+    hear: Callable[[Plugin, Notice], None],
+) -> Surroundings:
+    """What the supervisors of one machine share. Close its launcher after the last of them."""
+    loading = asyncio.Semaphore(4 * (os.cpu_count() or 1))
+    return Surroundings(Launcher(), loading, plan, serve, hear)
+
+
+async def stop_in_order(plugins: list[Plugin], stop: Callable[[Plugin], Awaitable[None]]) -> None:
+    """Each is stopped as soon as those that depend on it have been."""
+    needs = prerequisites(plugins)
+
+    async def in_turn(plugin: Plugin) -> None:
+        for dependent in [id for id, needed in needs.items() if plugin.id in needed]:
+            await stops[dependent]
+        await stop(plugin)
+
+    stops = {plugin.id: asyncio.create_task(in_turn(plugin)) for plugin in plugins}
+    await asyncio.gather(*stops.values())
 
 
 def _is_local(plugin: Plugin) -> bool:
