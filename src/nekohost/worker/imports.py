@@ -25,23 +25,33 @@ def import_entry_module(plugin_id: str, folder: Path, module: str) -> ModuleType
     """Import the module that the manifest's `entry` names."""
     package = f"plugin.plugins.{plugin_id}"
     names = {plugin_id, folder.name}
-    aliases = set()
+    aliases = {}
     top = module.partition(".")[0]
     if root := next((root for root in _ROOTS if module.startswith(f"{root}.")), None):
         names.add(module.removeprefix(f"{root}.").partition(".")[0])
-    elif (folder / f"{top}.py").exists() or (folder / top).is_dir():
-        module = package if top == "__init__" else f"{package}.{module}"
+    elif top == "__init__":
+        module = package
+    elif _has_module(folder, module):
+        if top in names:  # A package inside the folder, which imports itself by that name.
+            aliases[top] = f"{package}.{top}"
+        module = f"{package}.{module}"
     elif top in names:
-        aliases.add(top)
-    aliases |= {f"{root}.{name}" for root in _ROOTS for name in names} - {package}
+        aliases[top] = package
+    aliases |= {f"{root}.{name}": package for root in _ROOTS for name in names}
+    del aliases[package]
 
     sys.meta_path.insert(0, _PluginFinder(package, folder, aliases))
     sys.path_hooks.insert(0, lambda path: _finder_inside(folder, path))
     return importlib.import_module(module)
 
 
+def _has_module(folder: Path, module: str) -> bool:
+    path = folder.joinpath(*module.split("."))
+    return path.with_suffix(".py").exists() or (path / "__init__.py").exists()
+
+
 class _PluginFinder(MetaPathFinder):
-    def __init__(self, package: str, folder: Path, aliases: set[str]) -> None:
+    def __init__(self, package: str, folder: Path, aliases: dict[str, str]) -> None:
         self._package = package
         self._folder = folder
         self._aliases = aliases
@@ -53,9 +63,9 @@ class _PluginFinder(MetaPathFinder):
             return ModuleSpec(name, None, is_package=True)
         if name == self._package:
             return self._package_spec()
-        for alias in self._aliases:
+        for alias, real_name in self._aliases.items():
             if f"{name}.".startswith(f"{alias}."):
-                return ModuleSpec(name, _AliasLoader(self._package + name.removeprefix(alias)))
+                return ModuleSpec(name, _AliasLoader(real_name + name.removeprefix(alias)))
         return None
 
     def _package_spec(self) -> ModuleSpec | None:

@@ -54,18 +54,31 @@ def _plugin_class(launch: Launch) -> type[NekoPluginBase]:
 
 
 def _add_declared_entries(plugin: NekoPluginBase, ctx: PluginContext) -> None:
-    """Old manifests expose undecorated methods by listing them under `entries`."""
-    config = ctx.launch.config.config
-    listed: Any = config["plugin"].get("entries") or config.get("entries")
-    for item in listed if isinstance(listed, list) else ():
+    """Old manifests expose undecorated methods by listing them. Newer ones repeat decorators."""
+    for item in _declared_entries(ctx):
         declared = item if isinstance(item, dict) else {"id": item}
         entry_id = str(declared.get("id"))
         is_method = callable(getattr(type(plugin), entry_id, None))
-        if is_method and (ENTRY, entry_id) not in ctx.registry.all():
-            options = {key: declared[key] for key in _DECLARED_OPTIONS if key in declared}
+        if not is_method or (ENTRY, entry_id) in ctx.registry.all():
+            continue
+        options = {key: declared[key] for key in _DECLARED_OPTIONS if key in declared}
+        try:
             meta = EventMeta(ENTRY, entry_id, **options)
-            method = getattr(plugin, entry_id)
-            ctx.registry.add(EventHandler(with_inferred_schemas(meta, method), method))
+        except (TypeError, ValueError) as error:
+            ctx.logger.warning("{}: an entry's options are ignored. {}", ctx.config_path, error)
+            meta = EventMeta(ENTRY, entry_id)
+        method = getattr(plugin, entry_id)
+        ctx.registry.add(EventHandler(with_inferred_schemas(meta, method), method))
+
+
+def _declared_entries(ctx: PluginContext) -> list[Any]:
+    listed = ctx.metadata.get("entries")
+    if not listed and "entries" in ctx.launch.config.config:
+        # From the manifest itself: a page may write config, and must not expose methods that way.
+        import tomllib
+
+        listed = tomllib.loads(ctx.config_path.read_text("utf-8-sig")).get("entries")
+    return listed if isinstance(listed, list) else []
 
 
 def _adopt_old_data(launch: Launch) -> None:

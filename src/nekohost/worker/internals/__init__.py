@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
@@ -20,10 +21,12 @@ _APPLICATION = ("brain", "config", "main_logic", "main_routers", "memory", "plug
 def offer_internals(ctx: PluginContext) -> None:
     add_private_members()
     sys.meta_path.insert(0, _Offered(ctx))
-    sys.meta_path.append(_Missing())
+    sys.meta_path.append(_Missing(ctx))
 
 
 class _Offered(MetaPathFinder, Loader):
+    """Asked first: as in N.E.K.O, a plugin's own config.py never takes the place of `config`."""
+
     def __init__(self, ctx: PluginContext) -> None:
         self._modules = offered_modules(ctx)
 
@@ -37,18 +40,32 @@ class _Offered(MetaPathFinder, Loader):
             raise AttributeError(_not_provided(f"{module.__name__}.{name}"))
 
         vars(module).update(self._modules[module.__name__], __getattr__=missing)
-        # Python quotes this when `from module import name` fails.
-        module.__file__ = "a N.E.K.O internal, of which nekohost provides only a part"
 
 
 class _Missing(MetaPathFinder):
     """Asked last, when nothing else has the module."""
 
+    def __init__(self, ctx: PluginContext) -> None:
+        self._own_package = f"plugin.plugins.{ctx.plugin_id}."
+        self._folder = Path(ctx.launch.folder)
+
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> None:
-        if name.partition(".")[0] in _APPLICATION and not name.startswith("plugin.plugins."):
-            raise ModuleNotFoundError(_not_provided(name), name=name)
+        top = name.partition(".")[0]
+        parent, _, last = name.rpartition(".")
+        if parent in ("plugin.plugins", "plugins") and not last.startswith("_"):
+            reason = f"{name} is another plugin. Call its entries with self.plugins.call_entry"
+        elif parent == "plugin.sdk.plugin":
+            reason = f"The SDK has no {last!r}"
+        elif top in _APPLICATION and not name.startswith(self._own_package):
+            is_own = (self._folder / f"{top}.py").exists() or (self._folder / top).is_dir()
+            advice = f". Import the plugin's own {top} as .{top}" if is_own else ""
+            reason = _not_provided(name) + advice
+        else:
+            return
+        # `from a import b` also ends here. Python hides the reason if the error is named "a.b".
+        raise ModuleNotFoundError(reason, name=parent or name)
 
 
 def _not_provided(name: str) -> str:

@@ -7,7 +7,8 @@ from typing import Any, NoReturn
 
 from nekohost.wire.translations import PluginI18n, load_translations
 from nekohost.worker.internals import file_utils
-from plugin.sdk.plugin import PluginContext, get_plugin_logger, tr
+from plugin import sdk
+from plugin.sdk.plugin import PluginContext, PluginRouter, get_plugin_logger, tr
 
 # Nothing of nekohost listens on these. A plugin that tries them finds N.E.K.O, or nobody.
 _OTHER_PORTS = {"MAIN_SERVER_PORT": 48911, "MEMORY_SERVER_PORT": 48912, "TOOL_SERVER_PORT": 48915}
@@ -28,12 +29,14 @@ def offered_modules(ctx: PluginContext) -> dict[str, dict[str, Any]]:
         "utils.file_utils": {name: getattr(file_utils, name) for name in file_utils.__all__},
         "plugin.logging_config": {"get_logger": partial(get_plugin_logger, ctx.plugin_id)},
         "plugin.sdk.shared": {},
+        "plugin.sdk.shared.constants": {name: getattr(sdk, name) for name in sdk.__all__},
         "plugin.sdk.shared.i18n": {
             "PluginI18n": PluginI18n,
             "load_plugin_i18n_from_dir": load_translations,
             "tr": tr,
         },
         "plugin.sdk.shared.core": {},
+        "plugin.sdk.shared.core.router": {"PluginRouter": PluginRouter},
         "plugin.sdk.shared.core.base_runtime": {"resolve_runtime_data_root": lambda: data_root},
     }
 

@@ -1,16 +1,26 @@
-"""Private members of N.E.K.O's SDK classes that several published plugins use."""
+"""Private and retired members of N.E.K.O's SDK classes that published plugins use."""
 
-from functools import cached_property
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from nekohost.wire.messages import StaticUi, Table
 from nekohost.wire.values import to_builtins
 from plugin.sdk.plugin import LlmToolMeta, NekoPluginBase, PluginContext, PluginStore, unwrap
 
 
+class _Computed:
+    """Like a property, but a plugin that uses the name for something else may assign it."""
+
+    def __init__(self, compute: Callable[[Any], object]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return self if instance is None else self._compute(instance)
+
+
 class _Store(PluginStore):
-    @property
+    @_Computed
     def _db_path(self) -> Path:
         return self.table.path
 
@@ -30,22 +40,35 @@ class _Context(PluginContext):
     def _current_lanlan(self, name: str | None) -> None:
         """Plugins reset it because N.E.K.O's goes stale. This one follows each call."""
 
-    @property
+    @_Computed
     def _host_ctx(self) -> PluginContext:
         return self
+
+    @_Computed
+    def models(self) -> NoReturn:
+        raise AttributeError("ctx.models is missing: nekohost gives plugins no access to a model.")
 
     async def push_message_async(self, **options: Any) -> Any:
         return self.push_message(**options)
 
 
 class _Plugin(NekoPluginBase):
-    @cached_property
+    @_Computed
     def _static_ui_config(self) -> Table | None:
         return self.get_static_ui_config()
 
-    @property
+    @_Computed
     def _llm_tools(self) -> dict[str, LlmToolMeta]:
         return {tool["name"]: LlmToolMeta(**tool) for tool in self.list_llm_tools()}
+
+    @_Computed
+    def _routers(self) -> list[object]:
+        return [self.get_router(name) for name in self.list_routers()]
+
+    def register_music_domains(self, domains: str | Iterable[str]) -> None:
+        listed = [domains] if isinstance(domains, str) else list(domains)
+        part = {"type": "ui_action", "action": "media_allowlist_add", "domains": listed}
+        self.push_message(source=self.plugin_id, ai_behavior="blind", parts=[part])
 
     def _notify_llm_tool_registered(self, meta: LlmToolMeta) -> None:
         self.ctx.registry.announce()

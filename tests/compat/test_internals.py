@@ -1,0 +1,193 @@
+"""The parts of the N.E.K.O application that plugins import or reach into."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from nekohost import HostError
+from nekohost.worker.internals.file_utils import robust_json_loads
+
+
+@pytest.mark.parametrize(
+    ("statement", "reason"),
+    [
+        ("from main_logic import client", "main_logic is internal to the N.E.K.O application"),
+        ("from utils.llm_client import create", "utils.llm_client is internal"),
+        ("from utils.file_utils import shred", "utils.file_utils.shred is internal"),
+        ("from config import APP_SECRET", "config.APP_SECRET is internal"),
+        ("import config; config.APP_SECRET", "config.APP_SECRET is internal"),
+        ("from plugin.sdk.adapter import Base", "plugin.sdk.adapter is internal"),
+        ("from plugin.plugins._shared.ocr import read", "plugin.plugins._shared is internal"),
+        ("from plugin.plugins.other import Other", "plugin.plugins.other is another plugin"),
+        ("from plugin.sdk.plugin import plugin_entri", "The SDK has no 'plugin_entri'"),
+    ],
+)
+def test_what_is_not_offered_fails_the_load_with_the_line_and_the_reason(load, statement, reason):
+    with pytest.raises(HostError) as failure:
+        load(module=statement)
+    assert reason in failure.value.message
+    assert "__init__.py, line 5" in failure.value.message
+
+
+def test_importing_an_own_module_as_the_applications_gets_advice(load):
+    with pytest.raises(HostError, match=r"own config as \.config"):
+        load(module="from config import WORD", files={"config.py": "WORD = 1"})
+
+
+def test_a_plugin_that_guards_its_use_of_internals_runs_without_them(load):
+    plugin = load(
+        """
+        @plugin_entry()
+        def found(self):
+            return [language, hasattr(config, "APP_SECRET"), hasattr(self.ctx, "models")]
+        """,
+        module="""
+        import config
+        try:
+            from utils.language_utils import get_global_language as language
+        except ImportError:
+            language = None
+        """,
+    )
+    assert plugin.call("found") == [None, False, False]
+
+
+def test_internals_exist_only_inside_workers(tmp_path):
+    probe = (
+        "import importlib.util, nekohost.worker.loading;"
+        "print([importlib.util.find_spec(name) for name in ('utils', 'config')])"
+    )
+    output = subprocess.check_output([sys.executable, "-c", probe], cwd=tmp_path, text=True)
+    assert output.strip() == "[None, None]"
+
+
+def test_the_offered_modules_tell_the_truth_about_this_host(neko, load):
+    neko.host.environ["NEKO_USER_PLUGIN_SERVER_PORT"] = "5123"
+    plugin = load(
+        """
+        @plugin_entry()
+        async def facts(self):
+            get_logger("part").info("logged {}", 1)
+            await atomic_write_json_async(self.data_path("a", "b.json"), {"名前": 1}, indent=None)
+            user, character, _, _, _, _, _, _, _ = get_config_manager().get_character_data()
+            i18n = load_plugin_i18n_from_dir(self.plugin_dir / "i18n", default_locale="ja")
+            return {
+                "base": USER_PLUGIN_BASE,
+                "root": resolve_runtime_data_root(),
+                "names": [user, character],
+                "read": await read_json_async(self.data_path("a", "b.json")),
+                "text": i18n.resolve(tr("hello")),
+            }
+
+        @plugin_entry()
+        def model(self):
+            return get_config_manager().get_model_api_config("conversation")
+        """,
+        module="""
+        from config import USER_PLUGIN_BASE
+        from plugin.logging_config import get_logger
+        from plugin.sdk.shared.core.base_runtime import resolve_runtime_data_root
+        from plugin.sdk.shared.i18n import load_plugin_i18n_from_dir, tr
+        from utils.config_manager import get_config_manager
+        from utils.file_utils import atomic_write_json_async, read_json_async
+        """,
+        files={"i18n/ja.json": '{"hello": "こんにちは"}'},
+    )
+    neko.set_names(user="Ada", character="Mio")
+    assert plugin.call("facts") == {
+        "base": "http://127.0.0.1:5123",
+        "root": str(neko.host.layout.root),
+        "names": ["Ada", "Mio"],
+        "read": {"名前": 1},
+        "text": "こんにちは",
+    }
+    assert "logged 1" in plugin.logs
+    with pytest.raises(HostError, match="does not give plugins the model"):
+        plugin.call("model")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"a": [1, true, null], "b": "it\'s, ]"}',
+        "{'a': [1, True, None,], b: \"it's, ]\",}",
+        '{{"a": [1, true, null], "b": "it\'s, ]"}}',
+    ],
+)
+def test_json_is_read_as_models_write_it(text):
+    assert robust_json_loads(text) == {"a": [1, True, None], "b": "it's, ]"}
+
+
+def test_prose_is_not_taken_for_json():
+    with pytest.raises(json.JSONDecodeError):
+        robust_json_loads("Sorry, I can't.")
+
+
+def test_the_store_can_be_forced_on_and_used_without_awaiting(load):
+    plugin = load(
+        """
+        @plugin_entry()
+        async def use(self):
+            self.store.enabled = True
+            await asyncio.to_thread(self.store._write_value, "pair", (1, 2))
+            awaited = unwrap(await self.store.get("pair"))
+            return [awaited, self.store._read_value("other", 0), self.store._db_path.name]
+        """
+    )
+    assert plugin.call("use") == [[1, 2], 0, "store.db"]
+    assert plugin.store == {"pair": [1, 2]}
+
+
+def test_the_current_character_follows_each_call(neko, load):
+    plugin = load(
+        """
+        @plugin_entry()
+        async def who(self):
+            name, self.ctx._current_lanlan = self.ctx._host_ctx._current_lanlan, "stale"
+            return name
+        """
+    )
+    neko.set_names(user="Ada", character="Mio")
+    assert plugin.call("who", _ctx={"lanlan_name": "Rin"}) == "Rin"
+    assert plugin.call("who") == "Mio"
+
+
+def test_private_registrations_reach_the_host(neko, load):
+    plugin = load(
+        """
+        def __init__(self, ctx):
+            super().__init__(ctx)
+            self.include_router(Part())
+            for router in self._routers:
+                for id, entry in router.collect_entries().items():
+                    setattr(entry.handler.__func__, UI_ACTION_META_ATTR, {"id": id})
+
+        @llm_tool(name="look")
+        def look(self): ...
+
+        @lifecycle(id="startup")
+        async def startup(self):
+            self._notify_llm_tool_registered(self._llm_tools["look"])
+            self._static_ui_config = {"enabled": True, "directory": str(self.plugin_dir / "web")}
+            self._notify_static_ui_registered(self._static_ui_config)
+            self.register_music_domains("music.example")
+            await self.ctx.push_message_async(parts=[{"type": "text", "text": "up"}])
+        """,
+        module="""
+        from plugin.sdk.plugin.ui import UI_ACTION_META_ATTR
+        from plugin.sdk.shared.core.router import PluginRouter
+
+        class Part(PluginRouter):
+            @plugin_entry()
+            def part(self): ...
+        """,
+        files={"web/index.html": "<p>page"},
+    )
+    listed = neko.host.plugins["demo"]
+    assert set(plugin.entries) == {"part", "__llm_tool__look"}
+    assert listed.handlers["plugin_entry", "part"].ui_action == {"id": "part"}
+    assert listed.pages.static_ui.directory == str(listed.folder / "web")
+    allowed, said = plugin.pushes
+    assert (allowed["parts"][0]["domains"], said["content"]) == (["music.example"], "up")
