@@ -15,7 +15,7 @@ from nekohost.host.signals import Signals
 from nekohost.wire.limits import KIB, MAX_CALL_DEPTH
 from nekohost.wire.messages import LIFECYCLE, Call, Returned, Table
 from nekohost.wire.records import EventRecord
-from nekohost.wire.values import UNENCODABLE, to_msgpack
+from nekohost.wire.values import UNENCODABLE, check_nesting, to_msgpack
 
 DEFAULT_TIMEOUT = 30.0
 MAX_BACKGROUND_RUNS = 10_000
@@ -112,6 +112,7 @@ class Calls:
                 run.timeout = limit
         try:
             run.encoded_args = to_msgpack(run.args)
+            check_nesting(run.args, len(run.encoded_args))
         except UNENCODABLE as error:
             raise HostError(
                 "VALIDATION_ERROR", f"The arguments cannot be sent: {error}."

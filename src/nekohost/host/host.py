@@ -17,6 +17,7 @@ from nekohost.host.folder_lock import lock_folder
 from nekohost.host.lifecycle import Lifecycle
 from nekohost.host.manifest import MANIFEST_NAME
 from nekohost.host.media import Media
+from nekohost.host.memory_guard import MemoryGuard
 from nekohost.host.plugin import Plugin, Status
 from nekohost.host.preferences import Preferences
 from nekohost.host.runs import Run
@@ -83,6 +84,9 @@ class Host:
         self._resources.enter_context(lock_folder(self.layout))
         self.bus.note_lifecycle("server_startup_begin")
         await self._resources.enter_async_context(self._lifecycle.running())
+        guard = MemoryGuard()
+        self._resources.callback(guard.close)
+        self._resources.enter_context(self.signals.plugin_changed.connected(guard.consider))
         self.plugins.scan([*self.paths, self.layout.installed, *self.fallback_paths])
         for plugin in self.plugins:
             wanted = plugin.enabled and (plugin.always_starts or plugin.auto_start)

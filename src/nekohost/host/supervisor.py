@@ -100,6 +100,13 @@ class Supervisor:
         if self._worker:
             self._worker.connection.peer.notify(notice)
 
+    async def kill(self, reason: str) -> None:
+        """End the process at once. It is restarted as after any crash."""
+        if worker := self._worker:
+            worker.expect_end(f"Plugin '{self._plugin.id}' {reason}.")
+            worker.cause_of_death = reason
+            await worker.process.kill()
+
     def check_responsive(self) -> None:
         if self._pinging is None or self._pinging.done():
             self._pinging = asyncio.create_task(self._ping())
@@ -177,9 +184,11 @@ class Supervisor:
         try:
             problem = await worker.connection.request(Start())
         except HostError as error:
-            problem = Problem(f"startup failed: {error}")
+            if worker.lost.is_set():
+                return False
+            raise _StartError(Status.START_FAILED, Problem(error.message)) from error
         policy = self._plugin.runtime.startup_failure
-        if problem and policy == "fail" and not worker.lost.is_set():
+        if problem and policy == "fail":
             raise _StartError(Status.START_FAILED, problem)
         self._degraded = problem if policy == "warn" else None
         return not worker.lost.is_set()

@@ -34,6 +34,8 @@ class Worker:
         self.loaded: asyncio.Future[Loaded | None] = asyncio.get_running_loop().create_future()
         """None if the process ended first."""
         self.lost = asyncio.Event()
+        self.cause_of_death = ""
+        """Set by whoever kills it."""
         self.last_output = ""
         """The end of what it printed, which explains most sudden deaths."""
         self._plugin = plugin
@@ -65,6 +67,8 @@ class Worker:
         await asyncio.wait([self._logging], timeout=_LAST_WORDS_SECONDS)
         self._logging.cancel()
         self.process.release()
+        if self.cause_of_death:
+            return self.cause_of_death
         with suppress(ValueError):
             return f"was killed by {signal.Signals(-status).name}"
         return f"exited with status {status}"

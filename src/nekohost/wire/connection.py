@@ -1,13 +1,18 @@
 """A peer on a socket that an event loop owns: the host's end of each plugin's connection."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any, cast
 
 from nekohost.wire.errors import HostError
-from nekohost.wire.framing import FrameReader
+from nekohost.wire.framing import Frame, FrameReader
+from nekohost.wire.limits import MAX_OPEN_REQUESTS
 from nekohost.wire.messages import R, Request
 from nekohost.wire.peer import Peer
+
+FRAMES_PER_TURN = 64
+"""Then the other connections get the loop, so a flood from one plugin starves none."""
 
 
 class Connection(asyncio.Protocol):
@@ -19,9 +24,12 @@ class Connection(asyncio.Protocol):
         on_notice: Callable[[Any], object],
         on_lost: Callable[[HostError | None], object],
     ) -> None:
-        self.peer = Peer(self._send, on_request, on_notice)
+        self.peer = Peer(self._send, self._serve, on_notice, max_serving=MAX_OPEN_REQUESTS)
+        self._on_request = on_request
         self._on_lost = on_lost
         self._frames = FrameReader()
+        self._backlog: deque[Frame] = deque()
+        self._paused = False
         self._transport: asyncio.Transport | None = None
         self._violation: HostError | None = None
         self._writable = asyncio.Event()
@@ -42,11 +50,11 @@ class Connection(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         try:
-            for frame in self._frames.feed(data):
-                self.peer.receive(frame)
+            self._backlog.extend(self._frames.feed(data))
         except HostError as error:
-            self._violation = error
-            self.abort()
+            self._reject(error)
+        if not self._paused:
+            self._take_turn()
 
     def pause_writing(self) -> None:
         self._writable.clear()
@@ -56,8 +64,37 @@ class Connection(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._transport = None
+        self._receive(len(self._backlog))
         self._writable.set()
         self._on_lost(self._violation)
+
+    def _take_turn(self) -> None:
+        try:
+            self._receive(FRAMES_PER_TURN)
+        finally:
+            if self._backlog:
+                asyncio.get_running_loop().call_soon(self._take_turn)
+            if self._paused != bool(self._backlog):
+                self._paused = not self._paused
+                if (transport := self._transport) and not transport.is_closing():
+                    (transport.pause_reading if self._paused else transport.resume_reading)()
+
+    def _receive(self, count: int) -> None:
+        try:
+            for _ in range(min(count, len(self._backlog))):
+                self.peer.receive(self._backlog.popleft())
+        except HostError as error:
+            self._reject(error)
+
+    def _reject(self, violation: HostError) -> None:
+        self._violation = violation
+        self._backlog.clear()
+        self.abort()
+
+    async def _serve(self, request: Request[Any]) -> object:
+        while not self._writable.is_set():  # Build no replies for an end that is not reading.
+            await self._writable.wait()
+        return await self._on_request(request)
 
     def _send(self, data: bytes) -> None:
         if self._transport and not self._transport.is_closing():

@@ -1,7 +1,9 @@
 """Writing a file so that a crash leaves the old content or the new, never a mixture."""
 
 import os
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 
@@ -16,6 +18,19 @@ def replace_file(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(descriptor)
-        temporary.replace(path)
+        _replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while anyone, a virus scanner for one, has the target open. That passes."""
+    deadline = time.monotonic() + (2 if sys.platform == "win32" else 0)
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.01)

@@ -304,9 +304,9 @@ class FollowBus(Request[Page]):
     cursor: int
 
 
-_MESSAGE_TYPES = (*Notice.__subclasses__(), *Request.__subclasses__())
+MESSAGE_TYPES = (*Notice.__subclasses__(), *Request.__subclasses__())
 decode_message: Callable[[memoryview], Message] = msgpack.Decoder(
-    Union[_MESSAGE_TYPES]  # noqa: UP007
+    Union[MESSAGE_TYPES]  # noqa: UP007
 ).decode
 
 

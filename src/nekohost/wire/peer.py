@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import itertools
 import logging
+import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -68,10 +69,15 @@ class Peer:
         send: Callable[[bytes], object],
         on_request: Callable[[Any], Awaitable[object]],
         on_notice: Callable[[Any], object],
+        decode: Callable[[memoryview], Message] = decode_message,
+        *,
+        max_serving: float = math.inf,
     ) -> None:
         self._send = send
         self._on_request = on_request
         self._on_notice = on_notice
+        self._decode = decode
+        self._max_serving = max_serving
         self._ids = itertools.count(1)
         self._waiting: dict[int, _Future] = {}
         self._serving: dict[int, asyncio.Task[None]] = {}
@@ -101,10 +107,13 @@ class Peer:
         kind, request_id, body = received
         if kind == REPLY:
             self._settle(request_id, body)
+        elif kind == REQUEST and len(self._serving) >= self._max_serving:
+            refusal = f"More than {self._max_serving:,} requests are open. Wait for some to end."
+            self._send(frame(FAILURE, request_id, Failure("BUSY", refusal)))
         elif kind == REQUEST:
             self._serving[request_id] = asyncio.create_task(self._serve(request_id, body))
         elif kind == NOTICE:
-            self._on_notice(_read(decode_message, body))
+            self._on_notice(_read(self._decode, body))
         elif kind == FAILURE:
             failure = _read(partial(msgspec.msgpack.decode, type=Failure), body)
             self._settle(request_id, failure.error())
@@ -144,7 +153,7 @@ class Peer:
 
     async def _serve(self, request_id: int, body: memoryview) -> None:
         try:
-            request: Message = _read(decode_message, body)
+            request: Message = _read(self._decode, body)
             reply = frame(REPLY, request_id, await self._on_request(request))
         except HostError as error:
             reply = frame(FAILURE, request_id, Failure.of(error))

@@ -7,6 +7,10 @@ from typing import Any
 
 import msgspec
 
+from nekohost.wire.limits import MAX_NESTING
+
+_CONTAINERS = (dict, list, tuple)
+
 UNENCODABLE = (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError)
 """What msgspec raises for a value that it cannot write or read."""
 
@@ -17,6 +21,8 @@ def _simplify(value: Any) -> Any:
         return value.model_dump(mode="json")
     if hasattr(value, "tolist"):  # array, and numpy's arrays and scalars
         return value.tolist()
+    if hasattr(value, "dump_records"):  # A list from the bus.
+        return value.dump_records()
     if isinstance(value, PathLike):
         return fspath(value)
     if isinstance(value, KeysView | ValuesView | ItemsView | deque | range):
@@ -46,7 +52,26 @@ _to_display_json = msgspec.json.Encoder(enc_hook=_simplify_or_describe).encode
 
 def plain(value: Any) -> Any:
     """Copy a value that is meant for display as JSON data. Other objects become their text."""
-    return from_json(_to_display_json(value))
+    encoded = _to_display_json(value)
+    copy = from_json(encoded)
+    check_nesting(copy, len(encoded))
+    return copy
+
+
+def check_nesting(value: Any, encoded_size: int) -> None:
+    """Raise `ValueError` for a value so deep that whoever reads it next might overflow."""
+    level = [value] if encoded_size > MAX_NESTING and isinstance(value, dict | list) else []
+    for _ in range(MAX_NESTING):
+        if not level:
+            return
+        level = [
+            item
+            for container in level
+            for item in (container.values() if isinstance(container, dict) else container)
+            if isinstance(item, _CONTAINERS)
+        ]
+    if level:
+        raise ValueError(f"it is nested more than {MAX_NESTING} levels deep")
 
 
 def to_builtins(value: Any) -> Any:

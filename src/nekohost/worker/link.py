@@ -18,8 +18,8 @@ from typing import Any
 
 from nekohost.wire.errors import HostError
 from nekohost.wire.framing import FAILURE, NOTICE, REPLY, Frame, FrameReader
-from nekohost.wire.limits import KIB
-from nekohost.wire.messages import Notice, R, Request
+from nekohost.wire.limits import KIB, MAX_OPEN_REQUESTS
+from nekohost.wire.messages import CallPlugin, FollowBus, Notice, R, Request
 from nekohost.wire.peer import Peer, frame
 from nekohost.worker.logs import flush_output
 from plugin.sdk.plugin.link import Refusal
@@ -41,6 +41,9 @@ class Link:
         self._peer = Peer(self._write, on_request, on_notice)
         self.notify = self._peer.notify
         self._pid = os.getpid()
+        # A plugin that asks for too much at once is slowed here, before the host would refuse.
+        self._call_turns = asyncio.Semaphore(MAX_OPEN_REQUESTS // 20)
+        self._other_turns = asyncio.Semaphore(MAX_OPEN_REQUESTS // 20)
         self._writing = threading.RLock()  # A finalizer may log in the middle of a write.
 
         self._reading = threading.Lock()
@@ -65,9 +68,15 @@ class Link:
         return self._write(data, PATIENCE_SECONDS)
 
     async def request(self, request: Request[R]) -> R:
-        if asyncio.get_running_loop() is self.loop:
+        if asyncio.get_running_loop() is not self.loop:
+            with self._reading_off_the_loop():
+                return await self._peer.request(request)
+        # A nested call never waits for a turn, since those who hold the turns may wait for it.
+        if isinstance(request, FollowBus) or (
+            isinstance(request, CallPlugin) and request.depth > 1
+        ):
             return await self._peer.request(request)
-        with self._reading_off_the_loop():
+        async with self._call_turns if isinstance(request, CallPlugin) else self._other_turns:
             return await self._peer.request(request)
 
     def request_blocking(self, request: Request[R], timeout: float | None) -> R:

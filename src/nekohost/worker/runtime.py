@@ -5,6 +5,7 @@ import atexit
 from collections.abc import Awaitable, Coroutine
 from typing import Any
 
+from nekohost.wire.errors import HostError
 from nekohost.wire.limits import SHUTDOWN_SECONDS
 from nekohost.wire.messages import (
     ENTRY,
@@ -71,8 +72,9 @@ class Runtime:
             try:
                 restored = unwrap(await self._ctx.state.load(self._plugin))
             except Exception as error:  # noqa: BLE001 - the plugin's converters run here
-                self._keeps_state = False  # Saving now would replace what could not be read.
-                return self._report("Restoring the saved state", error)
+                # Going on would save over what could not be read.
+                problem = self._report("Restoring the saved state", error)
+                raise HostError(problem.code, f"{problem.message} Mend or delete it.") from None
         problem = await self._run_lifecycle("startup")
         if restored:
             problem = await self._run_lifecycle("unfreeze") or problem
@@ -126,7 +128,7 @@ class Runtime:
 
     async def _save_after(self, meta: EventMeta) -> None:
         wanted = self._persist_mode == "auto" if meta.persist is None else meta.persist
-        if wanted and self._persist_mode != "off" and self._keeps_state:
+        if wanted and self._persist_mode != "off":
             unwrap(await self._ctx.state.save(self._plugin))
 
     async def _save_state(self) -> None:

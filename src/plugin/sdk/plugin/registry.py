@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Iterable
 
+from nekohost.wire.limits import MAX_HANDLERS
 from nekohost.wire.messages import HandlerInfo, HandlersChanged
 from nekohost.wire.values import plain
 from plugin.sdk.plugin.decorators import QUICK_ACTION_ATTR
 from plugin.sdk.plugin.discovery import discover
-from plugin.sdk.plugin.errors import ConflictError
+from plugin.sdk.plugin.errors import ConflictError, ValidationError
 from plugin.sdk.plugin.hooks import Hook
 from plugin.sdk.plugin.link import HostLink
 from plugin.sdk.plugin.meta import EventHandler, HandlerKey
@@ -56,6 +57,9 @@ class Registry:
         with self._lock:
             if key in self.active or key in self._own:
                 raise ConflictError(f"The id {handler.meta.id!r} is taken. Unregister it first.")
+            if len(self._own) >= MAX_HANDLERS:
+                raise ValidationError(f"A plugin may have at most {MAX_HANDLERS:,} handlers.")
+            _describe(handler)  # Raises now, with nothing changed, if the host could not be told.
             self._own[key] = handler
             self._update([key])
 

@@ -10,7 +10,14 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from nekohost.wire.values import UNENCODABLE, from_json, from_msgpack, to_json, to_msgpack
+from nekohost.wire.values import (
+    UNENCODABLE,
+    check_nesting,
+    from_json,
+    from_msgpack,
+    to_json,
+    to_msgpack,
+)
 from plugin.sdk.plugin.errors import SdkError, TransportError, ValidationError
 from plugin.sdk.plugin.results import Err, Ok, Result
 
@@ -191,7 +198,9 @@ def _encode(key: str, value: Any) -> bytes:
     try:
         # Whatever is not JSON data comes back from the round trip as something else.
         if from_json(to_json(value)) == value:
-            return to_msgpack(value)
+            encoded = to_msgpack(value)
+            check_nesting(value, len(encoded))
+            return encoded
         reason = "it would not read back the same"
     except UNENCODABLE as error:
         reason = str(error)
