@@ -1,6 +1,9 @@
+from functools import partial
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from scripted import Scripted
 from support import write_plugin
 
 settings.register_profile(
@@ -21,3 +24,9 @@ def load(neko, tmp_path):
         return neko.load(write_plugin(tmp_path / "plugins", body, **options), config=config)
 
     return load
+
+
+@pytest.fixture
+def scripted(load):
+    """Like `load`, for a plugin that runs snippets."""
+    return partial(Scripted, load)

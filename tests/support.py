@@ -1,5 +1,6 @@
 """Small plugins written inline, and the real command line to run them with."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -107,3 +108,15 @@ def serve(data, *arguments, env=None):
     finally:
         process.terminate()
         process.wait(60)
+
+
+async def eventually(condition, timeout=30):
+    """`wait_for`, without blocking the loop."""
+    async with asyncio.timeout(timeout):
+        while not (value := condition()):
+            await asyncio.sleep(0.01)
+    return value
+
+
+def log_of(plugin):
+    return [line.message for line in plugin.log.tail(1000)]
