@@ -6,13 +6,17 @@ import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from nekohost.host import Host, HostError
 from nekohost.host.files import write_atomically
 from nekohost.server.access import Guard, load_token
-from nekohost.server.app import create_app
+from nekohost.server.app import PAGE_ROUTERS, create_app
+from nekohost.server.origins import Origins, listen_for_pages
+from nekohost.server.pages.events import PageEvents
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,20 @@ class _Server(uvicorn.Server):
 async def serving(host: Host, listener: socket.socket) -> AsyncIterator[Address]:
     """Serve an open host on a socket from `listen`, and tell the command line where."""
     address = Address(listener.getsockname()[1], load_token(host.layout))
-    app = Guard(create_app(host), address.token, address.port)
+    pages_listener = listen_for_pages(host.layout)
+    pages_listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    origins = Origins(address.port, pages_listener.getsockname()[1])
+    main, page_events = create_app(host), PageEvents(host)
+    main.state.origins, main.state.page_events = origins, page_events
+
+    @cache  # Built at its first request, since most runs open no static page.
+    def pages() -> ASGIApp:
+        app = create_app(host, PAGE_ROUTERS)
+        app.state = main.state
+        return app
+
     config = uvicorn.Config(
-        app,
+        Guard(main, pages, host, address.token, origins),
         http="httptools",
         ws="none",
         lifespan="on",
@@ -58,7 +73,7 @@ async def serving(host: Host, listener: socket.socket) -> AsyncIterator[Address]
         timeout_graceful_shutdown=1,
     )
     server = _Server(config)
-    running = asyncio.create_task(server.serve([listener]))
+    running = asyncio.create_task(server.serve([listener, pages_listener]))
     running.add_done_callback(lambda _: server.accepting.set())
     try:
         await server.accepting.wait()
@@ -68,5 +83,6 @@ async def serving(host: Host, listener: socket.socket) -> AsyncIterator[Address]
         yield address
     finally:
         host.layout.address.unlink(missing_ok=True)
+        page_events.close()
         server.stopping.set()
         await running

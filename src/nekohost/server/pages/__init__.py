@@ -2,4 +2,8 @@
 
 from fastapi import APIRouter
 
+from nekohost.server.pages import events, files, hosted
+
 router = APIRouter(tags=["Pages"])
+for part in (files, events, hosted):
+    router.include_router(part.router)

@@ -1,0 +1,116 @@
+"""The stream of events that a plugin's pages listen to, and what feeds it."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+
+from nekohost.host import Host, Run
+from nekohost.server.web import Json, NamedPlugin
+from nekohost.wire.limits import MIB
+from nekohost.wire.messages import Table
+from nekohost.wire.values import UNENCODABLE, from_json, to_json
+
+MAX_PUSH_BYTES = MIB
+BUFFERED_EVENTS = 100
+KEEPALIVE_SECONDS = 15
+_CHOICES = {"style": ("catgirl", "narration"), "placement": ("scrolling", "top")}
+
+router = APIRouter()
+
+
+def _frame(event: Table) -> bytes:
+    return b"data: " + to_json(event) + b"\n\n"
+
+
+class _Reader:
+    def __init__(self, plugin_id: str) -> None:
+        self.plugin_id = plugin_id
+        self.frames = deque([_frame({"type": "hello", "lanes": 12})], BUFFERED_EVENTS)
+        self.woken = asyncio.Event()
+
+    def offer(self, frame: bytes) -> None:
+        self.frames.append(frame)
+        self.woken.set()
+
+    def note_run(self, run: Run) -> None:
+        if run.plugin_id == self.plugin_id and run.finished_at is not None:
+            ending = {"plugin_id": run.plugin_id, "run_id": run.id, "status": run.status}
+            self.offer(_frame({"type": "run", **ending}))
+
+
+class PageEvents:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._readers: set[_Reader] = set()
+        self._closed = False
+
+    def publish(self, plugin_id: str, event: Table) -> int:
+        """Returns how many pages are listening."""
+        frame = _frame(event)
+        readers = [reader for reader in self._readers if reader.plugin_id == plugin_id]
+        for reader in readers:
+            reader.offer(frame)
+        return len(readers)
+
+    async def stream(self, plugin_id: str) -> AsyncIterator[bytes]:
+        reader = _Reader(plugin_id)
+        self._readers.add(reader)
+        try:
+            with self._host.signals.run_changed.connected(reader.note_run):
+                while not self._closed:
+                    if not reader.frames:
+                        reader.woken.clear()
+                        with suppress(TimeoutError):
+                            await asyncio.wait_for(reader.woken.wait(), KEEPALIVE_SECONDS)
+                    yield reader.frames.popleft() if reader.frames else b": keepalive\n\n"
+        finally:
+            self._readers.discard(reader)
+
+    def close(self) -> None:
+        """End every stream, so that the server can stop without waiting for them."""
+        self._closed = True
+        for reader in self._readers:
+            reader.woken.set()
+
+
+@router.get("/plugin/{plugin_id}/ui-api/events", response_class=StreamingResponse)
+async def get_events(plugin: NamedPlugin, request: Request) -> StreamingResponse:
+    """Server-sent events: a greeting, then the plugin's pushes and the end of each of its runs."""
+    stream = request.app.state.page_events.stream(plugin.id)
+    headers = {"Cache-Control": "no-store"}
+    return StreamingResponse(stream, headers=headers, media_type="text/event-stream")
+
+
+@router.post("/plugin/{plugin_id}/ui-api/push")
+async def push(plugin: NamedPlugin, request: Request) -> Json:
+    """Sends plain text, or `{text, type, data, style, placement, avatar}`, to the open pages."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_PUSH_BYTES:
+            return _refusal(f"A push may be at most {MAX_PUSH_BYTES:,} bytes.", 413)
+    try:
+        event = _read_event(body.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        return _refusal("A push must be UTF-8.", 400)
+    if not (isinstance(event.get("text"), str) and event["text"].strip()):
+        return _refusal("A push needs text.", 400)
+    return Json({"ok": True, "queued": request.app.state.page_events.publish(plugin.id, event)})
+
+
+def _refusal(reason: str, status: int) -> Json:
+    return Json({"ok": False, "error": reason}, status)
+
+
+def _read_event(body: str) -> Table:
+    given = None
+    with suppress(*UNENCODABLE):
+        given = from_json(body)
+    if not isinstance(given, dict):
+        return {"text": body}
+    free = {key: given[key] for key in ("text", "type", "data", "avatar") if key in given}
+    return free | {key: given[key] for key, known in _CHOICES.items() if given.get(key) in known}

@@ -1,0 +1,4 @@
+export default function Broken() {
+  const ready = true;
+  return <Text>{ready ? }</Text>;
+}

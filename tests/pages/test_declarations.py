@@ -1,0 +1,32 @@
+import json
+import subprocess
+from pathlib import Path
+
+from deno import find_deno_bin
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_shipped_types_accept_the_example_and_catch_a_mistake(client, tmp_path):
+    (tmp_path / "plugin-ui.d.ts").write_bytes(client.get("/assets/plugin-ui.d.ts").content)
+    (tmp_path / "wrong.tsx").write_text(
+        'import { Button } from "@neko/plugin-ui";\n<Button tone="loud" />;'
+    )
+    options = {"strict": True, "noEmit": True, "jsx": "preserve", "module": "preserve"}
+    paths = {"@neko/plugin-ui": ["./plugin-ui.d.ts"]}
+    config = {
+        "compilerOptions": {
+            **options,
+            "target": "esnext",
+            "skipDefaultLibCheck": True,
+            "paths": paths,
+        },
+        "include": ["wrong.tsx", (ROOT / "examples/focus_timer/ui").as_posix()],
+    }
+    (tmp_path / "tsconfig.json").write_text(json.dumps(config))
+    tsc = [find_deno_bin(), "run", "--allow-all", "node_modules/typescript/lib/tsc.js"]
+    checked = subprocess.run(
+        [*tsc, "-p", tmp_path], cwd=ROOT / "web", capture_output=True, text=True
+    )
+    (error,) = [line for line in checked.stdout.splitlines() if "error TS" in line]
+    assert "wrong.tsx(2," in error
