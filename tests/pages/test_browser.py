@@ -165,3 +165,10 @@ def test_the_focus_timer_records_a_session(view):
     press(panel, "Stop")
     expect(panel.get_by_role("cell", name="Write tests")).to_be_visible()
     assert_accessible(view.frame)
+
+
+def test_the_panel_frame_refuses_to_run_outside_its_sandbox(page, served):
+    page.route("**/favicon.ico", lambda route: route.fulfill(status=204))
+    with page.expect_event("pageerror"):
+        page.goto(f"{served.address.url}/assets/frame/panel.html")
+    assert page.errors.pop() == "This page only works in a sandboxed frame"

@@ -76,8 +76,10 @@ async def add_slash(plugin: NamedPlugin, request: Request) -> Response:
 
 
 @router.get("/plugin/{plugin_id}/ui/{name:path}", response_class=FileResponse)
-def get_static_file(plugin: NamedPlugin, name: str, request: Request) -> FileResponse:
+async def get_static_file(plugin: NamedPlugin, name: str, request: Request) -> FileResponse:
     """A file of the plugin's static folder; with no name, its index. Needs no token."""
+    if plugin.fetch_static:
+        await plugin.fetch_static(name or (plugin.pages.static_ui or StaticUi("")).index_file)
     site = _site(plugin)
     if site is None:
         raise HostError("NOT_FOUND", f"Plugin '{plugin.id}' has no static folder.")
