@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from nekohost.cli.parsing import Commands
+from nekohost.wire.errors import HostError
 
 if TYPE_CHECKING:
     from nekohost.host import Host, Plugin
@@ -35,13 +36,23 @@ def register(commands: Commands) -> None:
     add("--reload", action="store_true", help="restart a plugin when one of its files is saved")
     add("--no-browser", action="store_true", help="do not open the manager")
     add("--nats", metavar="URL", help="also serve the plugins of nodes on this NATS server")
+    add("--mcp-servers", type=Path, metavar="FILE", help="an mcpServers file to serve as plugins")
+    add("--while-used", action="store_true", help="end once nothing is connected any more")
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from nekohost.cli.attaching import LOST_THE_RACE
     from nekohost.cli.running import run_async
 
-    with suppress(KeyboardInterrupt):
-        run_async(_serve(arguments))
+    try:
+        with suppress(KeyboardInterrupt):
+            run_async(_serve(arguments))
+    except HostError as error:
+        if error.code != "CONFLICT":
+            raise
+        if arguments.while_used:
+            raise SystemExit(LOST_THE_RACE) from error
+        raise HostError(error.code, error.message + _where_it_runs(arguments.data)) from error
 
 
 async def open_and_serve(host: "Host", port: int, resources: AsyncExitStack) -> "Address":
@@ -50,20 +61,23 @@ async def open_and_serve(host: "Host", port: int, resources: AsyncExitStack) -> 
 
     listener = resources.enter_context(listen(host, port))
     resources.push_async_callback(host.close)
-    await host.open()
-    from nekohost.server.serving import (
-        serving,  # Slow, so it overlaps with the fork server's start.
-    )
+    await host.open(start=False)
+    from nekohost.server.serving import serving  # Slow, so the fork server starts meanwhile.
 
-    return await resources.enter_async_context(serving(host, listener))
+    address = await resources.enter_async_context(serving(host, listener))
+    host.start_wanted()  # Only now does the companion hear pushes, and the host know the names.
+    return address
 
 
 async def _serve(arguments: argparse.Namespace) -> None:
     import asyncio
 
+    from nekohost.cli.attaching import until_unused
     from nekohost.host import Host
+    from nekohost.mcp_client.folders import write_folders
 
     host = Host(*arguments.paths, data=arguments.data)
+    host.paths += write_folders(host.layout, arguments.mcp_servers)
     if arguments.examples:
         host.fallback_paths.append(_examples())
     async with AsyncExitStack() as resources:
@@ -72,11 +86,11 @@ async def _serve(arguments: argparse.Namespace) -> None:
             from nekohost.cluster import join
 
             await resources.enter_async_context(join(host, nats_url))
-        link = f"{address.url}/?token={quote(address.token, safe='')}"
+        link = _sign_in_link(address.port, address.token)
         print(f"nekohost is serving {link}\nData is in {host.layout.root}", flush=True)
         if not arguments.no_browser:
             _open_browser(link)
-        resources.enter_context(host.signals.plugin_changed.connected(_StatusPrinter().show))
+        resources.enter_context(host.signals.plugin_changed.connected(StatusPrinter().show))
         if arguments.reload:
             from nekohost.host.reloader import reload_on_save
 
@@ -86,10 +100,10 @@ async def _serve(arguments: argparse.Namespace) -> None:
         await host.ready()
         if not len(host.plugins):
             print("There are no plugins yet. Try --examples, or `nekohost install`.", flush=True)
-        await asyncio.Future()
+        await (until_unused(address.port) if arguments.while_used else asyncio.Future())
 
 
-class _StatusPrinter:
+class StatusPrinter:
     """Prints a line when a plugin comes up or fails, and as its libraries are installed."""
 
     def __init__(self) -> None:
@@ -102,6 +116,19 @@ class _StatusPrinter:
         self._last[plugin.id] = line
         if is_news and (problem or plugin.status not in ("starting", "stopping")):
             print(line, flush=True)
+
+
+def _sign_in_link(port: int, token: str) -> str:
+    return f"http://127.0.0.1:{port}/?token={quote(token, safe='')}"
+
+
+def _where_it_runs(data: str | None) -> str:
+    """An MCP client may have started a host that the user has never seen."""
+    from nekohost.cli.client import Client
+    from nekohost.layout import Layout
+
+    client = Client.find(Layout(data))
+    return f"\nThe running host is at {_sign_in_link(client.port, client.token)}" if client else ""
 
 
 def _examples() -> Path:

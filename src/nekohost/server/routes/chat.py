@@ -1,5 +1,150 @@
-"""The companion."""
+"""The companion: its chat, its history and its settings."""
 
-from fastapi import APIRouter
+import asyncio
+import base64
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
 
-router = APIRouter(tags=["Chat"])
+import msgspec
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from nekohost.companion import Companion
+from nekohost.host import HostError
+from nekohost.server.web import Json, json_body, read_object
+from nekohost.wire.messages import Table
+from nekohost.wire.values import to_json
+
+PAGE_ITEMS = 100
+MAX_UNSENT_EVENTS = 5000
+
+_SETTINGS = json_body({"type": "object"}, required=False)
+_MESSAGE = json_body(
+    {
+        "type": "object",
+        "properties": {
+            "text": {"type": "string"},
+            "images": {"type": "array", "items": {"type": "string"}},
+        },
+    }
+)
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async with Companion(app.state.host).running() as app.state.companion:
+        yield
+
+
+async def _companion_of(request: Request) -> Companion:
+    companion: Companion = request.app.state.companion
+    return companion
+
+
+CurrentCompanion = Annotated[Companion, Depends(_companion_of)]
+router = APIRouter(prefix="/api/chat", tags=["Chat"], lifespan=_lifespan)
+
+
+class _Message(msgspec.Struct):
+    text: str = ""
+    images: list[str] = []
+
+
+@router.post("", openapi_extra=_MESSAGE)
+async def chat(request: Request, companion: CurrentCompanion) -> Json:
+    """Replies `{reply}` when the turn ends. Each image is base64, or a data URL."""
+    try:
+        message = msgspec.convert(await read_object(request), _Message)
+        images = [base64.b64decode(image.rpartition(",")[2]) for image in message.images]
+    except ValueError as error:
+        expected = "The body must be {text, images}, with each image in base64"
+        raise HostError("MALFORMED_BODY", f"{expected}: {error}.") from error
+    return Json({"reply": await companion.say(message.text, images)})
+
+
+@router.post("/stop")
+async def stop_turn(companion: CurrentCompanion) -> Json:
+    await companion.stop()
+    return Json(companion.state())
+
+
+@router.get("/history")
+async def read_history(
+    companion: CurrentCompanion,
+    before: Annotated[int | None, Query(ge=0, lt=2**53)] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = PAGE_ITEMS,
+) -> Json:
+    """The last items before the id `before`, oldest first."""
+    return Json(_page(companion, limit, before))
+
+
+@router.delete("/history")
+async def clear_history(companion: CurrentCompanion) -> Json:
+    await companion.clear()
+    return Json(_page(companion))
+
+
+@router.get("/media/{media_id}")
+async def read_media(media_id: str, companion: CurrentCompanion) -> Response:
+    data, mime = companion.feed.transcript.media(media_id)
+    headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "private, max-age=3600"}
+    return Response(data, media_type=mime, headers=headers)
+
+
+@router.get("/events")
+async def follow_chat(companion: CurrentCompanion) -> StreamingResponse:
+    """Server-sent events: `history` and `state` first, then `item`, `delta` and `state`."""
+    return StreamingResponse(_events(companion), media_type="text/event-stream")
+
+
+@router.get("/settings")
+async def read_settings(companion: CurrentCompanion) -> Json:
+    """The key is never among them."""
+    return Json(companion.settings.view())
+
+
+@router.patch("/settings", openapi_extra=_SETTINGS)
+async def change_settings(request: Request, companion: CurrentCompanion) -> Json:
+    await companion.configure(await read_object(request))
+    return Json(companion.settings.view())
+
+
+@router.post("/settings/test", openapi_extra=_SETTINGS)
+async def try_settings(request: Request, companion: CurrentCompanion) -> Json:
+    """Greet the model with these changes to the settings, which are not saved."""
+    return Json({"reply": await companion.test_connection(await read_object(request))})
+
+
+def _page(companion: Companion, limit: int = PAGE_ITEMS, before: int | None = None) -> Table:
+    items = companion.feed.page(limit + 1, before)
+    return {"items": items[-limit:], "has_earlier": len(items) > limit}
+
+
+async def _events(companion: Companion) -> AsyncIterator[bytes]:
+    """A viewer that falls far behind starts again from the history."""
+    unsent: list[bytes] = []
+    arrived = asyncio.Event()
+
+    def hear(event: Table) -> None:
+        if len(unsent) < MAX_UNSENT_EVENTS:
+            unsent.append(b"data: " + to_json(event) + b"\n\n")
+            arrived.set()
+
+    def start_over() -> None:
+        unsent.clear()
+        try:
+            hear({"type": "history", **_page(companion)})
+        except HostError as error:
+            hear({"type": "history", "items": [], "problem": error.message})
+        hear({"type": "state", **companion.state()})
+
+    start_over()
+    with companion.feed.events.connected(hear):
+        while await arrived.wait():
+            if len(unsent) == MAX_UNSENT_EVENTS:
+                start_over()
+            batch = b"".join(unsent)
+            unsent.clear()
+            arrived.clear()
+            yield batch

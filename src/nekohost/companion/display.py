@@ -1,0 +1,79 @@
+"""A push, as the parts of an item in the chat."""
+
+import re
+from collections import defaultdict
+from urllib.parse import urlsplit
+
+from nekohost.companion.inbox import bytes_of
+from nekohost.companion.transcript import Transcript, text_part
+from nekohost.host import Host
+from nekohost.host.pushes import Push, fill_names
+from nekohost.wire.messages import Table
+
+MAX_ALLOWED_PER_PLUGIN = 1000
+
+_PASSIVE_TYPE = re.compile(r"image/(png|jpeg|gif|webp|avif)|(audio|video)/[a-z0-9.-]+")
+"""Types that run no script when opened, as SVG or HTML would."""
+
+
+class Display:
+    def __init__(self, host: Host, transcript: Transcript) -> None:
+        self._host = host
+        self._transcript = transcript
+        self._allowed: defaultdict[str, list[str]] = defaultdict(list)
+
+    def extend_allow_list(self, push: Push) -> None:
+        """Note the domains and URLs whose media this plugin may start playing."""
+        for part in push.message.parts:
+            if part.get("action") == "media_allowlist_add":
+                lists = (part.get("domains"), part.get("http_urls"))
+                added = [str(each) for given in lists if isinstance(given, list) for each in given]
+                allowed = dict.fromkeys([*added, *self._allowed[push.plugin_id]])
+                self._allowed[push.plugin_id] = list(allowed)[:MAX_ALLOWED_PER_PLUGIN]
+
+    def parts_of(self, push: Push) -> list[Table]:
+        shown = []
+        for part in push.message.parts:
+            try:
+                if part.get("action") != "media_allowlist_add":
+                    shown.append(self._part(part, push.plugin_id))
+            except ValueError as error:
+                warning = f"A part of a push is not shown: {error}."
+                self._host.plugins[push.plugin_id].log.note("WARNING", warning)
+        return shown
+
+    def _part(self, part: Table, plugin_id: str) -> Table:
+        match part:
+            case {"type": "text"}:
+                return text_part(
+                    fill_names(str(part.get("text", "")), self._host.conversation.names)
+                )
+            case {"type": "image" | "audio" | "video" as kind}:
+                return {"type": kind, "url": self._address_of(part)}
+            case {"type": "ui_action", "action": "media_play_url"}:
+                url = _web_address(part.get("url"))
+                return {
+                    "type": "video" if part.get("media_type") == "video" else "audio",
+                    "url": url,
+                    "title": " · ".join(str(part[k]) for k in ("name", "artist") if part.get(k)),
+                    "autoplay": self._is_allowed(url, plugin_id),
+                }
+        raise ValueError(f"the chat knows no {part.get('action') or part.get('type')!r}")
+
+    def _address_of(self, part: Table) -> str:
+        data = bytes_of(part, self._host)
+        if data is None:
+            return _web_address(part.get("url"))
+        mime = str(part.get("mime")).partition(";")[0].lower()
+        mime = mime if _PASSIVE_TYPE.fullmatch(mime) else "application/octet-stream"
+        return self._transcript.add_media(data, mime, is_pushed=True)
+
+    def _is_allowed(self, url: str, plugin_id: str) -> bool:
+        name = f".{urlsplit(url).hostname}"
+        return any(url == each or name.endswith(f".{each}") for each in self._allowed[plugin_id])
+
+
+def _web_address(url: object) -> str:
+    if not (isinstance(url, str) and url.startswith(("http://", "https://", "/plugin/"))):
+        raise ValueError("it needs data, or an http or https URL")
+    return url

@@ -1,0 +1,160 @@
+"""Pushes that wait for the model, and how often they may make the character speak."""
+
+import asyncio
+import base64
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from nekohost.companion.messages import Message, count_tokens, shorten
+from nekohost.companion.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
+from nekohost.host import Host
+from nekohost.host.pushes import Push, fill_names
+from nekohost.wire.limits import MAX_IMAGE_BYTES
+
+RESPOND_SECONDS = 90
+MAX_WAITING_PER_PLUGIN = 32
+MAX_READ_IMAGES = 3
+BURST = 5
+"""How many replies a quiet plugin may set off in a row, before its hourly rate applies."""
+
+
+@dataclass(eq=False)
+class Cue:
+    push: Push
+    images: list[bytes]
+    expires: float
+
+    @property
+    def wants_reply(self) -> bool:
+        return self.push.message.ai_behavior == "respond"
+
+
+class Inbox:
+    """Whatever it has to drop is noted in the log of the plugin that pushed it."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._waiting: list[Cue] = []
+        self._rested_at: dict[str, float] = {}
+        """When each plugin will have its whole burst back."""
+        self._overflow: Counter[str] = Counter()
+
+    def add(self, push: Push) -> None:
+        message = push.message
+        lifetime = message.metadata.get("expires_in_s")
+        if not (isinstance(lifetime, int | float) and lifetime > 0):
+            lifetime = RESPOND_SECONDS if message.ai_behavior == "respond" else float("inf")
+        cue = Cue(push, self._images_of(push), time.monotonic() + lifetime)
+        if not (push.text.strip() or cue.images):
+            return
+        if key := message.coalesce_key:
+            self._waiting = [c for c in self._waiting if c.push.message.coalesce_key != key]
+        self._waiting.append(cue)
+        own = [each for each in self._waiting if each.push.plugin_id == push.plugin_id]
+        if len(own) > MAX_WAITING_PER_PLUGIN:
+            self._waiting.remove(min(own, key=lambda c: (c.wants_reply, c.push.message.priority)))
+            self._overflow[push.plugin_id] += 1
+        if cue.images and not cue.wants_reply:
+            self._forget_old_images()
+
+    def seconds_until_due(self, per_hour: int) -> float | None:
+        """When a waiting push may next set off a reply. None if none is waiting to."""
+        self._sweep()
+        asking = {cue.push.plugin_id for cue in self._waiting if cue.wants_reply}
+        if not (asking and per_hour):
+            return None
+        return min(self._delay(plugin_id, per_hour) for plugin_id in asking)
+
+    def charge(self, per_hour: int) -> None:
+        """Count a reply against the plugins that are due one."""
+        for plugin_id in {cue.push.plugin_id for cue in self._waiting if cue.wants_reply}:
+            if self._delay(plugin_id, per_hour) == 0:
+                rested_at = max(self._rested_at.get(plugin_id, 0), time.monotonic())
+                self._rested_at[plugin_id] = rested_at + 3600 / per_hour
+
+    def reset_pacing(self) -> None:
+        self._rested_at.clear()
+
+    async def take(self, tokens: int, *, vision: bool) -> Message | None:
+        """As much of what waits as fits: by priority, then by arrival."""
+        self._sweep()
+        queue = sorted(self._waiting, key=lambda c: (not c.wants_reply, -c.push.message.priority))
+        lines: list[str] = []
+        images: list[tuple[str, bytes]] = []
+        for cue in queue:
+            line = self._line(cue, tokens // 2)
+            tokens -= count_tokens(line)
+            if lines and (tokens < 0 or len(images) + len(cue.images) > MAX_PICTURES):
+                break
+            self._waiting.remove(cue)
+            lines.append(line)
+            images += [(cue.push.plugin_id, image) for image in cue.images if vision]
+        if not lines:
+            return None
+        pictures = [await self._fit(plugin_id, image) for plugin_id, image in images]
+        return Message("user", "\n\n".join(lines), pictures=list(filter(None, pictures)))
+
+    def _line(self, cue: Cue, tokens: int) -> str:
+        text = fill_names(cue.push.text, self._host.conversation.names) or "(an image)"
+        label = "Event" if cue.wants_reply else "Background"
+        return f"[{label} from plugin {cue.push.plugin_id}]\n{shorten(text, max(tokens, 100))}"
+
+    def _delay(self, plugin_id: str, per_hour: int) -> float:
+        slack = (min(BURST, per_hour) - 1) * 3600 / per_hour
+        return max(0, self._rested_at.get(plugin_id, 0) - slack - time.monotonic())
+
+    def _sweep(self) -> None:
+        now = time.monotonic()
+        expired = Counter(cue.push.plugin_id for cue in self._waiting if cue.expires <= now)
+        self._waiting = [cue for cue in self._waiting if cue.expires > now]
+        for plugin_id, count in expired.items():
+            self._warn(plugin_id, f"{count} of its pushes expired before the model could be asked.")
+        for plugin_id, count in self._overflow.items():
+            limit = f"at most {MAX_WAITING_PER_PLUGIN} wait for it. Give them a coalesce_key"
+            self._warn(plugin_id, f"{count} of its pushes never reached the model: {limit}.")
+        self._overflow.clear()
+
+    def _forget_old_images(self) -> None:
+        room = MAX_READ_IMAGES
+        for cue in reversed(self._waiting):
+            if not cue.wants_reply:
+                cue.images = cue.images[-room:] if room else []
+                room -= len(cue.images)
+        self._waiting = [cue for cue in self._waiting if cue.images or cue.push.text.strip()]
+
+    def _images_of(self, push: Push) -> list[bytes]:
+        images: list[bytes] = []
+        for part in push.message.parts:
+            if part.get("type") != "image":
+                continue
+            image = bytes_of(part, self._host)
+            if image is None:
+                advice = "Send its bytes, or a part from ctx.images.upload."
+                self._warn(push.plugin_id, f"An image at a URL is not sent to the model. {advice}")
+            elif len(images) < MAX_PICTURES and sum(map(len, [*images, image])) <= MAX_IMAGE_BYTES:
+                images.append(image)
+            else:
+                limit = f"{MAX_PICTURES} images and {MAX_IMAGE_BYTES:,} bytes"
+                self._warn(push.plugin_id, f"The model gets at most {limit} of a push.")
+                break
+        return images
+
+    async def _fit(self, plugin_id: str, image: bytes) -> Picture | None:
+        try:
+            return await asyncio.to_thread(fit, image, "plugin", plugin_id=plugin_id)
+        except UNREADABLE as error:
+            self._warn(plugin_id, f"An image is not sent to the model. {why_unreadable(error)}")
+            return None
+
+    def _warn(self, plugin_id: str, warning: str) -> None:
+        if plugin := self._host.plugins.get(plugin_id):
+            plugin.log.note("WARNING", warning)
+
+
+def bytes_of(part: dict[str, object], host: Host) -> bytes | None:
+    """The content of a part that is inline, or was uploaded to this host. Nothing is fetched."""
+    try:
+        return base64.b64decode(str(part["binary_base64"]))
+    except (KeyError, ValueError):
+        return host.media.at(str(part.get("url")))

@@ -1,0 +1,84 @@
+"""Choosing the tools for one request, so that the prompt stays bounded whatever is installed."""
+
+from collections.abc import Iterable
+
+from nekohost.companion.messages import count_tokens
+from nekohost.companion.settings import Settings
+from nekohost.companion.tools.answers import Answer
+from nekohost.companion.tools.tool import SEARCH_TOOL_NAME, Tool
+from nekohost.companion.tools.toolbox import Toolbox
+from nekohost.wire.messages import Table
+from nekohost.wire.values import to_json
+
+MAX_WHOLE_CATALOG = 48
+MAX_LLM_TOOLS = 96
+MATCHES = 10
+REMEMBERED = 16
+"""With the limits above, this stays under the 128 tools that providers take."""
+
+_WHOLE_SHARE, _LLM_TOOL_SHARE = 0.5, 0.3
+_SEARCH_TOOL: Table = {
+    "name": SEARCH_TOOL_NAME,
+    "description": "Many more tools exist than are listed. Search them; those found are added.",
+    "parameters": {
+        "type": "object",
+        "properties": {"query": {"type": "string", "description": "Keywords for what is needed"}},
+        "required": ["query"],
+    },
+}
+
+
+class Offer:
+    def __init__(self, toolbox: Toolbox) -> None:
+        self._toolbox = toolbox
+        self._recent: list[str] = []
+
+    async def definitions(self, request: str, settings: Settings) -> list[Table]:
+        """The `tools` of a request about `request`."""
+        tools = self._toolbox.available() if settings.tools else []
+        budget = settings.context_tokens * _WHOLE_SHARE
+        if len(tools) <= MAX_WHOLE_CATALOG and len(_fitting(tools, budget)) == len(tools):
+            functions = [_function(tool) for tool in tools]
+        else:
+            chosen = await self._select(tools, request, settings.context_tokens)
+            functions = [_SEARCH_TOOL, *map(_function, chosen)]
+        if "gemini" in settings.model.lower():  # It refuses an object that has no properties.
+            for function in functions:
+                if not function["parameters"]["properties"]:
+                    del function["parameters"]
+        return [{"type": "function", "function": function} for function in functions]
+
+    async def find(self, arguments: Table) -> Answer:
+        """Answer a call of the search tool."""
+        found = await self._toolbox.search(str(arguments.get("query", "")), MATCHES)
+        self.remember(*(tool.name for tool in found))
+        listed = [{"name": tool.name, "description": tool.description[:200]} for tool in found]
+        return Answer({"tools": listed} if listed else "Nothing matches. Try other words.")
+
+    def remember(self, *names: str) -> None:
+        """Keep offering these for a while, so that "do that again" works."""
+        self._recent = list(dict.fromkeys([*names, *self._recent]))[:REMEMBERED]
+
+    async def _select(self, tools: list[Tool], request: str, context_tokens: int) -> list[Tool]:
+        llm_tools = [tool for tool in tools if tool.is_llm_tool][:MAX_LLM_TOOLS]
+        always = _fitting(llm_tools, context_tokens * _LLM_TOOL_SHARE)
+        by_name = {tool.name: tool for tool in tools}
+        recent = [by_name[name] for name in self._recent if name in by_name]
+        matches = await self._toolbox.search(request, MATCHES)
+        # The best of each kind comes first, in case the budget runs out.
+        likely = [*recent[:3], *matches[:3], *recent[3:MATCHES], *matches[3:], *recent[MATCHES:]]
+        unique = {tool.name: tool for tool in [*always, *likely]}
+        return _fitting(unique.values(), context_tokens * _WHOLE_SHARE)
+
+
+def _fitting(tools: Iterable[Tool], tokens: float) -> list[Tool]:
+    fitting = []
+    for tool in tools:
+        if (cost := count_tokens(to_json(_function(tool)).decode())) <= tokens:
+            fitting.append(tool)
+            tokens -= cost
+    return fitting
+
+
+def _function(tool: Tool) -> Table:
+    return {"name": tool.name, "description": tool.description, "parameters": tool.schema}
