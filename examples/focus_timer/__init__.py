@@ -43,6 +43,7 @@ class FocusTimer(NekoPluginBase):
         self,
         task: Annotated[str, Field(description="What the user will work on")] = "",
         minutes: Annotated[float, Field(gt=0, le=180, description="How long to work")] = 25,
+        **_,
     ):
         if self.current:
             return Err(SdkError("A session is already running. Stop it first."))
@@ -52,13 +53,13 @@ class FocusTimer(NekoPluginBase):
 
     @ui.action(label=tr("action.stop", default="Stop"), tone="danger")
     @plugin_entry(name="Stop the focus session", llm_result_fields=["task", "minutes"])
-    async def stop(self):
+    async def stop(self, **_):
         if not self.current:
             return Err(SdkError("No session is running."))
         return Ok(await self._end(self.current, completed=False))
 
     @plugin_entry(name="Today's focus time", llm_result_fields=["minutes", "completed"])
-    async def today(self):
+    async def today(self, **_):
         return Ok(self._today())
 
     @ui.action(
@@ -67,7 +68,7 @@ class FocusTimer(NekoPluginBase):
         confirm=tr("action.clear.confirm", default="Delete every past session?"),
     )
     @plugin_entry(name="Clear the history", metadata={"agent_hidden": True})
-    async def clear(self):
+    async def clear(self, **_):
         self.history = []
         await self._save()
         return Ok(None)
