@@ -51,17 +51,31 @@ async def await_dependencies(plugin: Plugin, catalog: Catalog) -> None:
     if _dependencies(plugin):
         for needed in prerequisites(catalog)[plugin.id]:
             await catalog[needed].settled()
-    if manifest := plugin.manifest:
-        plugin.warnings += [
-            f"plugin.dependencies lists {item!r}, which is no plugin's id. "
-            "Python libraries belong in pyproject.toml."
-            for item in manifest.plugin.dependencies
-            if not PLUGIN_ID.fullmatch(item)
-        ]
-    unmet = [reason for each in _dependencies(plugin) if (reason := _unmet(each, plugin, catalog))]
-    if unmet:
+    listed = plugin.manifest.plugin.dependencies if plugin.manifest else []
+    libraries = [item for item in listed if not catalog.get(item) and _is_library(item)]
+    plugin.warnings += [
+        f"plugin.dependencies lists {item!r}, which is no plugin's id. "
+        "Python libraries belong in pyproject.toml."
+        for item in libraries
+    ]
+    needs = [each for each in _dependencies(plugin) if each.id not in libraries]
+    if unmet := [reason for each in needs if (reason := _unmet(each, plugin, catalog))]:
         message = f"Plugin '{plugin.id}' cannot start: {'; '.join(unmet)}."
         raise HostError(DEPENDENCY_UNMET, message)
+
+
+def _is_library(item: str) -> bool:
+    """Older manifests list pip requirements, and a bare name looks just like a plugin's id."""
+    # Slow to import, and needed only when a plugin is missing.
+    from packaging.requirements import Requirement
+    from packaging.utils import canonicalize_name
+
+    from nekohost.host.libraries.needs import host_folders, installed_in, name_of
+    from nekohost.host.libraries.shipped import SHIPPED
+
+    shipped = (name_of(Requirement(requirement)) for requirement in SHIPPED.values())
+    known = {*shipped, *installed_in(*host_folders())}
+    return not PLUGIN_ID.fullmatch(item) or canonicalize_name(item) in known
 
 
 def _dependencies(plugin: Plugin) -> list[Dependency]:

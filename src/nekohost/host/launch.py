@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
-
 from nekohost.host.errors import HostError
 from nekohost.host.libraries import Libraries, prepare_libraries
-from nekohost.host.manifest import Section, read_manifest
+from nekohost.host.manifest import Section, read_manifest, read_section
 from nekohost.host.plugin import Plugin, Status
 from nekohost.layout import Layout
 from nekohost.wire import PRELOADED
@@ -79,15 +77,17 @@ def _shadows_preloaded(libraries: Libraries) -> bool:
 
 
 def _state_section(plugin: Plugin, config: Table) -> _StateSection:
-    """Unlike other settings this has no safe default: a wrong guess would lose the state."""
-    try:
-        state = _StateSection.model_validate(config.get("plugin_state", {}))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        key = ".".join(map(str, ("plugin_state", *fault["loc"])))
-        raise HostError("INVALID_FILE", f"Plugin '{plugin.id}': {key}: {fault['msg']}.") from error
+    table = config.get("plugin_state", {})
+    warnings: list[str] = []
+    state = read_section(_StateSection, table, "plugin_state", warnings)
+    # Unlike other settings this has no safe default: a wrong guess would lose the state.
+    if not isinstance(table, dict) or table.get("backend", state.backend) != state.backend:
+        message = 'plugin_state.backend must be "off", "memory" or "file".'
+        raise HostError("INVALID_FILE", f"Plugin '{plugin.id}': {message}")
+    for warning in warnings:
+        plugin.log.note("WARNING", warning)
     checkpoint = config.get("plugin_checkpoint")
     older_mode = checkpoint.get("freeze_mode") if isinstance(checkpoint, dict) else None
-    if state.persist_mode is None and older_mode in ("auto", "manual"):
+    if state.persist_mode in (None, "off") and older_mode in ("auto", "manual"):
         return state.model_copy(update={"persist_mode": older_mode})
     return state
