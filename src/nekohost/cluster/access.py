@@ -1,0 +1,76 @@
+"""Which NATS server to use, and the proof of who we are."""
+
+import ipaddress
+import os
+import ssl
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from nats.aio.client import RawCredentials, Server
+
+from nekohost.host.errors import HostError
+from nekohost.host.files import read_text
+
+CREDENTIALS_VARIABLE = "NEKOHOST_NATS_CREDS"
+AUTHORITY_VARIABLE = "NEKOHOST_NATS_CA"
+RECONNECT_SECONDS = 0.5
+
+
+class Access:
+    """Raises `HostError`, before anything is sent, if the server cannot be used safely."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            if parts.scheme not in ("nats", "tls") or not parts.hostname or parts.port == 0:
+                raise ValueError
+        except ValueError:
+            message = "The NATS URL must be nats://SECRET@host:port or tls://SECRET@host:port."
+            raise HostError("VALIDATION_ERROR", message) from None
+        self._hostname = parts.hostname
+        self.address = parts.netloc.rpartition("@")[2]
+        """The URL's host and port. Unlike the URL, it may be shown."""
+        self.options: dict[str, Any] = {"servers": url}
+        """For `Client.connect`."""
+
+        if parts.scheme == "tls":
+            self.options["tls"] = _tls_context(os.environ.get(AUTHORITY_VARIABLE))
+        elif _is_loopback(parts.hostname):
+            self.options["reconnect_to_server_handler"] = self._same_machine
+        else:
+            raise HostError(
+                "FORBIDDEN",
+                f"A plain connection to {self.address} would show the secret and every call to "
+                "the network. Give the NATS server a TLS certificate, and use tls:// in the URL.",
+            )
+        if path := os.environ.get(CREDENTIALS_VARIABLE):
+            self.options["user_credentials"] = _credentials(Path(path).expanduser())
+
+    def _same_machine(self, servers: list[Server], _info: object) -> tuple[Server, float]:
+        """A server may advertise others, which a plain connection must not follow."""
+        return next(it for it in servers if it.uri.hostname == self._hostname), RECONNECT_SECONDS
+
+
+def _is_loopback(hostname: str) -> bool:
+    try:
+        return ipaddress.ip_address(hostname).is_loopback
+    except ValueError:
+        return hostname == "localhost"
+
+
+def _tls_context(authority: str | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=authority and Path(authority).expanduser())
+    except OSError as error:
+        message = f"{AUTHORITY_VARIABLE} must name a PEM certificate, but {authority}: {error}."
+        raise HostError("INVALID_FILE", message) from error
+
+
+def _credentials(path: Path) -> RawCredentials:
+    """The client would hang on another kind of file, and misread one with CRLF."""
+    text = read_text(path)
+    if "BEGIN NATS USER JWT" not in text or "BEGIN USER NKEY SEED" not in text:
+        message = f"{path} is not a NATS .creds file: it lacks the user's JWT or NKey seed."
+        raise HostError("INVALID_FILE", f"{message} Correct {CREDENTIALS_VARIABLE}.")
+    return RawCredentials(text)

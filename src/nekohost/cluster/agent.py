@@ -1,0 +1,170 @@
+"""On a node: stands between one plugin's supervisor and the host, and passes messages both ways."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from nekohost.cluster import messages as c
+from nekohost.cluster.broker import Broker
+from nekohost.cluster.mirror import copy_config, declared_files, read_static
+from nekohost.cluster.outbox import Outbox
+from nekohost.cluster.uplink import Uplink
+from nekohost.host.errors import HostError
+from nekohost.host.logs import PluginLog
+from nekohost.host.plugin import Plugin
+from nekohost.wire import messages as m
+
+
+class _ForwardedLog(PluginLog):
+    """Also written on the node, where it can be read while the host is out of reach."""
+
+    def __init__(self, path: Path, outbox: Outbox) -> None:
+        super().__init__(path, lambda _line: None)
+        self._outbox = outbox
+
+    def add(self, logged: m.Logged) -> None:
+        super().add(logged)
+        self._outbox.add(logged)
+
+
+class Agent:
+    def __init__(self, plugin: Plugin, broker: Broker, node: str, *, replica: bool) -> None:
+        self.uplink = Uplink(broker, plugin.id, self._serve_host, self._hear_host)
+        plugin.log = _ForwardedLog(plugin.log.path, self.uplink.outbox)
+        self._plugin = plugin
+        self._node = node
+        self._replica = replica
+        self._state: c.StateChanged | None = None
+        self._one_at_a_time = asyncio.Lock()
+        self._retired = False
+        self._revision = self._revision_base = 0
+
+    async def run(self) -> None:
+        """Raises `HostError` once the host refuses the plugin."""
+        await self.uplink.run(self._claim, self._tell_everything)
+
+    async def retire(self) -> None:
+        """Stop the plugin for good, and hand over its last words if the host can be reached."""
+        self._retired = True
+        await self._end(to_restart=False)
+        self._plugin.log.flush()
+        with suppress(HostError):
+            await self.uplink.outbox.confirm()
+
+    # What the supervisor and the worker ask of the host
+
+    async def prepare(self) -> c.Prepared:
+        files = await self._files()
+        prepared = await self.uplink.insist(lambda: c.Prepare(files))
+        return structs.replace(prepared, config=self._renumbered(prepared.config))
+
+    async def serve(self, request: m.Request[Any]) -> object:
+        if isinstance(request, m.FollowBus):
+            # A watcher outlasts a partition. A restarted host numbers its records anew.
+            host_id, anew = self.uplink.host_id, m.FollowBus(request.query, 0)
+            return await self.uplink.insist(
+                lambda: request if host_id == self.uplink.host_id else anew
+            )
+        reply = await self.uplink.request(request)
+        return self._renumbered(reply) if isinstance(reply, m.ConfigSnapshot) else reply
+
+    def hear(self, notice: m.Notice) -> None:
+        plugin = self._plugin
+        match notice:
+            case m.Pushed():
+                self.uplink.outbox.add(notice)
+            case m.Logged():
+                plugin.log.add(notice)
+            case m.PagesChanged():
+                plugin.pages = notice
+                self.tell_state()
+            case m.HandlersChanged():
+                plugin.change_handlers(notice)
+                self.uplink.notify(notice)
+            case m.StatusReported(status):
+                plugin.reported = status, 0.0
+                self.uplink.notify(notice)
+
+    def tell_state(self) -> None:
+        plugin = self._plugin
+        state = c.StateChanged(plugin.status, plugin.problem, plugin.pages, plugin.settings)
+        if state != self._state:
+            self._state = state
+            self.uplink.notify(state)
+
+    # What the host asks of the plugin
+
+    async def _serve_host(self, request: m.Request[Any]) -> object:
+        plugin = self._plugin
+        await self.uplink.joined()  # The host may ask in the same breath as it welcomes.
+        match request:
+            case m.Call():
+                # A deeper call may be the plugin's own, which its startup is waiting for.
+                if not (request.depth or plugin.is_up):
+                    await plugin.settled()
+                return await plugin.runner.request(request)
+            case m.ApplyConfig(snapshot):
+                change = m.ApplyConfig(self._renumbered(snapshot))
+                await plugin.settled()
+                return await plugin.runner.request(change) if plugin.is_up else None
+            case c.Begin():
+                await asyncio.shield(self._begin())
+            case c.End(to_restart):
+                await asyncio.shield(self._end(to_restart=to_restart))
+            case c.ReadStatic():
+                site = plugin.config.manifest, plugin.pages.static_ui
+                return await asyncio.to_thread(read_static, *site, request)
+        return None  # Also the answer to a `Ping`.
+
+    def _hear_host(self, notice: m.Notice) -> None:
+        plugin = self._plugin
+        match notice:
+            case c.CheckResponsive():
+                plugin.runner.check_responsive()
+            case c.ConfigSaved(text):
+                try:
+                    copy_config(plugin.config.path, text)
+                except (HostError, OSError) as error:
+                    plugin.log.note("WARNING", f"The node's copy of the config is stale: {error}")
+            case _:
+                plugin.runner.notify(notice)
+
+    async def _begin(self) -> None:
+        async with self._one_at_a_time:
+            if not self._retired:
+                self._plugin.runner.start()
+
+    async def _end(self, *, to_restart: bool) -> None:
+        async with self._one_at_a_time:
+            await self._plugin.runner.stop(to_restart=to_restart)
+
+    # Joining
+
+    async def _claim(self) -> c.Claim:
+        plugin, uplink = self._plugin, self.uplink
+        self._revision_base = self._revision
+        # To a restarted host, a plugin that is running was evidently meant to.
+        wants_to_run = plugin.always_starts or plugin.is_up
+        identity = plugin.id, self._node, uplink.claimant, self._replica
+        return c.Claim(*identity, wants_to_run, uplink.outbox.confirmed, await self._files())
+
+    def _tell_everything(self) -> None:
+        plugin = self._plugin
+        if plugin.handlers:
+            self.uplink.notify(m.HandlersChanged(list(plugin.handlers.values()), [], complete=True))
+        if plugin.reported:
+            self.uplink.notify(m.StatusReported(plugin.reported[0]))
+        self._state = None
+        self.tell_state()
+
+    async def _files(self) -> c.Files:
+        return await asyncio.to_thread(declared_files, self._plugin.config.manifest)
+
+    def _renumbered(self, snapshot: m.ConfigSnapshot) -> m.ConfigSnapshot:
+        """A worker ignores a revision below its own, and a restarted host counts from 1 again."""
+        revision = self._revision_base + snapshot.revision
+        self._revision = max(self._revision, revision)
+        return m.ConfigSnapshot(revision, snapshot.config)

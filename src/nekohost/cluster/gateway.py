@@ -1,0 +1,177 @@
+"""On the host: lets nodes in, and decides which of them may serve which plugin."""
+
+import asyncio
+import logging
+import secrets
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from msgspec import DecodeError
+from nats.aio.msg import Msg
+
+from nekohost import __version__
+from nekohost.cluster.broker import Broker
+from nekohost.cluster.greeting import HOST_SUBJECT, decode_greeting, encode_greeting, greet_host
+from nekohost.cluster.messages import Claim
+from nekohost.cluster.mirror import Mirror
+from nekohost.cluster.remote import RemoteRunner
+from nekohost.cluster.session import Session
+from nekohost.host import Host, HostError, Plugin, Status
+from nekohost.host.dependencies import DEPENDENCY_UNMET
+from nekohost.host.launch import reread_manifest
+from nekohost.host.manifest import PLUGIN_ID
+from nekohost.wire.messages import Ping
+
+logger = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def join(host: Host, url: str) -> AsyncIterator[None]:
+    """Within this block, an open host also serves the plugins of the nodes on a NATS server.
+
+    Raises `HostError` if the server is unsafe, refuses the credentials, or already has a host.
+    If it is merely out of reach, the block runs while it is tried again.
+    """
+    async with Broker(url, "nekohost host") as broker:
+        gateway = Gateway(host, broker)
+        if broker.is_usable:
+            await gateway.open()
+        serving = asyncio.create_task(gateway.serve())
+        try:
+            yield
+        finally:
+            serving.cancel()
+            await asyncio.wait([serving])
+            await gateway.close()
+
+
+class Gateway:
+    def __init__(self, host: Host, broker: Broker) -> None:
+        self.id = secrets.token_hex(12)
+        self.host = host
+        self.broker = broker
+        self._is_open = False
+        self._sessions: set[asyncio.Task[None]] = set()
+        self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._up: set[str] = set()
+
+    async def open(self) -> None:
+        if await greet_host(self.broker):
+            message = "Another host already uses this NATS server. Stop it, or use another account."
+            raise HostError("CONFLICT", message)
+        await self.broker.client.subscribe(HOST_SUBJECT, "host", self._greet)
+        self._is_open = True
+
+    async def serve(self) -> None:
+        async def open_when_reached() -> None:
+            await self.broker.usable()
+            if not self._is_open:
+                await self.open()
+
+        signals = self.host.signals
+        try:
+            with (
+                signals.plugin_changed.connected(self._start_dependents),
+                signals.plugin_removed.connected(_dismiss),
+            ):
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(open_when_reached())
+                    tasks.create_task(self.broker.refused())
+        except* HostError as refusals:
+            logger.error("No node can join until the host restarts. %s", refusals.exceptions[0])
+
+    async def close(self) -> None:
+        self._is_open = False
+        for session in self._sessions:
+            session.cancel()
+        await asyncio.gather(*self._sessions, return_exceptions=True)
+
+    @asynccontextmanager
+    async def admitting(self, claim: Claim) -> AsyncIterator[RemoteRunner]:
+        """The runner that the claimant may join within this block. Raises `HostError` if none."""
+        if not PLUGIN_ID.fullmatch(claim.plugin_id):
+            raise HostError("VALIDATION_ERROR", f"{claim.plugin_id[:200]!r} is not a plugin's id.")
+        async with self._one_at_a_time[claim.plugin_id.lower()]:
+            if holder := self._holder(claim):
+                await _make_room(holder, claim)
+            mirror = Mirror(self.host.layout, claim.plugin_id)
+            if not (holder and holder.members):
+                await asyncio.to_thread(mirror.replace, claim.files)
+            known = self._holder(claim)
+            runner = known or self._create(claim, mirror)
+            plugin = runner.plugin
+            with suppress(HostError):  # The start meets the same fault, and records it.
+                reread_manifest(plugin)
+            if not known:
+                runner.wanted = claim.wants_to_run or plugin.auto_start
+            runner.wanted &= plugin.enabled
+            yield runner
+
+    def _holder(self, claim: Claim) -> RemoteRunner | None:
+        holder = self.host.plugins.rival_for(claim.plugin_id)
+        if holder is None:
+            return None
+        if isinstance(holder.runner, RemoteRunner) and holder.id == claim.plugin_id:
+            return holder.runner
+        where = f"the node '{holder.node}'" if holder.node else "the host"
+        message = f"There is already a plugin '{holder.id}' on {where}. Remove one of the two."
+        raise HostError("CONFLICT", message)
+
+    def _create(self, claim: Claim, mirror: Mirror) -> RemoteRunner:
+        host = self.host
+        plugin = Plugin(claim.plugin_id, mirror.folder, host.layout, host.preferences, host.signals)
+        plugin.runner = runner = RemoteRunner(plugin, mirror, self.broker)
+        plugin.fetch_static = runner.fetch_static
+        host.plugins.add(plugin)
+        host.bus.note_lifecycle("plugin_loaded", plugin.id)
+        return runner
+
+    async def _greet(self, message: Msg) -> None:
+        if not (self._is_open and self.broker.is_usable):
+            return
+        with suppress(DecodeError):
+            node, inbox = decode_greeting(message.data), ""
+            if node.inbox and node.version == __version__:
+                session = Session(self)
+                await session.channel.listen()
+                self._sessions.add(task := asyncio.create_task(session.run(node.inbox)))
+                task.add_done_callback(self._sessions.discard)
+                inbox = session.channel.inbox
+            await message.respond(encode_greeting(inbox))
+
+    def _start_dependents(self, plugin: Plugin) -> None:
+        """Nodes join in any order, so a plugin may have been started before what it needs."""
+        if not plugin.is_up:
+            self._up.discard(plugin.id)
+        elif plugin.id not in self._up:
+            self._up.add(plugin.id)
+            for other in self.host.plugins:
+                unmet = other.problem and other.problem.code == DEPENDENCY_UNMET
+                if unmet and other.status is Status.LOAD_FAILED and other.enabled:
+                    other.runner.start()
+
+
+async def _make_room(runner: RemoteRunner, claim: Claim) -> None:
+    """Raise `HostError` if a node that will not share the plugin is still there to answer."""
+    for member in list(runner.members.values()):
+        if member.claimant == claim.claimant:
+            member.channel.end("it has opened a new channel")
+        elif member.replica and claim.replica:
+            continue
+        try:
+            await member.channel.peer.request(Ping())
+        except HostError:
+            continue  # It is gone, and the claimant may well be its restart.
+        message = (
+            f"The node '{member.node}' already serves '{claim.plugin_id}', so '{claim.node}' "
+            "cannot. To share a plugin, start each of its nodes with --replica."
+        )
+        runner.plugin.log.note("WARNING", message)
+        raise HostError("CONFLICT", message)
+
+
+def _dismiss(plugin: Plugin) -> None:
+    if isinstance(plugin.runner, RemoteRunner):
+        for member in plugin.runner.members.values():
+            member.channel.end("the plugin was taken off the list")

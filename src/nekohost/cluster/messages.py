@@ -1,0 +1,120 @@
+"""What a host and a node say about a plugin, besides all that a host and a worker say."""
+
+from collections.abc import Callable
+from typing import TypeAlias, Union
+
+from msgspec import Struct, msgpack
+
+from nekohost.host.plugin import Status
+from nekohost.wire.messages import (
+    MESSAGE_TYPES,
+    ConfigSnapshot,
+    Message,
+    Names,
+    Notice,
+    PagesChanged,
+    Problem,
+    Request,
+    Table,
+)
+
+Files: TypeAlias = dict[str, bytes]
+"""Contents, by their path in the plugin's folder."""
+Stamp: TypeAlias = tuple[int, int]
+"""A file's size, and its time of change in nanoseconds."""
+
+
+class Welcome(Struct):
+    host_id: str
+    """Differs after a restart of the host."""
+    heard: int
+    """How many of the claimant's pushes and log lines have arrived, over all its channels."""
+
+
+class Prepared(Struct):
+    config: ConfigSnapshot
+    names: Names
+    memory_limit_mb: int | None
+
+
+class StaticFile(Struct):
+    stamp: Stamp
+    content: bytes | None
+    """None if the host's copy has that stamp."""
+
+
+# From a node to the host
+
+
+class Claim(Request[Welcome]):
+    """The first message on a channel. All later ones are about this plugin."""
+
+    plugin_id: str
+    node: str
+    claimant: str
+    """The same on each channel, until the node's process ends."""
+    replica: bool
+    wants_to_run: bool
+    confirmed: int
+    """How many pushes and log lines the node no longer holds."""
+    files: Files
+
+
+class StateChanged(Notice):
+    status: Status
+    problem: Problem | None
+    pages: PagesChanged
+    settings: Table | None
+
+
+class Prepare(Request[Prepared]):
+    """A worker is about to start. Fails if the plugin's config or dependencies forbid that."""
+
+    files: Files
+
+
+class Confirm(Request[None]):
+    """The reply shows that the `count` pushes and log lines before this have arrived."""
+
+    count: int
+
+
+# From the host to a node
+
+
+class Begin(Request[None]):
+    """`Runner.start`."""
+
+
+class End(Request[None]):
+    """`Runner.stop`."""
+
+    to_restart: bool
+
+
+class CheckResponsive(Notice):
+    pass
+
+
+class ConfigSaved(Notice):
+    """Goes ahead of each snapshot, for plugins that read the file at `runtime_config_path`."""
+
+    text: str
+
+
+class JoinQueue(Notice):
+    """Leave the former queue group, and answer on this subject for a share of the calls."""
+
+    subject: str
+
+
+class ReadStatic(Request[StaticFile | None]):
+    name: str
+    known: Stamp | None
+
+
+_FROM_NODE = (Claim, StateChanged, Prepare, Confirm)
+_FROM_HOST = (Begin, End, CheckResponsive, ConfigSaved, JoinQueue, ReadStatic)
+decode_message: Callable[[memoryview], Message] = msgpack.Decoder(
+    Union[(*MESSAGE_TYPES, *_FROM_NODE, *_FROM_HOST)]
+).decode

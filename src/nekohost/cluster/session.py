@@ -1,0 +1,104 @@
+"""On the host: one channel from a node, from its claim on a plugin until it is lost."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from nekohost.cluster import messages as c
+from nekohost.cluster.channel import Channel
+from nekohost.cluster.remote import Member, RemoteRunner, asker
+from nekohost.host.dependencies import await_dependencies
+from nekohost.host.errors import HostError
+from nekohost.host.launch import reread_manifest
+from nekohost.host.plugin import Status
+from nekohost.wire import messages as m
+
+if TYPE_CHECKING:
+    from nekohost.cluster.gateway import Gateway
+
+
+class Session:
+    def __init__(self, gateway: "Gateway") -> None:
+        self.channel = Channel(gateway.broker, self._serve, self._hear)
+        self._gateway = gateway
+        self._host = gateway.host
+        self._part: tuple[RemoteRunner, Member] | None = None
+
+    async def run(self, node_inbox: str) -> None:
+        reason = "the host has left the cluster"
+        try:
+            reason = await self.channel.run(node_inbox)
+        finally:
+            message = "The node is offline."
+            if self._part:
+                runner, member = self._part
+                runner.remove(member, reason)
+                message = (
+                    f"The node '{member.node}' went offline before plugin '{runner.plugin.id}' "
+                    f"answered: {reason}. The call may have run, and is not repeated."
+                )
+            self.channel.peer.close(HostError("NOT_READY", message))
+            await self.channel.close()
+
+    async def _serve(self, request: m.Request[Any]) -> object:
+        if self._part is None:
+            if isinstance(request, c.Claim):
+                return await self._claim(request)
+            raise HostError("FORBIDDEN", "A node must first claim a plugin.")
+        runner, member = self._part
+        match request:
+            case c.Confirm(count):
+                runner.heard[member.claimant] = max(count, runner.heard[member.claimant])
+                return None
+            case c.Prepare(files):
+                return await self._prepare(runner, files)
+        asker.set(member)
+        reply = await self._host.services.serve(runner.plugin, request)
+        if isinstance(reply, m.ConfigSnapshot):
+            runner.share_config_file()
+            for replica in runner.members.values():
+                if replica is not member:
+                    runner.apply_config(replica, m.ApplyConfig(reply))
+        return reply
+
+    def _hear(self, notice: m.Notice) -> None:
+        if self._part is None:
+            return
+        runner, member = self._part
+        if isinstance(notice, c.StateChanged):
+            member.status, member.problem = notice.status, notice.problem
+            if notice.status is Status.RUNNING or len(runner.members) == 1:
+                runner.plugin.pages = runner.mirror.localize(notice.pages)
+                runner.plugin.settings = notice.settings
+            runner.refresh()
+            return
+        if isinstance(notice, m.Pushed | m.Logged):
+            runner.heard[member.claimant] += 1
+        self._host.services.hear(runner.plugin, notice)
+
+    async def _claim(self, claim: c.Claim) -> c.Welcome:
+        async with self._gateway.admitting(claim) as runner:
+            plugin, snapshot = runner.plugin, None
+            with suppress(HostError):  # The start meets the same fault, and records it.
+                snapshot = plugin.config.snapshot()
+            member = Member(self.channel, claim.node, claim.claimant, claim.replica)
+            heard = max(claim.confirmed, runner.heard.get(claim.claimant, 0))
+            runner.heard[claim.claimant] = heard
+            self._part = runner, member
+            runner.add(member)
+
+            # What a plugin that kept running has missed.
+            self.channel.peer.notify(m.NamesChanged(self._host.conversation.names))
+            if snapshot:
+                runner.apply_config(member, m.ApplyConfig(snapshot))
+            return c.Welcome(self._gateway.id, heard)
+
+    async def _prepare(self, runner: RemoteRunner, files: c.Files) -> c.Prepared:
+        plugin = runner.plugin
+        await asyncio.to_thread(runner.mirror.replace, files)
+        reread_manifest(plugin)
+        await await_dependencies(plugin, self._host.plugins)
+        plugin.reported = None
+        runner.share_config_file()
+        names = self._host.conversation.names
+        return c.Prepared(plugin.config.snapshot(), names, plugin.preference.memory_limit_mb)
