@@ -187,3 +187,56 @@ def test_a_store_that_an_older_release_kept_beside_the_code_is_copied_in(load, t
 def test_a_constructor_that_skips_the_base_classs_is_told_so(load):
     with pytest.raises(HostError, match=r"must call super\(\)\.__init__"):
         load("def __init__(self, ctx): ...")
+
+
+def test_a_wrapper_may_supply_an_argument_or_keep_the_call_context(load):
+    plugin = load(
+        """
+        @plugin_entry(input_schema={"type": "object"})
+        @with_character
+        async def greet(self, character, word):
+            return f"{word}, {character}"
+        """,
+        module="""
+        import functools
+
+        def with_character(method):
+            @functools.wraps(method)
+            async def wrapper(self, _ctx, **options):
+                return await method(self, _ctx["lanlan_name"], **options)
+            return wrapper
+        """,
+    )
+    assert plugin.call("greet", word="Hi", _ctx={"lanlan_name": "Mio"}) == "Hi, Mio"
+
+
+def test_of_two_methods_with_one_id_the_later_runs_and_the_log_says_so(load):
+    plugin = load(
+        """
+        @plugin_entry(id="pasted")
+        async def first(self): ...
+
+        @plugin_entry(id="pasted")
+        async def second(self):
+            return "second"
+        """
+    )
+    assert plugin.call("pasted") == "second"
+    assert any("first and second" in line for line in plugin.logs)
+
+
+def test_a_table_with_unset_fields_can_be_saved(load):
+    plugin = load(
+        """
+        @plugin_entry()
+        async def save(self):
+            await self.config.set("backup.schedule", {"days": 3, "last_run_at": None})
+        """
+    )
+    plugin.call("save")
+    assert plugin.config["backup"] == {"schedule": {"days": 3}}
+
+
+def test_a_library_among_the_dependencies_of_an_old_manifest_does_not_block_the_start(load):
+    plugin = load(manifest='dependencies = ["requests", "httpx>=0.27"]')
+    assert sum("pyproject.toml" in warning for warning in plugin.info["warnings"]) == 2
