@@ -1,6 +1,7 @@
 """Seeded property tests of the parts that have no I/O."""
 
 import asyncio
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -21,7 +22,7 @@ frames = st.tuples(st.integers(0, 4), st.integers(0, 2**64 - 1), st.binary(max_s
 def test_frames_survive_being_cut_anywhere(sent, cuts):
     stream, reader = b"".join(pack(*frame) for frame in sent), FrameReader()
     edges = sorted({0, len(stream), *cuts})
-    received = [f for a, b in zip(edges, edges[1:], strict=False) for f in reader.feed(stream[a:b])]
+    received = [f for a, b in pairwise(edges) for f in reader.feed(stream[a:b])]
     assert [(kind, id, bytes(body)) for kind, id, body in received] == sent
 
 

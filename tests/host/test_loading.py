@@ -105,7 +105,7 @@ async def test_a_named_plugin_always_starts_and_a_stopped_one_lists_its_last_ent
         assert [entry.id for entry in host.plugins["demo"].entries()] == ["ping"]
         with pytest.raises(HostError, match="nekohost start demo"):
             await host.call("demo", "ping")
-        with pytest.raises(HostError, match="no plugin 'dmeo'. Did you mean 'demo'"):
+        with pytest.raises(HostError, match=r"no plugin 'dmeo'\. Did you mean 'demo'"):
             await host.call("dmeo", "ping")
         await host.set_preference("demo", auto_start=True)
     async with Host(folder.parent, data=tmp_path / "data") as host:

@@ -1,10 +1,6 @@
 import sys
 from pathlib import Path
 
-import pytest
-
-from nekohost import HostError
-
 
 def test_a_plugin_knows_its_id_folders_and_manifest_and_paths_create_nothing(scripted):
     sdk = scripted(manifest='name = "Demo"\ncustom = 1')
@@ -177,7 +173,7 @@ def test_quick_actions_are_marked_in_either_order(load):
     assert plugin.entries["below"]["quick_action"] == {"icon": None, "priority": 0}
 
 
-def test_misused_decorators_say_what_is_wrong(scripted, load):
+def test_misused_decorators_say_what_is_wrong(scripted):
     sdk = scripted()
     for misuse in (
         "plugin_entry(id=' ')",
@@ -190,13 +186,14 @@ def test_misused_decorators_say_what_is_wrong(scripted, load):
         "tr(' ')",
     ):
         assert sdk.raises(misuse).startswith("ValueError"), misuse
-    with pytest.raises(HostError, match="one and two both have the id 'same'"):
-        load(
-            """
-            @plugin_entry(id="same")
-            def one(self): ...
-            @plugin_entry(id="same")
-            def two(self): ...
-            """,
-            id="twins",
-        )
+
+
+def test_two_methods_with_one_id_are_named_and_the_later_one_is_used(load):
+    plugin = load("""
+        @plugin_entry(id="same")
+        def one(self): return 1
+        @plugin_entry(id="same")
+        def two(self): return 2
+    """)
+    assert plugin.call("same") == 2
+    assert "one and two both have the id 'same'" in plugin.logs[0]

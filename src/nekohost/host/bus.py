@@ -6,9 +6,9 @@ import time
 from collections import deque
 from collections.abc import Iterable
 from itertools import islice, takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from nekohost.host.ids import new_id
 from nekohost.wire.limits import MAX_RECORDS_PER_READ, MIB
@@ -23,7 +23,7 @@ MAX_MEMORY_BUCKETS = 64
 MEMORY_SECONDS = 3600
 
 
-class _Kept(NamedTuple):
+class _Kept(Struct, gc=False):
     """A record, encoded once for all its readers, beside the fields that queries test."""
 
     position: int

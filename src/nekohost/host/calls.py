@@ -7,9 +7,10 @@ from msgspec import Raw
 
 from nekohost.host.bus import Bus
 from nekohost.host.catalog import Catalog
+from nekohost.host.deadlines import Deadlines
 from nekohost.host.errors import EntryError, HostError
 from nekohost.host.history import History
-from nekohost.host.plugin import Plugin, Status
+from nekohost.host.plugin import Plugin
 from nekohost.host.runs import Run, RunStatus
 from nekohost.host.signals import Signals
 from nekohost.wire.limits import KIB, MAX_CALL_DEPTH
@@ -20,7 +21,6 @@ from nekohost.wire.values import UNENCODABLE, check_nesting, to_msgpack
 DEFAULT_TIMEOUT = 30.0
 MAX_BACKGROUND_RUNS = 10_000
 MAX_EVENT_ARGS_BYTES = 64 * KIB
-_LONGEST_WAIT = 365 * 24 * 3600.0
 
 
 class Calls:
@@ -28,6 +28,7 @@ class Calls:
         self.history = History()
         self.character = ""
         """The name that `_ctx` carries when the caller gives none."""
+        self._deadlines = Deadlines(self.history.active)
         self._catalog = catalog
         self._events = bus.stores["events"]
         self._signals = signals
@@ -36,18 +37,22 @@ class Calls:
     async def perform(self, run: Run) -> Run:
         """Carry `run` to its end. A failure is in `run.error`, and is not raised."""
         self.history.active[run.id] = run
+        run.task = task = asyncio.current_task()
+        assert task is not None
+        cancellations = task.cancelling()
         status: RunStatus = "canceled"
         try:
-            async with asyncio.timeout(None) as run.deadline:
-                run.returned = await self._deliver(run, run.deadline)
-            run.error = _failure_in(run.returned)
+            run.returned = await self._deliver(run)
+            run.error = _failure_in(run.returned.envelope) if run.returned.envelope else None
             status = "failed" if run.error else "succeeded"
         except HostError as error:
             run.error = error.with_traceback(None)
             status = (
                 "canceled" if type(error) is HostError and error.code == "CANCELED" else "failed"
             )
-        except TimeoutError:
+        except asyncio.CancelledError:
+            if not run.interrupted or task.uncancel() > cancellations:
+                raise  # It is the caller that was cancelled.
             if run.cancel_requested_at is None:
                 status = self._time_out(run)
         finally:
@@ -74,18 +79,20 @@ class Calls:
         if run.recorded:
             self._signals.run_changed.emit(run)
 
-    async def _deliver(self, run: Run, deadline: asyncio.Timeout) -> Returned:
+    async def _deliver(self, run: Run) -> Returned:
         context = self._prepare(run)
         plugin = self._catalog[run.plugin_id]
-        is_own_call = run.depth > 0 and run.caller == f"plugin:{plugin.id}"
-        if plugin.status is Status.STARTING and not is_own_call:
-            _set_deadline(run, deadline, run.timeout)  # A start has a time limit of its own.
+        # A plugin may call its own entries while it starts or stops.
+        if not plugin.is_up and run.caller != f"plugin:{plugin.id}":
+            self._deadlines.set(run, run.timeout)  # A start has a time limit of its own.
             await plugin.settled()
-        if not (plugin.is_up or is_own_call):
-            raise _not_ready(plugin)
+            if not plugin.is_up:
+                raise _not_ready(plugin)
+        if run.cancel_requested_at is not None:
+            raise HostError("CANCELED", "Execution cancelled")
 
         run.handler = plugin.handlers.get((run.event_type, run.entry_id))
-        _set_deadline(run, deadline, _time_limit(run))
+        self._deadlines.set(run, _time_limit(run))
         run.status = "running"
         run.started_at = run.updated_at = time.time()
         if run.recorded:
@@ -143,7 +150,7 @@ class Calls:
     def _finish(self, run: Run, status: RunStatus) -> None:
         if status == "canceled":
             run.error = HostError("CANCELED", "Execution cancelled")
-        run.status, run.deadline, run.args = status, None, {}
+        run.status, run.task, run.args = status, None, {}
         run.finished_at = run.updated_at = time.time()
         self.history.finish(run, delivered=self._background.pop(run.id, None) is None)
         self.announce(run)
@@ -159,13 +166,6 @@ def _time_limit(run: Run) -> float | None:
     return min(declared, run.timeout) if run.timeout else declared
 
 
-def _set_deadline(run: Run, deadline: asyncio.Timeout, seconds: float | None) -> None:
-    if run.cancel_requested_at is not None:
-        raise TimeoutError
-    now = asyncio.get_running_loop().time()
-    deadline.reschedule(None if seconds is None else now + min(seconds, _LONGEST_WAIT))
-
-
 def _not_ready(plugin: Plugin) -> HostError:
     reason = plugin.problem.message if plugin.problem else f"Run `nekohost start {plugin.id}`."
     message = f"Plugin '{plugin.id}' is not running ({plugin.status}). {reason}"
@@ -174,10 +174,9 @@ def _not_ready(plugin: Plugin) -> HostError:
     )
 
 
-def _failure_in(returned: Returned) -> EntryError | None:
+def _failure_in(envelope: Table) -> EntryError | None:
     """A handler may return a ready-made envelope that reports a failure."""
-    envelope = returned.envelope
-    if envelope is None or envelope.get("success"):
+    if envelope.get("success"):
         return None
     error = envelope.get("error")
     error = error if isinstance(error, dict) else {"message": error}

@@ -50,7 +50,7 @@ class Catalog:
         """List the plugin in `folder`, broken or not. If its id is taken, return the holder."""
         found = _read(folder)
         plugin_id = found.id if isinstance(found, Manifest) else re.sub(r"[^\w-]", "_", folder.name)
-        if holder := self._rival_for(plugin_id):
+        if holder := self.rival_for(plugin_id):
             if holder.folder != folder:
                 clash = f"{folder} is ignored: {holder.folder} already has the id {holder.id!r}."
                 logger.warning(clash)
@@ -71,7 +71,7 @@ class Catalog:
     def discard(self, plugin: Plugin) -> None:
         del self._plugins[plugin.id]
 
-    def _rival_for(self, plugin_id: str) -> Plugin | None:
+    def rival_for(self, plugin_id: str) -> Plugin | None:
         wanted = storage_key(plugin_id)
         return next((p for id, p in self._plugins.items() if storage_key(id) == wanted), None)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self
@@ -47,7 +47,7 @@ class Host:
         spawn: bool = False,
     ) -> None:
         self.layout = Layout(data)
-        self.paths = [_checked_path(path) for path in paths]
+        self.paths = [checked_path(path) for path in paths]
         self.fallback_paths: list[Path] = []
         """Plugins that yield to an installed one of the same id."""
         self.environ: dict[str, str] = {}
@@ -88,10 +88,23 @@ class Host:
         self._resources.callback(guard.close)
         self._resources.enter_context(self.signals.plugin_changed.connected(guard.consider))
         self.plugins.scan([*self.paths, self.layout.installed, *self.fallback_paths])
-        for plugin in self.plugins:
+        if start:
+            self.start_wanted()
+
+    def start_wanted(self, plugins: Iterable[Plugin] | None = None) -> None:
+        """Begin to start the stopped plugins that are meant to start with the host."""
+        for plugin in self.plugins if plugins is None else plugins:
             wanted = plugin.enabled and (plugin.always_starts or plugin.auto_start)
-            if start and wanted and plugin.status is Status.STOPPED:
+            if wanted and plugin.status is Status.STOPPED:
                 plugin.runner.start()
+
+    def add_paths(self, *paths: str | os.PathLike[str]) -> None:
+        """Serve more paths on an open host, as if they had been given at first."""
+        new = [path for path in map(checked_path, paths) if path not in self.paths]
+        known = set(self.plugins)
+        self.paths += new
+        self.plugins.scan(new)
+        self.start_wanted([plugin for plugin in self.plugins if plugin not in known])
 
     async def ready(self) -> None:
         """Wait until every plugin that is starting has started or failed."""
@@ -181,7 +194,7 @@ class Host:
         return snapshot
 
 
-def _checked_path(path: str | os.PathLike[str]) -> Path:
+def checked_path(path: str | os.PathLike[str]) -> Path:
     folder = Path(path).expanduser().resolve()
     folder = folder.parent if folder.name == MANIFEST_NAME else folder
     if not folder.is_dir():

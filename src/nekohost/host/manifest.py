@@ -30,7 +30,7 @@ class StoreSection(Section):
 
 class DatabaseSection(Section):
     enabled: bool = False
-    name: str = Field(default="plugin.db", pattern=r"^[^/\\:.][^/\\:]*$")
+    name: str = "plugin.db"
 
 
 class I18nSection(Section):
@@ -125,6 +125,8 @@ def parse_manifest(document: Table, folder: Path) -> Manifest:
         table = _check_identity(document)
         sdk = _check_sdk(table.get("sdk", {}), warnings)
         plugin = read_section(PluginSection, table, "plugin", warnings)
+        if not re.fullmatch(r"[^/\\:.][^/\\:]*", plugin.database.name):
+            raise ValueError("plugin.database.name must be a bare file name, such as 'plugin.db'")
         if not (folder / plugin.i18n.locales_dir).resolve().is_relative_to(folder.resolve()):
             raise ValueError("plugin.i18n.locales_dir must stay inside the plugin's folder")
     except ValueError as error:
@@ -143,10 +145,17 @@ def read_section(model: type[S], table: Any, name: str, warnings: list[str]) -> 
     try:
         return model.model_validate(table)
     except ValidationError as error:
-        faults = {fault["loc"][0]: fault for fault in error.errors()}
-    for fault in faults.values():
-        warnings.append(f"{name}.{'.'.join(map(str, fault['loc']))} is ignored: {fault['msg']}.")
-    return model.model_validate({key: table[key] for key in table.keys() - faults.keys()})
+        fault = error.errors()[0]
+    warnings.append(f"{name}.{'.'.join(map(str, fault['loc']))} is ignored: {fault['msg']}.")
+    return read_section(model, _without(table, fault["loc"]), name, warnings)
+
+
+def _without(table: Table, path: tuple[int | str, ...]) -> Table:
+    """Drop the innermost key on `path`, so that a bad value does not take its neighbours along."""
+    key, rest = str(path[0]), path[1:]
+    if rest and isinstance(table[key], dict) and rest[0] in table[key]:
+        return {**table, key: _without(table[key], rest)}
+    return {name: value for name, value in table.items() if name != key}
 
 
 def _check_identity(document: Table) -> Table:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
@@ -53,6 +53,9 @@ class Status(StrEnum):
 _FAILED = (Status.LOAD_FAILED, Status.START_FAILED)
 
 
+_UP = (Status.RUNNING, Status.UNRESPONSIVE)
+
+
 class Runner(Protocol):
     """Whatever keeps a plugin going: the supervisor of a local process, or a stand-in for one."""
 
@@ -64,7 +67,7 @@ class Runner(Protocol):
 
     async def stop(self, *, to_restart: bool = False) -> None: ...
 
-    async def request(self, request: Request[R]) -> R: ...
+    def request(self, request: Request[R]) -> Awaitable[R]: ...
 
     def notify(self, notice: Notice) -> None: ...
 
@@ -93,6 +96,9 @@ class Plugin:
         """The name of the machine that runs it, if that is not this one."""
 
         self.trial = Trial(self, layout)
+        self.fetch_static: Callable[[str], Awaitable[None]] | None = None
+        """For a plugin on a node: brings one file of its static site up to date here."""
+
         self.status = Status.STOPPED
         self.problem: Problem | None = None
         """Why it is not running or, while it is, what went wrong in its startup."""
@@ -152,7 +158,7 @@ class Plugin:
 
     @property
     def is_up(self) -> bool:
-        return self.status is Status.RUNNING or self.status is Status.UNRESPONSIVE
+        return self.status in _UP
 
     @property
     def is_starting(self) -> bool:

@@ -1,12 +1,12 @@
 """A message that a plugin has pushed, as the host passes it on."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from nekohost.wire.messages import Names, Pushed, Table
 from nekohost.wire.records import MessageRecord
 
 
-class Push(NamedTuple):
+class Push(Struct, frozen=True):
     id: str
     plugin_id: str
     time: float

@@ -70,7 +70,7 @@ def model_view(run: Run) -> Any:
     """What a model may see of a result: only `llm_result_fields`, if the entry declares them."""
     data = run.data()
     fields = run.handler.llm_result_fields if run.handler else None
-    if fields is None or not isinstance(data, dict):
+    if not fields or not isinstance(data, dict):
         return data
     return {name: data[name] for name in fields if name in data}
 

@@ -1,6 +1,7 @@
 """A run: one call of one handler, from whoever asked for it to its single outcome."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
@@ -67,7 +68,10 @@ class Run:
     error: HostError | None = field(default=None, init=False)
     cancel_reason: str | None = field(default=None, init=False)
     cancel_requested_at: float | None = field(default=None, init=False)
-    deadline: asyncio.Timeout | None = field(default=None, init=False)
+    deadline: float = field(default=math.inf, init=False)
+    task: asyncio.Task[Any] | None = field(default=None, init=False)
+    """The task that is performing it."""
+    interrupted: bool = field(default=False, init=False)
 
     @property
     def size(self) -> int:
@@ -89,8 +93,13 @@ class Run:
         if self.finished_at is None and self.cancel_requested_at is None:
             self.status, self.cancel_reason = "cancel_requested", reason
             self.cancel_requested_at = self.updated_at = time.time()
-            if self.deadline and not self.deadline.expired():
-                self.deadline.reschedule(0)
+            asyncio.get_running_loop().call_soon(self.interrupt)
+
+    def interrupt(self) -> None:
+        """Break off the wait in `Calls.perform`."""
+        if self.task and not self.interrupted:
+            self.interrupted = True
+            self.task.cancel()
 
     def advance(self, update: Progress) -> None:
         given = {name: value for name, value in structs.asdict(update).items() if value is not None}

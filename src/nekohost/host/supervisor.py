@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from nekohost.host.errors import HostError
@@ -91,14 +92,18 @@ class Supervisor:
             await asyncio.wait([self._task])
         self._plugin.set_status(Status.STARTING if to_restart else Status.STOPPED)
 
-    async def request(self, request: Request[R]) -> R:
+    def request(self, request: Request[R]) -> Awaitable[R]:
         if self._worker is None:
             raise HostError("NOT_READY", f"Plugin '{self._plugin.id}' is not running.")
-        return await self._worker.connection.request(request)
+        return self._worker.connection.request(request)
 
     def notify(self, notice: Notice) -> None:
         if self._worker:
             self._worker.connection.peer.notify(notice)
+
+    def set_reading(self, reading: bool) -> None:
+        if self._worker:
+            self._worker.connection.set_reading(reading)
 
     async def kill(self, reason: str) -> None:
         """End the process at once. It is restarted as after any crash."""
@@ -166,7 +171,7 @@ class Supervisor:
             plugin,
             process,
             plan.launch,
-            on_request=lambda request: surroundings.serve(plugin, request),
+            on_request=partial(surroundings.serve, plugin),
             on_notice=self._hear,
             on_lost=self._on_lost,
         )
@@ -265,6 +270,8 @@ class Supervisor:
 
     async def _ping(self) -> None:
         """The worker reports a blocked loop itself, unless even its threads cannot run."""
+        if self._worker is None:
+            return
         pong = asyncio.ensure_future(self.request(Ping()))
         await asyncio.wait([pong], timeout=PING_SECONDS)
         if not pong.done():

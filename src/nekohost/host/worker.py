@@ -73,8 +73,11 @@ class Worker:
             return f"was killed by {signal.Signals(-status).name}"
         return f"exited with status {status}"
 
-    async def _serve(self, request: Request[Any]) -> object:
-        return self._launch if isinstance(request, Hello) else await self._on_request(request)
+    def _serve(self, request: Request[Any]) -> Awaitable[object]:
+        return self._greet() if isinstance(request, Hello) else self._on_request(request)
+
+    async def _greet(self) -> Launch:
+        return self._launch
 
     def _hear(self, notice: Notice) -> None:
         if not isinstance(notice, Loaded):

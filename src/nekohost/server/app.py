@@ -1,14 +1,16 @@
 """The web application: routers over one `Host`, and how their errors become replies."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from starlette.types import Receive, Scope, Send
 
 from nekohost import __version__
 from nekohost.host import Host, HostError
 from nekohost.server import manager, mcp, pages
+from nekohost.server.direct import DirectRoutes
 from nekohost.server.routes import calls, chat, config, info, packages, plugins, runs
 from nekohost.server.web import Json, error_response
 
@@ -27,6 +29,13 @@ ALL_ROUTERS = (
 
 
 class _App(FastAPI):
+    direct: DirectRoutes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["app"] = self
+        if scope["type"] != "http" or not await self.direct.serve(scope, receive, send):
+            await super().__call__(scope, receive, send)
+
     def openapi(self) -> dict[str, Any]:
         schema = super().openapi()
         scheme = {"token": {"type": "http", "scheme": "bearer"}}
@@ -34,10 +43,13 @@ class _App(FastAPI):
         return {**schema, "security": [{"token": []}]}
 
 
-def create_app(host: Host, routers: Iterable[APIRouter] = ALL_ROUTERS) -> FastAPI:
+def create_app(host: Host, routers: Sequence[APIRouter] = ALL_ROUTERS) -> FastAPI:
     # FastAPI's own /docs would run a script from the internet beside the user's token.
     app = _App(title="nekohost", version=__version__, docs_url=None, redoc_url=None)
     app.state.host = host
+    app.direct = DirectRoutes(
+        each for each in routers if each is calls.router or each is runs.router
+    )
     for router in routers:
         app.include_router(router)
 

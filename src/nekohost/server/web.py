@@ -68,5 +68,13 @@ def json_body(schema: Table, *, required: bool = True) -> Table:
     return {"requestBody": {"required": required, "content": content}}
 
 
+def parameters(*in_path: str, **in_query: Table) -> Table:
+    """The `openapi_extra` of a route that reads its parameters from the request itself."""
+    text = {"type": "string"}
+    path = [{"name": name, "in": "path", "required": True, "schema": text} for name in in_path]
+    query = [{"name": name, "in": "query", "schema": schema} for name, schema in in_query.items()]
+    return {"parameters": path + query}
+
+
 def now() -> str:
     return iso_time(time.time())

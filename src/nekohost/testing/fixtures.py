@@ -1,12 +1,18 @@
 """The pytest plugin."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
     from nekohost.testing.harness import Harness
+
+
+def pytest_collect_directory(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    """Keep pytest from importing a plugin's `__init__.py`, which loads only inside a host."""
+    return pytest.Dir.from_parent(parent, path=path) if (path / "plugin.toml").is_file() else None
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, cast
 
 from nekohost.wire.errors import HostError
@@ -13,6 +14,7 @@ from nekohost.wire.peer import Peer
 
 FRAMES_PER_TURN = 64
 """Then the other connections get the loop, so a flood from one plugin starves none."""
+_SMALL_FRAME_BYTES = 4096
 
 
 class Connection(asyncio.Protocol):
@@ -24,22 +26,34 @@ class Connection(asyncio.Protocol):
         on_notice: Callable[[Any], object],
         on_lost: Callable[[HostError | None], object],
     ) -> None:
-        self.peer = Peer(self._send, self._serve, on_notice, max_serving=MAX_OPEN_REQUESTS)
-        self._on_request = on_request
+        self.peer = Peer(
+            self._send,
+            partial(self._at_its_pace, on_request),
+            on_notice,
+            max_serving=MAX_OPEN_REQUESTS,
+        )
         self._on_lost = on_lost
         self._frames = FrameReader()
         self._backlog: deque[Frame] = deque()
-        self._paused = False
+        self._outbox: list[bytes] = []
+        self._reading = True
+        self._behind = False
         self._transport: asyncio.Transport | None = None
         self._violation: HostError | None = None
         self._writable = asyncio.Event()
         self._writable.set()
 
-    async def request(self, request: Request[R]) -> R:
-        """Wait while the other end is not reading, so that callers slow down to its pace."""
-        while not self._writable.is_set():
-            await self._writable.wait()
-        return await self.peer.request(request)
+    def request(self, request: Request[R]) -> Awaitable[R]:
+        return self._at_its_pace(self.peer.request, request)
+
+    def set_reading(self, reading: bool) -> None:
+        """While False, the other end's messages wait in the socket, which slows it down."""
+        self._reading = reading
+        if self._transport and not self._transport.is_closing():
+            if reading and not self._behind:
+                self._transport.resume_reading()
+            else:
+                self._transport.pause_reading()
 
     def abort(self) -> None:
         if self._transport:
@@ -50,11 +64,14 @@ class Connection(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         try:
-            self._backlog.extend(self._frames.feed(data))
+            frames = self._frames.feed(data)
+            if self._behind or len(frames) > FRAMES_PER_TURN:
+                self._defer(frames)
+            else:
+                for frame in frames:
+                    self.peer.receive(frame)
         except HostError as error:
             self._reject(error)
-        if not self._paused:
-            self._take_turn()
 
     def pause_writing(self) -> None:
         self._writable.clear()
@@ -68,16 +85,22 @@ class Connection(asyncio.Protocol):
         self._writable.set()
         self._on_lost(self._violation)
 
+    def _defer(self, frames: list[Frame]) -> None:
+        self._backlog.extend(frames)
+        if not self._behind:
+            self._behind = True
+            self.set_reading(self._reading)
+            self._take_turn()
+
     def _take_turn(self) -> None:
         try:
             self._receive(FRAMES_PER_TURN)
         finally:
             if self._backlog:
                 asyncio.get_running_loop().call_soon(self._take_turn)
-            if self._paused != bool(self._backlog):
-                self._paused = not self._paused
-                if (transport := self._transport) and not transport.is_closing():
-                    (transport.pause_reading if self._paused else transport.resume_reading)()
+            else:
+                self._behind = False
+                self.set_reading(self._reading)
 
     def _receive(self, count: int) -> None:
         try:
@@ -91,11 +114,31 @@ class Connection(asyncio.Protocol):
         self._backlog.clear()
         self.abort()
 
-    async def _serve(self, request: Request[Any]) -> object:
-        while not self._writable.is_set():  # Build no replies for an end that is not reading.
+    def _at_its_pace(self, action: Callable[[Any], Awaitable[R]], request: object) -> Awaitable[R]:
+        """Neither ask nor answer while the other end is not reading, so that callers slow down."""
+        return action(request) if self._writable.is_set() else self._later(action, request)
+
+    async def _later(self, action: Callable[[Any], Awaitable[R]], request: object) -> R:
+        while not self._writable.is_set():
             await self._writable.wait()
-        return await self._on_request(request)
+        return await action(request)
 
     def _send(self, data: bytes) -> None:
-        if self._transport and not self._transport.is_closing():
+        """A lone frame leaves at once. Among many calls, a turn's frames share one write."""
+        if self._outbox:
+            self._outbox.append(data)
+        elif self.peer.open_requests > 2 and len(data) < _SMALL_FRAME_BYTES:
+            self._outbox.append(data)
+            asyncio.get_running_loop().call_soon(self._flush)
+        else:
+            self._write(data)
+        if len(data) >= _SMALL_FRAME_BYTES:
+            self._flush()  # So that the transport's backpressure sees it.
+
+    def _flush(self) -> None:
+        frames, self._outbox = self._outbox, []
+        self._write(b"".join(frames))
+
+    def _write(self, data: bytes) -> None:
+        if data and self._transport and not self._transport.is_closing():
             self._transport.write(data)

@@ -4,7 +4,6 @@ The kind and id stand outside the body, so a body that cannot be read fails one 
 """
 
 import struct
-from collections.abc import Iterator
 from typing import TypeAlias
 
 from nekohost.wire.errors import HostError
@@ -19,17 +18,14 @@ _HEADER = struct.Struct(">IBQ")
 
 
 def pack(kind: int, request_id: int, body: bytes) -> bytes:
-    _check_size(len(body))
+    if len(body) > MAX_FRAME_BYTES:
+        raise _too_large(len(body))
     return _HEADER.pack(len(body), kind, request_id) + body
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_FRAME_BYTES:
-        raise HostError(
-            "TOO_LARGE",
-            f"The message is {size:,} bytes and the limit is {MAX_FRAME_BYTES:,}. "
-            "Pass a file's path instead of its content.",
-        )
+def _too_large(size: int) -> HostError:
+    message = f"The message is {size:,} bytes and the limit is {MAX_FRAME_BYTES:,}."
+    return HostError("TOO_LARGE", f"{message} Pass a file's path instead of its content.")
 
 
 class FrameReader:
@@ -39,27 +35,29 @@ class FrameReader:
         self._partial = bytearray()
         self._needed = 0
 
-    def feed(self, chunk: bytes) -> Iterator[Frame]:
-        """Yield the frames that `chunk` completes. Raises `HostError` if one is too large."""
+    def feed(self, chunk: bytes) -> list[Frame]:
+        """The frames that `chunk` completes. Raises `HostError` if one is too large."""
         data: bytes | bytearray = chunk
         if self._partial:
             self._partial += chunk
             if len(self._partial) < self._needed:
-                return
+                return []
             # Bodies are views of this buffer, so it is handed over and never resized again.
             data, self._partial = self._partial, bytearray()
 
-        view = memoryview(data)
+        frames, view = [], memoryview(data)
         start, available = 0, len(data)
         while start < available:
             end = body_start = start + _HEADER.size
             if body_start <= available:
                 size, kind, request_id = _HEADER.unpack_from(view, start)
-                _check_size(size)
+                if size > MAX_FRAME_BYTES:
+                    raise _too_large(size)
                 end += size
             if end > available:
                 self._partial += view[start:]
                 self._needed = end - start
-                return
-            yield kind, request_id, view[body_start:end]
+                break
+            frames.append((kind, request_id, view[body_start:end]))
             start = end
+        return frames

@@ -310,11 +310,7 @@ decode_message: Callable[[memoryview], Message] = msgpack.Decoder(
 ).decode
 
 
-def reply_decoder(request: Request[R]) -> Callable[[memoryview], R]:
-    return _reply_decoder(type(request))
-
-
 @cache
-def _reply_decoder(request_type: Any) -> Callable[[memoryview], Any]:
+def reply_decoder(request_type: Any) -> Callable[[memoryview], Any]:
     (reply_type,) = get_args(request_type.__orig_bases__[0])
     return msgpack.Decoder(reply_type).decode

@@ -83,25 +83,32 @@ class Peer:
         self._serving: dict[int, asyncio.Task[None]] = {}
         self._closed_with: Failure | None = None
 
+    @property
+    def open_requests(self) -> int:
+        return len(self._waiting) + len(self._serving)
+
     def notify(self, notice: Notice) -> None:
         self._send(frame(NOTICE, 0, notice))
 
     async def request(self, request: Request[R]) -> R:
         """Return the other end's reply, or raise its `HostError`. Cancelling cancels there too."""
-        future: asyncio.Future[memoryview] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[memoryview] = asyncio.Future()
         request_id = self._ask(request, future)
         try:
-            return _read(reply_decoder(request), await future)
-        finally:
+            reply: R = _read(reply_decoder(type(request)), await future)
+        except BaseException:
             self._abandon(request_id)
+            raise
+        return reply
 
     def request_blocking(self, request: Request[R], timeout: float | None) -> R:
         future: concurrent.futures.Future[memoryview] = concurrent.futures.Future()
         request_id = self._ask(request, future)
         try:
-            return _read(reply_decoder(request), future.result(timeout))
+            reply: R = _read(reply_decoder(type(request)), future.result(timeout))
         finally:
             self._abandon(request_id)
+        return reply
 
     def receive(self, received: Frame) -> None:
         kind, request_id, body = received
@@ -111,7 +118,7 @@ class Peer:
             refusal = f"More than {self._max_serving:,} requests are open. Wait for some to end."
             self._send(frame(FAILURE, request_id, Failure("BUSY", refusal)))
         elif kind == REQUEST:
-            self._serving[request_id] = asyncio.create_task(self._serve(request_id, body))
+            self._serving[request_id] = asyncio.Task(self._serve(request_id, body))
         elif kind == NOTICE:
             self._on_notice(_read(self._decode, body))
         elif kind == FAILURE:
@@ -175,8 +182,5 @@ def _resolve(future: _Future, outcome: memoryview | HostError) -> None:
         future.set_result(outcome)
 
 
-def running_loop() -> asyncio.AbstractEventLoop | None:
-    try:
-        return asyncio.get_running_loop()
-    except RuntimeError:
-        return None
+running_loop: Callable[[], asyncio.AbstractEventLoop | None] = asyncio._get_running_loop
+"""The loop that is running in this thread, if one is."""

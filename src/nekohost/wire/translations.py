@@ -24,7 +24,7 @@ class PluginI18n:
         self.messages = dict(messages or {})
         self.default_locale = default_locale
 
-    def t(self, key: str, /, *, locale: str | None = None, default: str = "", **params: Any) -> str:
+    def t(self, key: str, *, locale: str | None = None, default: str = "", **params: Any) -> str:
         """The text for `key` in the nearest locale that has one; else `default`; else the key."""
         return self._translate(key, locale, default, params)
 

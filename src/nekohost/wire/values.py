@@ -60,7 +60,9 @@ def plain(value: Any) -> Any:
 
 def check_nesting(value: Any, encoded_size: int) -> None:
     """Raise `ValueError` for a value so deep that whoever reads it next might overflow."""
-    level = [value] if encoded_size > MAX_NESTING and isinstance(value, dict | list) else []
+    if encoded_size <= MAX_NESTING or not isinstance(value, _CONTAINERS):
+        return
+    level = [value]
     for _ in range(MAX_NESTING):
         if not level:
             return

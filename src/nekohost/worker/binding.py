@@ -24,8 +24,12 @@ class Binding:
         self._model = model
         self._is_async = any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function))))
         parameters = keyword_parameters(function)
-        self._names = frozenset(parameters)
+        self._names = set(parameters)
         self._required = {name for name, each in parameters.items() if each.default is each.empty}
+        if hasattr(function, "__wrapped__"):
+            # The wrapper may take keywords of its own, and supply some of the others itself.
+            self._names |= keyword_parameters(function, follow_wrapped=False).keys()
+            self._required = set()
         every_kind = inspect.signature(function).parameters.values()
         self._takes_any = any(each.kind is each.VAR_KEYWORD for each in every_kind)
         self._model_parameter = _model_parameter(function, model) if model else None
@@ -33,19 +37,20 @@ class Binding:
     async def call(self, args: Table, context: Table | None = None) -> Any:
         """Raises `EntryError` if `args` do not fit. A plain function runs on a thread."""
         keywords = self._validated(args) if self._model else args
-        if context is not None:
-            keywords = {**keywords, "_ctx": context}
-        if not self._takes_any:
+        if not (self._takes_any or keywords.keys() <= self._names):
             keywords = {name: keywords[name] for name in self._names & keywords.keys()}
-        if missing := self._required - keywords.keys():
-            raise _refusal("missing required argument", dict.fromkeys(sorted(missing), ""))
+        if context is not None and (self._takes_any or "_ctx" in self._names):
+            keywords = {**keywords, "_ctx": context}
+        if not self._required <= keywords.keys():
+            missing = sorted(self._required - keywords.keys())
+            raise _refusal("missing required argument", dict.fromkeys(missing, ""))
 
         if self._is_async:
             result = self._function(**keywords)
         else:
             on_thread = partial(contextvars.copy_context().run, _run, self._function, keywords)
             result = await asyncio.get_running_loop().run_in_executor(_THREADS, on_thread)
-        while inspect.isawaitable(result):
+        while hasattr(type(result), "__await__"):
             result = await result
         return result
 

@@ -5,6 +5,7 @@ It answers "started PID" or "failed ERRNO", and later "exited PID STATUS". When 
 for whatever reason, it kills every worker.
 """
 
+import asyncio
 import gc
 import json
 import os
@@ -12,10 +13,12 @@ import select
 import signal
 import socket
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import NoReturn
 
 from nekohost.process_tree import kill_group, kill_tree
+from nekohost.wire.loop import new_event_loop
+from nekohost.wire.messages import Hello, reply_decoder
 from nekohost.worker.main import run
 
 assert sys.platform != "win32"
@@ -70,7 +73,7 @@ class ForkServer:
         os.dup2(output, 2)
         os.close(output)
         if python is None:
-            run(link)
+            run(socket.socket(fileno=link))
         os.set_inheritable(link, True)
         try:
             os.execv(python, [python, "-P", "-m", "nekohost.worker", str(link)])
@@ -99,8 +102,11 @@ def _preload() -> None:
 
     # Pydantic imports half of itself on first use.
     TypeAdapter(type("WarmUp", (BaseModel,), {"__annotations__": {"x": int}})).json_schema()
+    # So does each of these, which would otherwise happen, and take memory, in every worker.
+    reply_decoder(Hello)
+    with closing(new_event_loop()) as loop:
+        loop.run_until_complete(asyncio.sleep(0))
     # Keep the collector from writing to these objects, and so from copying their pages.
-    gc.collect()
     gc.freeze()
 
 

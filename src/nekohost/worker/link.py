@@ -11,7 +11,7 @@ import select
 import socket
 import sys
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -26,6 +26,7 @@ from plugin.sdk.plugin.link import Refusal
 
 PATIENCE_SECONDS = 1.0
 """How long an offer waits for a host that is not reading."""
+_TURNS = MAX_OPEN_REQUESTS // 20
 
 
 class Link:
@@ -40,14 +41,11 @@ class Link:
         self._socket = host
         self._peer = Peer(self._write, on_request, on_notice)
         self.notify = self._peer.notify
-        self._pid = os.getpid()
-        # A plugin that asks for too much at once is slowed here, before the host would refuse.
-        self._call_turns = asyncio.Semaphore(MAX_OPEN_REQUESTS // 20)
-        self._other_turns = asyncio.Semaphore(MAX_OPEN_REQUESTS // 20)
+        self._forked = False
+        self._turns = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_TURNS))
         self._writing = threading.RLock()  # A finalizer may log in the middle of a write.
 
         self._reading = threading.Lock()
-        self._buffer = memoryview(bytearray(64 * KIB))
         self._frames = FrameReader()
         self._for_the_loop: deque[Frame] = deque()
 
@@ -60,6 +58,7 @@ class Link:
             self._count_waiters(+1)  # The proactor loop cannot watch a socket.
         else:
             loop.add_reader(host.fileno(), self._read_on_loop)
+            os.register_at_fork(after_in_child=lambda: setattr(self, "_forked", True))
 
     def offer(self, notice: Notice, max_bytes: int) -> Refusal | None:
         data = frame(NOTICE, 0, notice)
@@ -67,16 +66,18 @@ class Link:
             return "payload_too_large"
         return self._write(data, PATIENCE_SECONDS)
 
-    async def request(self, request: Request[R]) -> R:
+    async def request(self, request: Request[R], timeout: float | None = None) -> R:
+        if timeout is not None:
+            async with asyncio.timeout(timeout):
+                return await self.request(request)
         if asyncio.get_running_loop() is not self.loop:
             with self._reading_off_the_loop():
                 return await self._peer.request(request)
-        # A nested call never waits for a turn, since those who hold the turns may wait for it.
-        if isinstance(request, FollowBus) or (
-            isinstance(request, CallPlugin) and request.depth > 1
-        ):
+        if self._peer.open_requests < _TURNS or isinstance(request, FollowBus):
             return await self._peer.request(request)
-        async with self._call_turns if isinstance(request, CallPlugin) else self._other_turns:
+        # A plugin that asks for too much at once is slowed here, before the host would refuse.
+        # Each depth has its own turns, since a call that holds one may wait for a nested call.
+        async with self._turns[request.depth if isinstance(request, CallPlugin) else 0]:
             return await self._peer.request(request)
 
     def request_blocking(self, request: Request[R], timeout: float | None) -> R:
@@ -85,9 +86,9 @@ class Link:
 
     def _write(self, data: bytes, patience: float | None = None) -> Refusal | None:
         """Send all of `data`, or none of it if the host takes none within `patience`."""
-        if os.getpid() != self._pid:
+        if self._forked:
             return "transport_unavailable"  # The plugin has forked, and the socket is its parent's.
-        if not self._writing.acquire(timeout=patience or -1):
+        if not self._writing.acquire(True, patience or -1):
             return "backpressure"
         try:
             rest: bytes | memoryview = data
@@ -109,15 +110,15 @@ class Link:
     def _read(self) -> None:
         with self._reading:
             try:
-                size = self._socket.recv_into(self._buffer)
+                data = self._socket.recv(64 * KIB)
             except BlockingIOError:
                 return  # The other reader was quicker.
             except OSError:
-                size = 0
-            if not size:
+                data = b""
+            if not data:
                 flush_output()
                 os._exit(0)  # The host is gone.
-            for received in self._frames.feed(bytes(self._buffer[:size])):
+            for received in self._frames.feed(data):
                 if received[0] in (REPLY, FAILURE):
                     self._peer.receive(received)
                 else:
@@ -133,7 +134,7 @@ class Link:
 
     @contextmanager
     def _reading_off_the_loop(self) -> Iterator[None]:
-        if os.getpid() != self._pid:
+        if self._forked:
             raise HostError("NOT_READY", "A process forked from a plugin cannot reach the host.")
         self._count_waiters(+1)
         try:

@@ -19,10 +19,10 @@ from nekohost.worker.watchdog import watch_loop
 from plugin.sdk.plugin.context import PluginContext
 
 
-def run(descriptor: int) -> NoReturn:
+def run(host: socket.socket) -> NoReturn:
     status = 1
     try:
-        _serve(socket.socket(fileno=descriptor))
+        _serve(host)
     except SystemExit as request:
         status = request.code if isinstance(request.code, int) else 1
     except BaseException:  # noqa: BLE001 - it escaped from the plugin; the host logs stderr

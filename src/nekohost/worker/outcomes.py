@@ -6,7 +6,6 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-import nekohost
 from nekohost.wire.errors import EntryError
 from nekohost.wire.limits import KIB, MAX_FRAME_BYTES
 from nekohost.wire.messages import Problem, Returned
@@ -18,7 +17,7 @@ from plugin.sdk.plugin.results import Err, Ok
 MAX_RESULT_BYTES = MAX_FRAME_BYTES - 64 * KIB
 MAX_MESSAGE_CHARACTERS = 16 * KIB
 
-_PLUMBING = (str(Path(nekohost.__file__).parent), "<frozen ")
+_PLUMBING = (str(Path(__file__).parents[1]), "<frozen ")
 
 
 def encode_result(result: Any, as_json: bool) -> Returned:

@@ -51,17 +51,14 @@ class Runtime:
             return {"section": section, "schema": plain(model_schema(settings))}
         return None
 
-    async def serve(self, request: Call | Start | Stop | ApplyConfig | Ping) -> object:
-        match request:
-            case Call():
-                return await self._calls.serve(request)
-            case Start():
-                return await self._start()
-            case Stop():
-                await self._stop()
-            case ApplyConfig(snapshot):
-                return await self._apply_config(snapshot)
-        return None
+    def serve(self, request: Call | Start | Stop | ApplyConfig | Ping) -> Awaitable[object]:
+        if isinstance(request, Call):
+            return self._calls.serve(request)
+        if isinstance(request, ApplyConfig):
+            return self._apply_config(request.snapshot)
+        if isinstance(request, Start):
+            return self._start()
+        return self._stop() if isinstance(request, Stop) else asyncio.sleep(0)
 
     def hear(self, notice: NamesChanged) -> None:
         self._ctx.names = notice.names
@@ -73,8 +70,8 @@ class Runtime:
                 restored = unwrap(await self._ctx.state.load(self._plugin))
             except Exception as error:  # noqa: BLE001 - the plugin's converters run here
                 # Going on would save over what could not be read.
-                problem = self._report("Restoring the saved state", error)
-                raise HostError(problem.code, f"{problem.message} Mend or delete it.") from None
+                cause = self._report("Restoring the saved state", error)
+                raise HostError(cause.code, f"{cause.message} Mend or delete it.") from None
         problem = await self._run_lifecycle("startup")
         if restored:
             problem = await self._run_lifecycle("unfreeze") or problem

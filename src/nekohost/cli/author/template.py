@@ -76,8 +76,6 @@ exclude_files = [".env"]
 
 [tool.pytest.ini_options]
 testpaths = ["tests"]
-# Leaves importing the plugin to the host.
-addopts = "-p nekohost.cli.author.collection"
 """
 
 _README = """\

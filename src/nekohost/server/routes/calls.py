@@ -1,22 +1,16 @@
-"""Calling an entry in one round trip."""
+"""Calling an entry in one round trip. The route is direct: it takes only the request."""
 
 from fastapi import APIRouter, Request
 
 from nekohost.host import Run, run_views
-from nekohost.server.web import Json, host_of, json_body, read_object
+from nekohost.server.web import Json, host_of, json_body, parameters, read_object
 
 router = APIRouter(tags=["Calls"])
 
-_PATH_PARAMETERS = [
-    {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
-    for name in ("plugin_id", "entry_id")
-]
+_DESCRIPTION = json_body({"type": "object"}, required=False) | parameters("plugin_id", "entry_id")
 
 
-@router.post(
-    "/api/call/{plugin_id}/{entry_id:path}",
-    openapi_extra={**json_body({"type": "object"}, required=False), "parameters": _PATH_PARAMETERS},
-)
+@router.post("/api/call/{plugin_id}/{entry_id:path}", openapi_extra=_DESCRIPTION)
 async def call_entry(request: Request) -> Json:
     """The body is the arguments. The reply is the envelope, whose `success` tells the outcome."""
     host, path = await host_of(request), request.path_params

@@ -1,16 +1,21 @@
-"""Runs: start a call, poll it, read its exports. Plugins' own pages call entries this way."""
+"""Runs: start a call, poll it, read its exports. Plugins' own pages call entries this way.
+
+These routes are direct: each takes only the request.
+"""
 
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request
 
 from nekohost.host import HostError, Run, run_views
-from nekohost.server.web import CurrentHost, Json, host_of, json_body, read_object
+from nekohost.server.web import Json, host_of, json_body, parameters, read_object
 
 router = APIRouter(tags=["Runs"])
 
 _Label = Annotated[str, msgspec.Meta(max_length=1024)]
+_Limit = Annotated[int, msgspec.Meta(ge=1, le=2000)]
+_REASON = json_body({"properties": {"reason": {"type": "string"}}}, required=False)
 
 
 class NewRun(msgspec.Struct):
@@ -25,10 +30,7 @@ class NewRun(msgspec.Struct):
 @router.post("/runs", openapi_extra=json_body(msgspec.json.schema(NewRun)["$defs"]["NewRun"]))
 async def create_run(request: Request) -> Json:
     """Answers at once. Whatever then goes wrong, an unknown plugin included, is in the run."""
-    try:
-        new = msgspec.convert(await read_object(request), NewRun)
-    except msgspec.ValidationError as error:
-        raise HostError("MALFORMED_BODY", f"{error}.") from error
+    new: NewRun = _convert(await read_object(request), NewRun)
     run = Run(
         new.plugin_id,
         new.entry_id,
@@ -44,33 +46,41 @@ async def create_run(request: Request) -> Json:
     return Json({"run_id": run.id, "status": run.status, **token})
 
 
-@router.get("/runs/{run_id}")
-async def get_run(run_id: str, request: Request) -> Json:
-    return Json(run_views.record((await host_of(request)).calls.history[run_id]))
+@router.get("/runs/{run_id}", openapi_extra=parameters("run_id"))
+async def get_run(request: Request) -> Json:
+    return Json(run_views.record(await _named_run(request)))
 
 
-@router.get("/runs/{run_id}/export")
-async def get_exports(
-    run_id: str,
-    request: Request,
-    after: str | None = None,
-    limit: Annotated[int, Query(ge=1, le=2000)] = 200,
-) -> Json:
+@router.get(
+    "/runs/{run_id}/export",
+    openapi_extra=parameters("run_id", after={"type": "string"}, limit=msgspec.json.schema(_Limit)),
+)
+async def get_exports(request: Request) -> Json:
     """Oldest first. Once the run has succeeded or failed, the last item holds its envelope."""
-    items = run_views.exports((await host_of(request)).calls.history[run_id])
+    after = request.query_params.get("after")
+    limit: int = _convert(request.query_params.get("limit", 200), _Limit, strict=False)
+    items = run_views.exports(await _named_run(request))
     start = next((n for n, item in enumerate(items, 1) if item["export_item_id"] == after), 0)
     page = items[start : start + limit]
     more = start + limit < len(items)
     return Json({"items": page, "next_after": page[-1]["export_item_id"] if more else None})
 
 
-@router.post(
-    "/runs/{run_id}/cancel",
-    openapi_extra=json_body({"properties": {"reason": {"type": "string"}}}, required=False),
-)
-async def cancel_run(run_id: str, request: Request, host: CurrentHost) -> Json:
+@router.post("/runs/{run_id}/cancel", openapi_extra=parameters("run_id") | _REASON)
+async def cancel_run(request: Request) -> Json:
     """Does nothing to a run that has ended."""
-    run = host.calls.history[run_id]
+    run = await _named_run(request)
     reason = (await read_object(request)).get("reason")
     run.cancel(None if reason is None else str(reason)[:1024])
     return Json(run_views.record(run))
+
+
+async def _named_run(request: Request) -> Run:
+    return (await host_of(request)).calls.history[request.path_params["run_id"]]
+
+
+def _convert(value: object, shape: Any, *, strict: bool = True) -> Any:
+    try:
+        return msgspec.convert(value, shape, strict=strict)
+    except msgspec.ValidationError as error:
+        raise HostError("MALFORMED_BODY", f"{error}.") from error

@@ -73,11 +73,13 @@ class PluginConfig:
         return await self._write(WriteConfig("replace", _table(config)), timeout)
 
     async def set(self, path: str, value: Any, *, timeout: float = 5.0) -> None:
-        """Save one value. A dict replaces the table at `path`."""
+        """Save one value. A dict replaces the table at `path`, less its keys that are None."""
         if not path:
             await self.replace(value, timeout=timeout)
             return
-        patch = {**value, "__replace__": True} if isinstance(value, Mapping) else value
+        patch = (
+            {**_without_none(value), "__replace__": True} if isinstance(value, Mapping) else value
+        )
         for key in reversed(_keys(path)):
             patch = {key: patch}
         await self.update(patch, timeout=timeout)
@@ -181,6 +183,14 @@ def _look_up(config: Table, path: str, default: Any) -> Any:
         value = value[key]
     # A copy, so that the plugin cannot change the snapshot.
     return to_builtins(value) if isinstance(value, dict | list) else value
+
+
+def _without_none(table: Mapping[str, Any]) -> Table:
+    return {
+        key: _without_none(value) if isinstance(value, Mapping) else value
+        for key, value in table.items()
+        if value is not None
+    }
 
 
 def _table(value: object) -> Table:

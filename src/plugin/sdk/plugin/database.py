@@ -59,15 +59,25 @@ class Session:
         return await asyncio.to_thread(run)
 
 
+class _ThreadedStore(KeyValueStore):
+    """It shares its file with sessions, and must not block the loop while one of them writes."""
+
+    async def _run(
+        self, if_disabled: Any, operation: Callable[..., T], *args: Any
+    ) -> Result[T, SdkError]:
+        if self.enabled:
+            return await asyncio.to_thread(self.attempt, operation, *args)
+        return await super()._run(if_disabled, operation, *args)
+
+
 class PluginDatabase:
     def __init__(
         self, *, plugin_id: str, plugin_dir: Path, enabled: bool = False, db_name: str = "plugin.db"
     ) -> None:
         self.plugin_id = plugin_id
         self.path = Path(plugin_dir) / db_name
-        # On threads, because it must wait for any session that is in the middle of a write.
         table = KeyValueTable(self.path, "_plugin_kv_store")
-        self.kv = KeyValueStore(table, enabled=enabled, switch=_SWITCH, threaded=True)
+        self.kv = _ThreadedStore(table, enabled=enabled, switch=_SWITCH)
 
     @property
     def enabled(self) -> bool:

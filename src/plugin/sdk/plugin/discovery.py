@@ -1,5 +1,6 @@
 """Finding the decorated methods of a plugin or router."""
 
+import logging
 from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any
@@ -11,9 +12,14 @@ from plugin.sdk.plugin.llm_tool import LlmToolMeta
 from plugin.sdk.plugin.meta import EventHandler, EventMeta, HandlerKey, marks_of
 from plugin.sdk.plugin.signature import with_inferred_schemas
 
+logger = logging.getLogger(__name__)
 
-def discover(owner: object) -> tuple[dict[HandlerKey, EventHandler], list[Hook]]:
-    """The handlers and hooks of `owner`, in the order of their definition."""
+
+def discover(owner: object, *, strict: bool) -> tuple[dict[HandlerKey, EventHandler], list[Hook]]:
+    """The handlers and hooks of `owner`, in the order of their definition.
+
+    Two methods of one class with one id are an error if `strict`. Otherwise the later one wins.
+    """
     handlers: dict[HandlerKey, EventHandler] = {}
     defined_in: dict[HandlerKey, type] = {}
     hooks = []
@@ -22,11 +28,13 @@ def discover(owner: object) -> tuple[dict[HandlerKey, EventHandler], list[Hook]]
             if isinstance(mark, HookMeta):
                 hooks.append(Hook(mark, method, owner))
             elif meta := _handler_meta(mark, method):
-                # A subclass may take over an id; two methods of one class may not share it.
                 rival = handlers.get(meta.key)
                 if rival and rival.handler != method and defined_in[meta.key] is cls:
                     names = f"{rival.handler.__name__} and {method.__name__}"
-                    raise ConflictError(f"{names} both have the id {meta.id!r}. Rename one.")
+                    clash = f"{names} both have the id {meta.id!r}. Rename one."
+                    if strict:
+                        raise ConflictError(clash)
+                    logger.warning("%s Until then, the second is used.", clash)
                 handlers[meta.key], defined_in[meta.key] = EventHandler(meta, method), cls
     return handlers, hooks
 

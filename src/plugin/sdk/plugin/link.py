@@ -1,13 +1,17 @@
 """The one way in which the SDK reaches the host."""
 
-import asyncio
 from contextvars import ContextVar
-from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, TypeVar
+
+from msgspec import Struct
 
 from nekohost.wire.errors import HostError
 from nekohost.wire.messages import Notice, Request, Table
 from plugin.sdk.plugin.errors import HostTimeoutError, SdkError, TransportError, ValidationError
 from plugin.sdk.plugin.meta import EventMeta
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 R = TypeVar("R")
 
@@ -17,9 +21,9 @@ Refusal: TypeAlias = Literal[
 
 
 class HostLink(Protocol):
-    """Every method works from any thread and any loop. Failures are `HostError`."""
+    """Every method works from any thread and any loop. Failures are `HostError` or `TimeoutError`."""
 
-    loop: asyncio.AbstractEventLoop
+    loop: "AbstractEventLoop"
     """The loop that lasts as long as the plugin."""
 
     def notify(self, notice: Notice) -> None: ...
@@ -27,12 +31,12 @@ class HostLink(Protocol):
     def offer(self, notice: Notice, max_bytes: int) -> Refusal | None:
         """Like `notify`, but say why not, instead of waiting long for a busy host."""
 
-    async def request(self, request: Request[R]) -> R: ...
+    async def request(self, request: Request[R], timeout: float | None = None) -> R: ...
 
     def request_blocking(self, request: Request[R], timeout: float | None) -> R: ...
 
 
-class CurrentCall(NamedTuple):
+class CurrentCall(Struct, frozen=True):
     meta: EventMeta | None
     context: Table
     depth: int
@@ -48,8 +52,7 @@ current_call: ContextVar[CurrentCall] = ContextVar(
 async def ask(link: HostLink, request: Request[R], timeout: float | None) -> R:
     """Make a request, with its failures as the SDK's own errors."""
     try:
-        async with asyncio.timeout(timeout):
-            return await link.request(request)
+        return await link.request(request, timeout)
     except (HostError, TimeoutError) as error:
         raise _as_sdk_error(error, timeout) from None
 

@@ -111,14 +111,14 @@ class Plugins:
     async def _call(
         self, plugin_id: str, event_type: str, id: str, params: Arguments, timeout: float | None
     ) -> Result[Any, SdkError]:
-        _, context, depth = current_call.get()
-        inherited = {key: context[key] for key in _INHERITED_CONTEXT if key in context}
+        call = current_call.get()
+        context = {key: call.context[key] for key in _INHERITED_CONTEXT if key in call.context}
         try:
             check_timeout(timeout)
             if params is not None and not isinstance(params, dict | Mapping):
                 raise ValidationError(f"The arguments must be a dict, not {params!r}.")
             args = dict(params or ())
-            request = CallPlugin(plugin_id, event_type, id, args, inherited, depth + 1, timeout)
+            request = CallPlugin(plugin_id, event_type, id, args, context, call.depth + 1, timeout)
             returned = await self.ctx.link.request(request)
         except ValidationError as error:
             return Err(error)

@@ -34,7 +34,7 @@ class Registry:
         self._lock = threading.RLock()
 
     def adopt(self, plugin: object) -> None:
-        self._own, self._own_hooks = discover(plugin)
+        self._own, self._own_hooks = discover(plugin, strict=False)
         self._sort_hooks()
         self._update(self._own)
 

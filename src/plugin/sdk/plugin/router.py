@@ -138,7 +138,7 @@ class PluginRouter:
 
     @cached_property
     def __declared(self) -> tuple[Handlers, list[Hook]]:
-        return discover(self)
+        return discover(self, strict=True)
 
     def __prefixed(self, entry_id: str) -> str:
         return entry_id if entry_id.startswith(self.__prefix) else self.__prefix + entry_id

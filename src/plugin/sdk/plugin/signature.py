@@ -27,8 +27,10 @@ _JSON_TYPES = {
 }
 
 
-def keyword_parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    parameters = inspect.signature(function).parameters
+def keyword_parameters(
+    function: Callable[..., Any], *, follow_wrapped: bool = True
+) -> dict[str, inspect.Parameter]:
+    parameters = inspect.signature(function, follow_wrapped=follow_wrapped).parameters
     return {name: each for name, each in parameters.items() if each.kind in _BY_KEYWORD}
 
 

@@ -1,6 +1,5 @@
 """Key-value storage in SQLite, in the format that N.E.K.O writes."""
 
-import asyncio
 import sqlite3
 import threading
 import time
@@ -107,11 +106,10 @@ class KeyValueTable:
 class KeyValueStore:
     """A table as plugins use it: every method gives a `Result`."""
 
-    def __init__(self, table: KeyValueTable, *, enabled: bool, switch: str, threaded: bool) -> None:
+    def __init__(self, table: KeyValueTable, *, enabled: bool, switch: str) -> None:
         self.table = table
         self.enabled = enabled
         self._switch = switch
-        self._threaded = threaded
 
     async def get(self, key: str, default: Any = None) -> Result[Any, SdkError]:
         return await self._run(default, self.table.get, key, default)
@@ -152,8 +150,6 @@ class KeyValueStore:
     ) -> Result[T, SdkError]:
         if not self.enabled:
             return Err(switched_off(self._switch)) if if_disabled is _MISSING else Ok(if_disabled)
-        if self._threaded:
-            return await asyncio.to_thread(self.attempt, operation, *args)
         return self.attempt(operation, *args)
 
 
@@ -170,7 +166,7 @@ class PluginStore(KeyValueStore):
         db_name: str = "store.db",
     ) -> None:
         table = KeyValueTable(Path(plugin_dir) / db_name, "kv_store")
-        super().__init__(table, enabled=enabled, switch="plugin.store", threaded=False)
+        super().__init__(table, enabled=enabled, switch="plugin.store")
         self.plugin_id = plugin_id
         self.logger = logger
 

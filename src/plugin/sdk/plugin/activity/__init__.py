@@ -1,6 +1,5 @@
 """What the user is doing, as far as the operating system says."""
 
-import asyncio
 import sys
 from dataclasses import dataclass
 from typing import Literal
@@ -34,6 +33,8 @@ async def get_os_activity_snapshot(source: str, *, now: float | None = None) -> 
 
     Each call reads afresh, so `source` and `now`, which N.E.K.O's tracker needs, change nothing.
     """
+    import asyncio
+
     if sys.platform == "win32":
         from plugin.sdk.plugin.activity.windows import foreground_program, idle_seconds
     elif sys.platform == "darwin":

@@ -1,0 +1,119 @@
+"""Starting, reloading, memory, imports, the command line, and doing nothing."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import time
+from collections.abc import AsyncIterator
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from bench import peers
+from bench.measure import Row, latency, side_by_side
+from bench.processes import (
+    NEKOHOST,
+    command_seconds,
+    echo_plugins,
+    megabytes,
+    scratch,
+    served,
+    tree,
+)
+
+IDLE_SECONDS = 10
+
+
+async def rows() -> AsyncIterator[Row]:
+    with scratch() as folder:
+        fifty, ten = echo_plugins(folder / "fifty", 50), echo_plugins(folder / "ten", 10)
+        ours, mcp_start = await side_by_side(partial(_cold_start, fifty), _mcp_start)
+        yield Row("50 plugins ready, cold", ours, "one mcp server", mcp_start, at_most=1.5)
+
+        async with served(fifty) as server:
+            for n in range(50):
+                assert (await server.json("POST", f"/api/call/echo{n}/echo", peers.ARGS))["success"]
+            ours = megabytes(tree(server.pid))
+        yield Row(
+            "Memory, host and 50 plugins",
+            ours,
+            "one mcp server",
+            await _mcp_memory(),
+            at_most=4.5,
+            unit="MB",
+        )
+
+        async with served(ten) as server:
+            (reload,) = await side_by_side(
+                partial(latency, partial(server.json, "POST", "/plugin/echo0/reload"))
+            )
+            yield Row(
+                "Reload one plugin", reload, "one mcp server's start", mcp_start, faster_by=15
+            )
+
+            commands = {
+                "--help": ["--help"],
+                "list": ["list"],
+                "call": ["call", "echo0", "echo", "text=hi"],
+            }
+            timed = (
+                partial(command_seconds, NEKOHOST, *words, f"--data={server.data}")
+                for words in commands.values()
+            )
+            bare, *seconds = await side_by_side(
+                partial(command_seconds, sys.executable, "-c", ""), *timed
+            )
+            for name, ours in zip(commands, seconds, strict=True):
+                yield Row(f"`nekohost {name}`", ours, "bare interpreter", bare, at_most=8)
+
+            yield Row(
+                "Idle CPU, 10 plugins",
+                await _idle_percent(server.pid),
+                "limit",
+                0.4,
+                at_most=1,
+                unit="% of a core",
+            )
+
+    ours, base = await side_by_side(
+        partial(_import_seconds, "plugin.sdk.plugin"), partial(_import_seconds, "asyncio")
+    )
+    yield Row("`import plugin.sdk.plugin`", ours, "`import asyncio`", base, at_most=1.5)
+
+
+async def _cold_start(plugins: Path) -> float:
+    began = time.perf_counter()
+    async with served(plugins):
+        return time.perf_counter() - began
+
+
+async def _mcp_start() -> float:
+    began = time.perf_counter()
+    async with peers.mcp_stdio():
+        return time.perf_counter() - began
+
+
+async def _mcp_memory() -> float:
+    before = set(tree(os.getpid()))
+    async with peers.mcp_stdio() as call:
+        await call()
+        return megabytes(list(set(tree(os.getpid())) - before))
+
+
+async def _idle_percent(pid: int) -> float:
+    def nanoseconds(process: psutil.Process) -> int:
+        # The kernel's own count. The usual clock ticks are too coarse for this.
+        threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads)
+
+    processes = tree(pid)
+    before = sum(map(nanoseconds, processes))
+    await asyncio.sleep(IDLE_SECONDS)
+    return (sum(map(nanoseconds, processes)) - before) / 1e9 / IDLE_SECONDS * 100
+
+
+async def _import_seconds(module: str) -> float:
+    code = f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
+    return float(subprocess.check_output([sys.executable, "-c", code]))

@@ -1,0 +1,57 @@
+"""`peer_servers.py floor FD`, or `peer_servers.py mcp|fastmcp [PORT]`: an echo server of that kind."""
+
+import asyncio
+import socket
+import sys
+
+
+def serve_floor(descriptor: int) -> None:
+    import msgspec
+    import uvloop
+
+    class Echo(asyncio.Protocol):
+        buffer = b""
+
+        def connection_made(self, transport):
+            self.transport = transport
+
+        def data_received(self, data):
+            self.buffer += data
+            while self.buffer and len(self.buffer) > (size := self.buffer[0]):
+                request, self.buffer = self.buffer[1 : 1 + size], self.buffer[1 + size :]
+                reply = msgspec.msgpack.encode(msgspec.msgpack.decode(request))
+                self.transport.write(bytes([len(reply)]) + reply)
+
+    loop = uvloop.new_event_loop()
+    loop.run_until_complete(loop.create_connection(Echo, sock=socket.socket(fileno=descriptor)))
+    loop.run_forever()
+
+
+async def echo(text: str) -> dict[str, str]:
+    """Give the text back."""
+    return {"text": text}
+
+
+def serve_mcp(port: int | None = None) -> None:
+    from mcp.server.mcpserver import MCPServer
+
+    server = MCPServer("echo", log_level="WARNING")
+    server.tool()(echo)
+    if port:
+        server.run("streamable-http", port=port, json_response=True)
+    else:
+        server.run()
+
+
+def serve_fastmcp(port: int | None = None) -> None:
+    from fastmcp import FastMCP
+
+    server = FastMCP("echo")
+    server.tool(echo)
+    http = {"transport": "http", "port": port, "json_response": True} if port else {}
+    server.run(show_banner=False, log_level="WARNING", **http)
+
+
+if __name__ == "__main__":
+    servers = {"floor": serve_floor, "mcp": serve_mcp, "fastmcp": serve_fastmcp}
+    servers[sys.argv[1]](*map(int, sys.argv[2:]))

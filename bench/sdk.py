@@ -1,0 +1,53 @@
+"""What plugins do most: push messages, use the store, read the bus."""
+
+import time
+from collections.abc import AsyncIterator
+from functools import partial
+
+from bench import peers
+from bench.measure import Row, latency, side_by_side, throughput
+from bench.processes import PLUGINS, scratch
+from nekohost import Host
+from nekohost.host.bus import MAX_RECORDS
+
+PUSHES = 10_000
+BATCH = 100
+
+
+async def rows() -> AsyncIterator[Row]:
+    with scratch() as data:
+        async with Host(PLUGINS / "probe", data=data) as host, peers.floor() as ping:
+
+            def inside(operation: str):
+                return partial(host.call, "probe", "time", {"operation": operation})
+
+            ours, floor = await side_by_side(partial(_push, host), partial(throughput, ping))
+            yield Row(
+                "`push_message`, all delivered",
+                ours,
+                "floor, 32 in flight",
+                floor,
+                at_most=3,
+                unit="/s",
+            )
+
+            for verb, limit in (("set", 3), ("get", 6)):
+                ours, bare = await side_by_side(inside(f"store_{verb}"), inside(f"bare_{verb}"))
+                yield Row(
+                    f"`store.{verb}`", ours / BATCH, "bare sqlite3", bare / BATCH, at_most=limit
+                )
+
+            for _ in range(MAX_RECORDS):
+                await host.call("probe", "plain", peers.ARGS)
+            ours, floor = await side_by_side(inside("read_events"), partial(latency, ping))
+            yield Row("`bus.events.get(50)`, full store", ours, "floor", floor, at_most=12)
+
+
+async def _push(host: Host) -> float:
+    delivered = []
+    with host.signals.pushed.connected(lambda push: delivered.append(push.id)):
+        began = time.perf_counter()
+        await host.call("probe", "push", {"count": PUSHES})
+        seconds = time.perf_counter() - began
+    assert len(delivered) == PUSHES
+    return seconds / PUSHES
