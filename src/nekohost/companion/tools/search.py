@@ -4,6 +4,7 @@ import re
 import sqlite3
 import unicodedata
 import weakref
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -36,6 +37,9 @@ class ToolIndex:
             (plugin, _matcher(keyword)) for plugin in self._rows_of for keyword in _keywords(plugin)
         ]
         about = {plugin: _indexed(_plugin_text(plugin)) for plugin in self._rows_of}
+        documents = [(_indexed(_tool_text(tool)), about[tool.plugin]) for tool in tools]
+        holders = Counter(term for texts in documents for term in {*" ".join(texts).split()})
+        self._common = {term for term, count in holders.items() if count > len(tools) / 2}
 
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, self._db.close)
@@ -44,14 +48,16 @@ class ToolIndex:
         )
         self._db.executemany(
             "INSERT INTO tools(rowid, tool, plugin) VALUES (?, ?, ?)",
-            ((row, _indexed(_tool_text(t)), about[t.plugin]) for row, t in enumerate(tools)),
+            ((row, *texts) for row, texts in enumerate(documents)),
         )
         self._db.commit()
 
     def search(self, query: str, limit: int) -> list[Tool]:
         """The best first. Plugins whose keywords match get up to half of the places outright."""
         query = query[:MAX_QUERY_CHARACTERS]
-        ranked = self._ranked(query)
+        terms = list(dict.fromkeys(_terms(query)))[:MAX_QUERY_TERMS]
+        # BM25 gives no weight to a term that most tools have, yet ranking by it takes the longest.
+        ranked = self._ranked([t for t in terms if t not in self._common]) or self._ranked(terms)
         named = dict.fromkeys(plugin for plugin, matches in self._keywords if matches(query))
         shortlist = [row for row in ranked if self._tools[row].plugin in named]
         shortlist += [row for plugin in named for row in self._rows_of[plugin]]
@@ -59,8 +65,7 @@ class ToolIndex:
         rows = dict.fromkeys([*shortlist[: (limit + 1) // 2], *ranked[:limit], *shortlist])
         return [self._tools[row] for row in list(rows)[:limit]]
 
-    def _ranked(self, query: str) -> list[int]:
-        terms = list(dict.fromkeys(_terms(query)))[:MAX_QUERY_TERMS]
+    def _ranked(self, terms: list[str]) -> list[int]:
         if not terms:
             return []
         found = self._db.execute(

@@ -1,0 +1,42 @@
+"""An MCP server made with the official SDK, for nekohost to bridge."""
+
+import os
+import sys
+
+from mcp.server.mcpserver import Context, Image, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+server = MCPServer("sample")
+
+
+@server.tool()
+async def add(a: int, b: int, ctx: Context) -> int:
+    """Add two numbers"""
+    await ctx.report_progress(1, 4, "adding")
+    return a + b
+
+
+@server.tool()
+def whoami() -> dict[str, object]:
+    return {"pid": os.getpid(), "has_secret": os.environ.get("SECRET") == "hunter2-secret"}
+
+
+@server.tool()
+def refuse() -> str:
+    raise ToolError(f"the key {os.environ['SECRET']} is wrong")
+
+
+@server.tool()
+def picture(path: str):
+    return ["a picture", Image(path)]
+
+
+@server.tool()
+async def grow(ctx: Context) -> None:
+    server.add_tool(lambda: "new", name="grown")
+    await ctx.notify_tools_changed()
+
+
+if __name__ == "__main__":
+    print("sample is up", file=sys.stderr)
+    server.run()

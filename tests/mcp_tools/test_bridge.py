@@ -1,0 +1,141 @@
+"""Servers of an mcpServers file, as plugins."""
+
+import json
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from companion.provider import Provider, calls, image, images_in, results_in
+from nekohost.host import HostError
+from nekohost.layout import Layout
+from nekohost.mcp_client.folders import write_folders
+from support import EXAMPLES, cli_command, is_alive, serve, wait_for
+
+SECRET = "hunter2-secret"
+SAMPLE = {
+    "command": sys.executable,
+    "args": [str(Path(__file__).with_name("sample_server.py"))],
+    "env": {"SECRET": "${SAMPLE_SECRET}"},
+}
+
+
+def write_servers(path, **servers):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"mcpServers": servers}), encoding="utf-8-sig")
+    return path
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with Provider() as provider:
+        yield provider
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, provider):
+    data = tmp_path_factory.mktemp("データ")
+    command, *args = cli_command("mcp", "--port", 0, "--data", data)
+    itself = {"command": command, "args": args}
+    write_servers(data / "nekohost/mcp.json", sample=SAMPLE, itself=itself, off={"disabled": True})
+    with serve(
+        data, EXAMPLES / "hello", env={"SAMPLE_SECRET": SECRET, **provider.environ}
+    ) as server:
+        assert server.plugin("mcp_sample")["status"] == "running"
+        yield server
+
+
+@pytest.fixture
+def bridge(neko, tmp_path):
+    """Bridge one server on this test's own host."""
+
+    def bridge(entry):
+        [folder] = write_folders(neko.host.layout, write_servers(tmp_path / "f.json", other=entry))
+        return neko.load(folder)
+
+    return bridge
+
+
+def test_its_tools_are_entries_with_schemas(server):
+    entries = {entry["id"]: entry for entry in server.plugin("mcp_sample")["entries"]}
+    assert entries["add"]["description"] == "Add two numbers"
+    assert entries["add"]["input_schema"]["required"] == ["a", "b"]
+    assert server.call("mcp_sample", "add", a=1, b=2)["data"] == {"result": 3}
+    assert "sample is up" in server.cli("logs", "mcp_sample").stdout
+    assert server.http.get("/api/plugins/mcp_off").status_code == 404
+
+
+def test_its_secrets_reach_the_server_alone(server):
+    assert server.call("mcp_sample", "whoami")["data"]["has_secret"]
+    refusal = server.call("mcp_sample", "refuse")["error"]["message"]
+    assert "the key [hidden] is wrong" in refusal
+    for path in ("/plugins", "/plugin/mcp_sample/config"):
+        assert SECRET not in server.http.get(path).raise_for_status().text
+
+
+def test_its_tools_and_their_images_reach_the_companion(server, provider, tmp_path):
+    (tmp_path / "a.png").write_bytes(image())
+    provider.script(calls(("mcp_sample__picture", {"path": str(tmp_path / "a.png")})))
+    server.http.post("/api/chat", json={"text": "show me"}).raise_for_status()
+    assert results_in(provider.last) == ["a picture"]
+    assert images_in(provider.last) == [("image/png", image())]
+
+
+def test_its_new_tools_appear(server):
+    assert server.call("mcp_sample", "grow")["success"]
+    wait_for(lambda: server.call("mcp_sample", "grown")["data"] == "new")
+
+
+def test_a_host_refuses_to_bridge_to_itself(server):
+    assert "this very host" in server.plugin("mcp_itself")["problem"]["message"]
+
+
+def test_a_server_that_dies_is_restarted_and_one_that_is_stopped_ends(server):
+    def pid():
+        return (server.call("mcp_sample", "whoami")["data"] or {}).get("pid")
+
+    first = pid()
+    psutil.Process(first).kill()
+    second = wait_for(pid, 60)
+    assert second != first
+    server.http.post("/plugin/mcp_sample/stop")
+    wait_for(lambda: not is_alive(second))
+
+
+def test_a_server_at_a_url_gets_its_headers_and_serves_other_plugins(server, bridge, load):
+    bridge({"url": f"{server.url}/mcp", "headers": {"Authorization": f"Bearer {server.token}"}})
+    caller = load("""
+        @plugin_entry()
+        async def relay(self):
+            return await self.plugins.call_entry("mcp_other:hello__greet", {"name": "Ada"})
+    """)
+    assert "Ada" in str(caller.call("relay"))
+
+
+@pytest.mark.parametrize(
+    ("entry", "reason"),
+    [
+        ({"command": "no-such-program"}, "No such file|cannot find"),
+        ({"command": "x", "args": "-y"}, r"mcpServers\.other: .*args"),
+        ({"url": "${UNSET_FOR_THIS_TEST}"}, "UNSET_FOR_THIS_TEST is not set"),
+    ],
+)
+def test_a_server_that_cannot_start_says_why(bridge, entry, reason):
+    with pytest.raises(HostError, match=reason):
+        bridge(entry)
+
+
+@pytest.mark.parametrize("content", ["{oops", "[]", '{"servers": {}}'])
+def test_a_file_of_another_form_is_named(tmp_path, content):
+    (tmp_path / "servers.json").write_text(content)
+    with pytest.raises(HostError, match=r"servers\.json"):
+        write_folders(Layout(tmp_path), tmp_path / "servers.json")
+
+
+def test_any_names_become_distinct_ids(tmp_path):
+    names = ["a b", "a_b", "A_B", "天気", "時間", "../up"]
+    file = write_servers(tmp_path / "servers.json", **dict.fromkeys(names, SAMPLE))
+    folders = write_folders(Layout(tmp_path), file)
+    assert len({folder.name.lower() for folder in folders}) == len(names)
+    assert {folder.parent for folder in folders} == {Layout(tmp_path).own / "mcp"}

@@ -1,0 +1,4 @@
+import "./chat.css";
+
+export { ChatView } from "./view.tsx";
+export { ModelSettings } from "./settings.tsx";

@@ -1,0 +1,110 @@
+/** One line of the conversation, of whatever kind. */
+
+import DOMPurify from "dompurify";
+import { Marked } from "marked";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Alert, CodeBlock, Progress, StatusBadge, type Tone } from "../../kit/index.ts";
+import { path } from "../core/api.ts";
+import { formatTime } from "../core/format.ts";
+import { Link } from "../core/router.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { type Item, type Part, textOf } from "./feed.ts";
+import { t } from "./words.ts";
+
+const TONES: Record<string, Tone> = { running: "info", failed: "danger", done: "success" };
+
+/** HTML in a reply stays text. */
+const markdown = new Marked({
+  breaks: true,
+  tokenizer: { html: () => undefined, tag: () => undefined },
+});
+
+export function ChatItem({ item, character }: { item: Item; character: string }) {
+  if (item.kind === "tool") return <ToolCall item={item} />;
+  if (item.kind === "notice") return <Alert tone="warning">{textOf(item)}</Alert>;
+  const { kind, plugin_id, status } = item;
+  return (
+    <article class="chat-item" data-kind={kind}>
+      <header class="note">
+        {plugin_id
+          ? <Link href={path`/plugins/${plugin_id}`}>{plugin_id}</Link>
+          : <b>{kind === "user" ? t("you") : character}</b>}
+        {item.title && <span class="one-line">{item.title}</span>}
+        <time>{formatTime(item.time)}</time>
+        {status && status !== "running" && <span class="tag">{t(status)}</span>}
+      </header>
+      <div class="chat-bubble">
+        {kind === "assistant"
+          ? <Reply text={textOf(item)} />
+          : item.parts.map((part, n) => <PartView key={n} part={part} isNew={item.isNew} />)}
+      </div>
+    </article>
+  );
+}
+
+/** Images are left out: the address of one could carry the conversation away. */
+function Reply({ text }: { text: string }) {
+  const root = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const options = { RETURN_DOM_FRAGMENT: true as const, FORBID_TAGS: ["img", "input"] };
+    const content = DOMPurify.sanitize(markdown.parse(text, { async: false }), options)!;
+    for (const link of content.querySelectorAll("a")) {
+      Object.assign(link, { target: "_blank", rel: "noreferrer" });
+    }
+    for (const block of content.querySelectorAll("pre")) block.tabIndex = 0;
+    root.current!.replaceChildren(content);
+  }, [text]);
+  return <div ref={root} class="chat-reply" />;
+}
+
+function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
+  if (part.type === "text") return <p class="chat-text">{part.text}</p>;
+  const isOwn = part.url.startsWith("/");
+  if (part.type === "image") {
+    return (
+      <a href={part.url} target="_blank" rel="noreferrer">
+        {isOwn ? <img src={part.url} alt={t("image")} /> : part.url}
+      </a>
+    );
+  }
+  const Player = part.type;
+  return (
+    <figure>
+      <Player
+        src={part.url}
+        controls
+        preload={isOwn ? "metadata" : "none"}
+        autoplay={isNew && part.autoplay}
+      />
+      {part.title && <figcaption class="note">{part.title}</figcaption>}
+    </figure>
+  );
+}
+
+function ToolCall({ item }: { item: Item }) {
+  const status = item.status ?? "done";
+  const images = item.parts.filter(({ type }) => type === "image");
+  const percent = item.progress === undefined ? null : item.progress * 100;
+  return (
+    <div class="chat-tool">
+      <details>
+        <summary>
+          <Icon name="bolt" />
+          <b class="one-line">{item.title}</b>
+          <span class="note one-line">{item.plugin_id}</span>
+          <StatusBadge tone={TONES[status]} label={t(status)} />
+        </summary>
+        <p class="note">{t("arguments")}</p>
+        <CodeBlock>{item.arguments || "{}"}</CodeBlock>
+        {(status === "done" || status === "failed") && (
+          <>
+            <p class="note">{t("result")}</p>
+            <CodeBlock>{textOf(item)}</CodeBlock>
+          </>
+        )}
+      </details>
+      {status === "running" && <Progress label={textOf(item)} value={percent} />}
+      {images.map((part, n) => <PartView key={n} part={part} />)}
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+import { useMemo, useRef } from "preact/hooks";
+import { Alert, Button, EmptyState, useConfirm } from "../../kit/index.ts";
+import { api, orToast } from "../core/api.ts";
+import { Link } from "../core/router.tsx";
+import { Loading } from "../ui/view.tsx";
+import { Composer } from "./composer.tsx";
+import { type Item, useChat } from "./feed.ts";
+import { ChatItem } from "./items.tsx";
+import { t } from "./words.ts";
+
+export function ChatView() {
+  const { items, presence, problem, has_earlier, loadEarlier } = useChat();
+  const scroller = useRef<HTMLDivElement>(null);
+  const confirm = useConfirm();
+  if (!presence) return <Loading />;
+  const { character: name, model, busy } = presence;
+
+  async function clear() {
+    const question = { title: t("clear"), message: t("clearQuestion", { name }) };
+    if (await confirm({ ...question, tone: "danger", confirmLabel: t("clear") })) {
+      await orToast(api.delete("/api/chat/history"));
+    }
+  }
+
+  return (
+    <div class="chat">
+      <header class="chat-header">
+        <h1 class="neko-page-title one-line">{name}</h1>
+        {model && <span class="note one-line">{model}</span>}
+        <Button tone="default" look="ghost" size="sm" disabled={!items.length} onClick={clear}>
+          {t("clear")}
+        </Button>
+      </header>
+      <div
+        ref={scroller}
+        class="chat-scroller"
+        role="log"
+        aria-label={t("conversation")}
+        tabIndex={0}
+      >
+        <div class="chat-items">
+          {problem && <Alert tone="danger">{problem}</Alert>}
+          {has_earlier && (
+            <Button tone="default" size="sm" onClick={() => orToast(loadEarlier())}>
+              {t("earlier")}
+            </Button>
+          )}
+          {!items.length && (
+            <EmptyState title={t("empty", { name })} description={t("emptyHelp", { name })} />
+          )}
+          {items.map((item) => <Settled key={item.id} item={item} character={name} />)}
+          {busy && items.at(-1)?.status !== "running" && (
+            <p class="note">{t("thinking", { name })}</p>
+          )}
+        </div>
+      </div>
+      <div class="chat-footer">
+        {!model && (
+          <Alert>
+            {t("noModel", { name })} <Link href="/settings">{t("chooseModel")}</Link>
+          </Alert>
+        )}
+        <Composer character={name} busy={busy} onSend={() => scroller.current!.scrollTop = 0} />
+      </div>
+    </div>
+  );
+}
+
+/** Each word of a reply renders the list again, and only one item has changed. */
+function Settled({ item, character }: { item: Item; character: string }) {
+  return useMemo(() => <ChatItem item={item} character={character} />, [item, character]);
+}
