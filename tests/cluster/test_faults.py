@@ -6,8 +6,8 @@ from nekohost.testing.harness import Harness, RunningPlugin
 from support import is_alive, wait_for
 
 CHATTER = """
-@lifecycle(id="startup")
-async def startup(self):
+@plugin_entry()
+async def chatter(self):
     async def count():
         for n in range(100_000):
             self.push_message(parts=[{"type": "text", "text": str(n)}], source="count")
@@ -64,6 +64,7 @@ def test_a_killed_node_fails_its_calls_and_may_come_straight_back(cluster, neko,
 def test_a_partition_loses_nothing_and_repeats_nothing(cluster, cable, neko, probe, demo):
     node = cluster.node("pi", probe(CHATTER), url=cable.url)
     cluster.until("running", "pi")
+    demo.call("chatter")
     worker, run = demo.call("where"), hang(neko, demo)
 
     cable.cut()
@@ -107,7 +108,8 @@ def test_it_returns_after_nats_restarts_and_obeys_what_it_missed(cluster, nats, 
 
 def test_a_plugin_runs_on_while_the_host_restarts(nats, probe, tmp_path):
     nats.stop()
-    with closing(Node(tmp_path / "pi", probe(WATCHER), "--name", "pi", "--nats", nats.url)) as node:
+    folder = probe(WATCHER + CHATTER)
+    with closing(Node(tmp_path / "pi", folder, "--name", "pi", "--nats", nats.url)) as node:
         wait_for(lambda: "out of reach" in node.output)
         with Harness(tmp_path / "host") as neko, Cluster(neko, nats.url, tmp_path) as cluster:
             nats.start()  # Both ends were started before it.
@@ -116,6 +118,9 @@ def test_a_plugin_runs_on_while_the_host_restarts(nats, probe, tmp_path):
             worker = demo.call("where")
             for word in "abcdef":
                 demo.set_config({"demo": {"word": word}})
+            demo.call("chatter")
+            wait_for(lambda: len(demo.pushes) > 10)
+        earlier = demo.pushes
 
         with Harness(tmp_path / "host") as neko, Cluster(neko, nats.url, tmp_path) as cluster:
             cluster.until("running", "pi")
@@ -123,7 +128,9 @@ def test_a_plugin_runs_on_while_the_host_restarts(nats, probe, tmp_path):
             assert demo.call("where") == worker
             demo.set_config({"demo": {"word": "after"}})
             assert demo.call("setting") == {"value": "after"}
-            wait_for(lambda: demo.call("watched")["seen"][:3] == ["where", "where", "setting"])
+            wait_for(lambda: demo.call("watched")["seen"][:3] == ["where", "chatter", "where"])
+            counted = [int(push["content"]) for push in earlier + demo.pushes]
+            assert counted == list(range(len(counted)))
 
 
 def test_a_node_that_is_ended_hands_over_its_last_words(cluster, probe, demo):

@@ -51,20 +51,22 @@ def test_the_host_stops_starts_and_reloads_it(cluster, neko, probe, demo):
     assert demo.info["version"] == "2.0.0"
 
 
-def test_large_payloads_keep_their_place_among_pushes(cluster, probe, demo):
+def test_a_flood_of_pushes_arrives_whole_and_ahead_of_a_large_reply(cluster, probe, demo):
     body = """
     @plugin_entry()
     async def flood(self, value):
-        for n in range(3000):
-            self.push_message(parts=[{"type": "text", "text": f"{n:<3000}"}])
+        for n in range(300):  # Far more than a node holds.
+            parts = [{"type": "text", "text": f"{n:<400000}"}]
+            while not self.push_message(parts=parts)["submitted"]:
+                pass
         return {"value": value}
     """
     cluster.node("pi", probe(body))
     cluster.until("running", "pi")
-    value = os.urandom(16 * 2**20).hex()
+    value = os.urandom(4 * 2**20).hex()
 
     assert demo.call("flood", value=value) == {"value": value}
-    assert [int(push["content"]) for push in demo.pushes] == list(range(3000))
+    assert [int(push["content"]) for push in demo.pushes] == list(range(300))
 
 
 def test_without_an_object_store_only_the_large_call_fails(neko, probe, demo, tmp_path):

@@ -33,7 +33,9 @@ def test_replicas_share_calls_and_config_and_outlive_each_other(cluster, cable, 
     wait_for(lambda: len(demo.pushes) == 40)
     on_a, on_b = begun()
     cable.cut()
-    assert answers(demo, "where", "node") == {"a"}  # None fails, even before b is missed.
+    # None fails, even before b is missed.
+    later = [neko.do(neko.host.calls.submit, Run("demo", "where")) for _ in range(20)]
+    assert {neko.do(neko.host.calls.finished, run).data()["node"] for run in later} == {"a"}
     cluster.until("running", "a")
     wait_for(lambda: sum(run.error is not None for run in runs) == on_b)
 

@@ -15,6 +15,7 @@ from nekohost.cluster.uplink import Uplink
 from nekohost.host.errors import HostError
 from nekohost.host.logs import PluginLog
 from nekohost.host.plugin import Plugin
+from nekohost.host.supervisor import Supervisor
 from nekohost.wire import messages as m
 
 
@@ -31,9 +32,12 @@ class _ForwardedLog(PluginLog):
 
 
 class Agent:
-    def __init__(self, plugin: Plugin, broker: Broker, node: str, *, replica: bool) -> None:
-        self.uplink = Uplink(broker, plugin.id, self._serve_host, self._hear_host)
-        plugin.log = _ForwardedLog(plugin.log.path, self.uplink.outbox)
+    def __init__(
+        self, plugin: Plugin, supervisor: Supervisor, broker: Broker, node: str, *, replica: bool
+    ) -> None:
+        self.outbox = Outbox(supervisor.set_reading)
+        self._uplink = Uplink(broker, plugin.id, self.outbox, self._serve_host, self._hear_host)
+        plugin.log = _ForwardedLog(plugin.log.path, self.outbox)
         self._plugin = plugin
         self._node = node
         self._replica = replica
@@ -44,7 +48,7 @@ class Agent:
 
     async def run(self) -> None:
         """Raises `HostError` once the host refuses the plugin."""
-        await self.uplink.run(self._claim, self._tell_everything)
+        await self._uplink.run(self._claim, self._tell_everything)
 
     async def retire(self) -> None:
         """Stop the plugin for good, and hand over its last words if the host can be reached."""
@@ -52,30 +56,30 @@ class Agent:
         await self._end(to_restart=False)
         self._plugin.log.flush()
         with suppress(HostError):
-            await self.uplink.outbox.confirm()
+            await self.outbox.confirm()
 
     # What the supervisor and the worker ask of the host
 
     async def prepare(self) -> c.Prepared:
         files = await self._files()
-        prepared = await self.uplink.insist(lambda: c.Prepare(files))
+        prepared = await self._uplink.insist(lambda: c.Prepare(files))
         return structs.replace(prepared, config=self._renumbered(prepared.config))
 
     async def serve(self, request: m.Request[Any]) -> object:
         if isinstance(request, m.FollowBus):
             # A watcher outlasts a partition. A restarted host numbers its records anew.
-            host_id, anew = self.uplink.host_id, m.FollowBus(request.query, 0)
-            return await self.uplink.insist(
-                lambda: request if host_id == self.uplink.host_id else anew
+            host_id, anew = self._uplink.host_id, m.FollowBus(request.query, 0)
+            return await self._uplink.insist(
+                lambda: request if host_id == self._uplink.host_id else anew
             )
-        reply = await self.uplink.request(request)
+        reply = await self._uplink.request(request)
         return self._renumbered(reply) if isinstance(reply, m.ConfigSnapshot) else reply
 
     def hear(self, notice: m.Notice) -> None:
         plugin = self._plugin
         match notice:
             case m.Pushed():
-                self.uplink.outbox.add(notice)
+                self.outbox.add(notice)
             case m.Logged():
                 plugin.log.add(notice)
             case m.PagesChanged():
@@ -83,23 +87,23 @@ class Agent:
                 self.tell_state()
             case m.HandlersChanged():
                 plugin.change_handlers(notice)
-                self.uplink.notify(notice)
+                self._uplink.notify(notice)
             case m.StatusReported(status):
                 plugin.reported = status, 0.0
-                self.uplink.notify(notice)
+                self._uplink.notify(notice)
 
     def tell_state(self) -> None:
         plugin = self._plugin
         state = c.StateChanged(plugin.status, plugin.problem, plugin.pages, plugin.settings)
         if state != self._state:
             self._state = state
-            self.uplink.notify(state)
+            self._uplink.notify(state)
 
     # What the host asks of the plugin
 
     async def _serve_host(self, request: m.Request[Any]) -> object:
         plugin = self._plugin
-        await self.uplink.joined()  # The host may ask in the same breath as it welcomes.
+        await self._uplink.joined()  # The host may ask in the same breath as it welcomes.
         match request:
             case m.Call():
                 # A deeper call may be the plugin's own, which its startup is waiting for.
@@ -144,19 +148,21 @@ class Agent:
     # Joining
 
     async def _claim(self) -> c.Claim:
-        plugin, uplink = self._plugin, self.uplink
+        plugin, uplink = self._plugin, self._uplink
         self._revision_base = self._revision
         # To a restarted host, a plugin that is running was evidently meant to.
         wants_to_run = plugin.always_starts or plugin.is_up
         identity = plugin.id, self._node, uplink.claimant, self._replica
-        return c.Claim(*identity, wants_to_run, uplink.outbox.confirmed, await self._files())
+        return c.Claim(*identity, wants_to_run, self.outbox.confirmed, await self._files())
 
     def _tell_everything(self) -> None:
         plugin = self._plugin
         if plugin.handlers:
-            self.uplink.notify(m.HandlersChanged(list(plugin.handlers.values()), [], complete=True))
+            self._uplink.notify(
+                m.HandlersChanged(list(plugin.handlers.values()), [], complete=True)
+            )
         if plugin.reported:
-            self.uplink.notify(m.StatusReported(plugin.reported[0]))
+            self._uplink.notify(m.StatusReported(plugin.reported[0]))
         self._state = None
         self.tell_state()
 

@@ -1,7 +1,6 @@
 """The connection to NATS. The client does the reconnecting; this says when it may be used."""
 
 import asyncio
-import io
 import logging
 import secrets
 import ssl
@@ -24,7 +23,7 @@ logger = logging.getLogger(__name__)
 FAILURES = (NatsError, OSError)
 """What the client raises when the server, or the way to it, fails."""
 _BUCKET = "nekohost"
-_STORED_SECONDS = 600
+_STORED_SECONDS = 60
 _CHUNK_BYTES = 128 * KIB
 _HEADROOM_BYTES = 512
 _CLOSE_SECONDS = 1
@@ -89,11 +88,10 @@ class Broker:
         return name
 
     async def take(self, name: str) -> bytes:
-        bucket, content = await self._bucket(), io.BytesIO()
-        async with asyncio.timeout(_STORED_SECONDS):
-            await bucket.get(name, writeinto=content)
+        bucket = await self._bucket()
+        stored = await bucket.get(name)
         await bucket.delete(name)
-        return content.getvalue()
+        return stored.data or b""
 
     async def _bucket(self) -> ObjectStore:
         # In memory, so no payload reaches the server's disk. A restart of the server forgets it.

@@ -20,14 +20,14 @@ from nekohost.cluster.messages import decode_message
 from nekohost.host.errors import HostError
 from nekohost.wire.framing import FAILURE, NOTICE, REQUEST, FrameReader
 from nekohost.wire.limits import MIB
-from nekohost.wire.messages import Logged
+from nekohost.wire.messages import Logged, Notice
 from nekohost.wire.peer import Failure, Peer, frame
 
 BEAT_SECONDS = 0.5
 SILENT_BEATS = 6
 """Counted in beats, not by the clock, so that a pause of our own is not blamed on the other end."""
-_WINDOW_BYTES = 4 * MIB
-"""How far a sender may be ahead. NATS would cut off a reader that fell far behind."""
+_WINDOW_BYTES = MIB
+"""How far a sender may be ahead. On a slow network, beats wait behind all that is under way."""
 
 _INLINE, _STORED, _FAREWELL = range(3)
 _HEADER = struct.Struct(">BQQQ")
@@ -50,7 +50,6 @@ class Channel:
         self._may_send = asyncio.Event()
         self._sent = self._acknowledged = self._read = self._reported = 0
         self._silent_beats = 0
-        self._downloading = False
 
     async def listen(self) -> None:
         self._subscription = await self._broker.client.subscribe(self.inbox, cb=self._receive)
@@ -72,12 +71,12 @@ class Channel:
             self._ending.set_result(reason)
             self._unsent.clear()
 
-    async def close(self) -> None:
+    async def close(self, last_word: Notice | None = None) -> None:
         """Tell the other end at once, if it can still be told."""
         with suppress(*FAILURES):
             await self._subscription.unsubscribe()
             if self._ending.done() and self._broker.is_usable:
-                await self._publish(_FAREWELL)
+                await self._publish(_FAREWELL, frame(NOTICE, 0, last_word) if last_word else b"")
 
     def send(self, packed_frame: bytes) -> None:
         if not self._ending.done():
@@ -93,7 +92,7 @@ class Channel:
 
     async def _beat(self) -> None:
         await asyncio.sleep(BEAT_SECONDS)
-        self._silent_beats = 0 if self._downloading else self._silent_beats + 1
+        self._silent_beats += 1
         if self._silent_beats > SILENT_BEATS:
             self.end(f"nothing was heard for {SILENT_BEATS * BEAT_SECONDS:g} s")
         else:
@@ -101,25 +100,41 @@ class Channel:
 
     async def _pump(self) -> None:
         unsent, room = self._unsent, self._broker.max_bytes
-        if not unsent or self._sent - self._acknowledged > _WINDOW_BYTES:
-            self._may_send.clear()
-            await self._may_send.wait()
-        elif len(unsent[0]) > room:
+        while not unsent or self._is_ahead:
+            await self._news()
+        if len(unsent[0]) > room:
             await self._send_stored(unsent.popleft())
-        else:
-            batch = []
-            while unsent and (room := room - len(unsent[0])) >= 0:
-                batch.append(unsent.popleft())
-            body = b"".join(batch)
-            await self._publish(_INLINE, body, len(body))
+            return
+        batch = []
+        while unsent and (room := room - len(unsent[0])) >= 0:
+            batch.append(unsent.popleft())
+        body = b"".join(batch)
+        await self._publish(_INLINE, body, len(body))
 
     async def _send_stored(self, packed_frame: bytes) -> None:
-        try:
-            name = await self._broker.store(packed_frame)
-        except FAILURES as error:
-            self._fail_alone(packed_frame, error)
-        else:
-            await self._publish(_STORED, name.encode(), len(packed_frame))
+        """In parts, because the server sends an object as fast as it can, whatever else waits."""
+        for start in range(0, len(packed_frame), _WINDOW_BYTES):
+            while self._is_ahead:
+                await self._news()
+            part = packed_frame[start : start + _WINDOW_BYTES]
+            try:
+                name = await self._broker.store(part)
+            except FAILURES as error:
+                if start:
+                    raise
+                self._fail_alone(packed_frame, error)
+                return
+            await self._publish(_STORED, name.encode(), len(part))
+
+    @property
+    def _is_ahead(self) -> bool:
+        return self._sent - self._acknowledged > _WINDOW_BYTES
+
+    async def _news(self) -> None:
+        if self._ending.done():  # As in `_until_failure`.
+            raise asyncio.CancelledError
+        self._may_send.clear()
+        await self._may_send.wait()
 
     def _fail_alone(self, packed_frame: bytes, error: Exception) -> None:
         """Whoever waits for a message that cannot be sent hears why. The channel lives on."""
@@ -130,7 +145,7 @@ class Channel:
         )
         failure = frame(FAILURE, request_id, Failure("TOO_LARGE", message))
         if kind == REQUEST:
-            self.peer.receive(next(FrameReader().feed(failure)))
+            self.peer.receive(FrameReader().feed(failure)[0])
         elif kind == NOTICE:
             self.peer.notify(Logged(time.time(), "ERROR", "nekohost", 0, message))
         else:
@@ -145,28 +160,29 @@ class Channel:
         if self._ending.done():
             return
         try:
-            kind, start, end, self._acknowledged = _HEADER.unpack_from(message.data)
+            kind, start, end, acknowledged = _HEADER.unpack_from(message.data)
+            if self._is_ahead:
+                self._may_send.set()
+            self._acknowledged, body = acknowledged, message.data[_HEADER.size :]
             if kind == _FAREWELL:
                 self.end("it said goodbye")
+                for last_word in FrameReader().feed(body):
+                    self.peer.receive(last_word)
             elif start != self._read:
                 self.end("NATS lost a message")
             else:
-                await self._deliver(kind, message.data[_HEADER.size :], end)
+                await self._deliver(kind, body, end)
         except (*FAILURES, HostError, struct.error) as error:
             self.end(f"a message could not be read: {error}")
 
     async def _deliver(self, kind: int, body: bytes, end: int) -> None:
         self._silent_beats = 0
         if kind == _STORED:
-            self._downloading = True  # The other end's beats wait behind this.
             body = await self._broker.take(body.decode())
-            self._downloading = False
         if self._ending.done():
             return
         self._read = end
         for received in self._frames.feed(body):
             self.peer.receive(received)
-        if self._unsent:
-            self._may_send.set()
         if self._read - self._reported > _WINDOW_BYTES // 4:
             await self._publish(_INLINE)

@@ -102,6 +102,12 @@ class ConfigSaved(Notice):
     text: str
 
 
+class Confirmed(Notice):
+    """The host's last word, so that its successor is not sent the same pushes again."""
+
+    count: int
+
+
 class JoinQueue(Notice):
     """Leave the former queue group, and answer on this subject for a share of the calls."""
 
@@ -114,7 +120,7 @@ class ReadStatic(Request[StaticFile | None]):
 
 
 _FROM_NODE = (Claim, StateChanged, Prepare, Confirm)
-_FROM_HOST = (Begin, End, CheckResponsive, ConfigSaved, JoinQueue, ReadStatic)
+_FROM_HOST = (Begin, End, CheckResponsive, ConfigSaved, Confirmed, JoinQueue, ReadStatic)
 decode_message: Callable[[memoryview], Message] = msgpack.Decoder(
     Union[(*MESSAGE_TYPES, *_FROM_NODE, *_FROM_HOST)]
 ).decode

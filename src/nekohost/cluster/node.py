@@ -91,8 +91,10 @@ class Node:
 
     def _create(self, plugin_id: str, folder: Path) -> Plugin:
         plugin = Plugin(plugin_id, folder, self.layout, self._preferences, self.signals)
-        plugin.runner = Supervisor(plugin, self._surroundings)
-        self._agents[plugin_id] = Agent(plugin, self._broker, self.name, replica=self._replica)
+        plugin.runner = supervisor = Supervisor(plugin, self._surroundings)
+        self._agents[plugin_id] = Agent(
+            plugin, supervisor, self._broker, self.name, replica=self._replica
+        )
         return plugin
 
     async def _serve(self, plugin: Plugin) -> None:
@@ -105,7 +107,7 @@ class Node:
     async def _retire(self, plugin: Plugin) -> None:
         agent = self._agents[plugin.id]
         await agent.retire()
-        if count := len(agent.uplink.outbox):
+        if count := len(agent.outbox):
             logger.error("%d pushes and log lines of %s never reached the host.", count, plugin.id)
 
     def _tell_state(self, plugin: Plugin) -> None:

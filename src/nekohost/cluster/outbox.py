@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import Counter, deque
+from collections.abc import Callable
 
 from nekohost.cluster.channel import Channel
 from nekohost.cluster.messages import Confirm
@@ -12,13 +13,19 @@ from nekohost.wire.messages import Logged, Pushed
 from nekohost.wire.peer import frame
 
 MAX_HELD_BYTES = 64 * MIB
+_PACING_BYTES = 4 * MIB
 _CONFIRM_SECONDS = 0.05
 
 
 class Outbox:
-    """Both ends count these notices, so a new channel goes on exactly where the last one ended."""
+    """Both ends count these notices, so a new channel goes on exactly where the last one ended.
 
-    def __init__(self) -> None:
+    A plugin that outruns the host is slowed through `set_reading`. One that has no host is not,
+    for its timers must go on, so what it sends past the limit is dropped and counted.
+    """
+
+    def __init__(self, set_reading: Callable[[bool], None]) -> None:
+        self._set_reading = set_reading
         self.confirmed = 0
         self.channel: Channel | None = None
         self._held: deque[bytes] = deque()
@@ -40,9 +47,15 @@ class Outbox:
         self._filled.set()
         if self.channel:
             self.channel.send(packed)
+            if self._held_bytes > _PACING_BYTES:
+                self._set_reading(False)
+
+    def suspend(self) -> None:
+        self.channel = None
+        self._set_reading(True)
 
     def resume(self, channel: Channel, heard: int) -> None:
-        self._release(heard)
+        self.release(heard)
         self.channel = channel
         for packed in self._held:
             channel.send(packed)
@@ -59,12 +72,14 @@ class Outbox:
         if self.channel:
             count = self.confirmed + len(self._held)
             await self.channel.peer.request(Confirm(count))
-            self._release(count)
+            self.release(count)
 
-    def _release(self, count: int) -> None:
+    def release(self, count: int) -> None:
         while self.confirmed < count and self._held:
             self._held_bytes -= len(self._held.popleft())
             self.confirmed += 1
+        if self._held_bytes <= _PACING_BYTES:
+            self._set_reading(True)
         if self._dropped and self._held_bytes < MAX_HELD_BYTES // 2:
             dropped, self._dropped = self._dropped, Counter()
             message = (

@@ -29,16 +29,17 @@ class Session:
         try:
             reason = await self.channel.run(node_inbox)
         finally:
-            message = "The node is offline."
+            message, last_word = "The node is offline.", None
             if self._part:
                 runner, member = self._part
                 runner.remove(member, reason)
+                last_word = c.Confirmed(runner.heard[member.claimant])
                 message = (
                     f"The node '{member.node}' went offline before plugin '{runner.plugin.id}' "
                     f"answered: {reason}. The call may have run, and is not repeated."
                 )
             self.channel.peer.close(HostError("NOT_READY", message))
-            await self.channel.close()
+            await self.channel.close(last_word)
 
     async def _serve(self, request: m.Request[Any]) -> object:
         if self._part is None:

@@ -14,7 +14,7 @@ from nekohost import __version__
 from nekohost.cluster.broker import FAILURES, Broker
 from nekohost.cluster.channel import Channel
 from nekohost.cluster.greeting import greet_host
-from nekohost.cluster.messages import Claim, JoinQueue
+from nekohost.cluster.messages import Claim, Confirmed, JoinQueue
 from nekohost.cluster.outbox import Outbox
 from nekohost.host.errors import HostError
 from nekohost.wire.messages import Notice, R, Request
@@ -30,10 +30,11 @@ class Uplink:
         self,
         broker: Broker,
         plugin_id: str,
+        outbox: Outbox,
         on_request: Callable[[Any], Awaitable[object]],
         on_notice: Callable[[Any], object],
     ) -> None:
-        self.outbox = Outbox()
+        self._outbox = outbox
         self.claimant = secrets.token_hex(12)
         self.host_id = ""
         """Of the host that was last reached."""
@@ -59,11 +60,11 @@ class Uplink:
 
     def notify(self, notice: Notice) -> None:
         """For what is told afresh on each channel. The rest belongs in the outbox."""
-        if channel := self.outbox.channel:
+        if channel := self._outbox.channel:
             channel.peer.notify(notice)
 
     async def request(self, request: Request[R]) -> R:
-        if channel := self.outbox.channel:
+        if channel := self._outbox.channel:
             return await channel.peer.request(request)
         raise HostError(_LOST, "This plugin's node cannot reach the host. Try again later.")
 
@@ -71,11 +72,11 @@ class Uplink:
         """Ask on one channel after another. Only for what may safely be done twice."""
         while True:
             await self.joined()
-            channel = self.outbox.channel
+            channel = self._outbox.channel
             try:
                 return await self.request(request())
             except HostError:
-                if channel and channel is self.outbox.channel:
+                if channel and channel is self._outbox.channel:
                     raise
 
     async def _use_one_channel(
@@ -98,10 +99,10 @@ class Uplink:
         async def take_part() -> None:
             welcome = await channel.peer.request(claim)
             self.host_id = welcome.host_id
-            self.outbox.resume(channel, welcome.heard)
+            self._outbox.resume(channel, welcome.heard)
             self._joined.set()
             on_joined()
-            await self.outbox.keep_confirming()
+            await self._outbox.keep_confirming()
 
         self._queues = asyncio.Queue()
         sharing = asyncio.create_task(self._share_calls())
@@ -116,7 +117,7 @@ class Uplink:
         finally:
             taking_part.cancel()
             sharing.cancel()
-            self.outbox.channel = None
+            self._outbox.suspend()
             self._joined.clear()
             message = "This plugin's node lost the host, which may have done what was asked."
             channel.peer.close(HostError(_LOST, message))
@@ -124,6 +125,8 @@ class Uplink:
     def _hear(self, notice: Notice) -> None:
         if isinstance(notice, JoinQueue):
             self._queues.put_nowait(notice.subject)
+        elif isinstance(notice, Confirmed):
+            self._outbox.release(notice.count)
         else:
             self._on_notice(notice)
 
