@@ -14,7 +14,7 @@ import nekohost
 from bench.measure import Row
 from nekohost.wire.loop import new_event_loop
 
-SUITES = ("calls", "sdk", "footprint", "ai", "cluster", "scale")
+SUITES = ("calls", "sdk", "footprint", "ai", "cluster", "sizes", "scale", "faults")
 
 
 def main() -> int:

@@ -71,3 +71,10 @@ async def side_by_side(*measurements: Callable[[], Awaitable[float]]) -> list[fl
     """The median of each measurement. They take turns, so that noise falls on all alike."""
     rounds = [[await each() for each in measurements] for _ in range(ROUNDS + 1)]
     return [statistics.median(samples) for samples in zip(*rounds[1:], strict=True)]
+
+
+async def once(operation: Operation) -> float:
+    """The seconds of one operation that is too slow to repeat."""
+    began = time.perf_counter()
+    await operation()
+    return time.perf_counter() - began

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import sys
+from functools import cache
 
 
 def serve_floor(descriptor: int) -> None:
@@ -32,11 +33,22 @@ async def echo(text: str) -> dict[str, str]:
     return {"text": text}
 
 
+@cache
+def table(size: int) -> list[dict[str, object]]:
+    """About `size` bytes of JSON."""
+    return [{"title": "A result " * 8, "score": 0.5, "id": n} for n in range(size // 108)]
+
+
+async def rows(size: int) -> list[dict[str, object]]:
+    return table(size)
+
+
 def serve_mcp(port: int | None = None) -> None:
     from mcp.server.mcpserver import MCPServer
 
     server = MCPServer("echo", log_level="WARNING")
     server.tool()(echo)
+    server.tool()(rows)
     if port:
         server.run("streamable-http", port=port, json_response=True)
     else:

@@ -70,7 +70,7 @@ async def mcp_http(library: str = "mcp") -> AsyncIterator[Operation]:
 
 
 def _echo(client: Client) -> Operation:
-    async def call() -> None:
-        assert not (await client.call_tool("echo", ARGS)).is_error
+    async def call(tool: str = "echo", args: dict[str, object] = ARGS) -> None:
+        assert not (await client.call_tool(tool, args)).is_error
 
     return call

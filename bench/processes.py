@@ -67,6 +67,7 @@ def echo_plugins(parent: Path, count: int, entries: int = 1) -> Path:
 class Served:
     pid: int
     data: Path
+    url: str
     http: aiohttp.ClientSession
 
     async def json(self, method: str, path: str, body: object = None) -> Any:
@@ -88,7 +89,7 @@ async def served(*paths: Path) -> AsyncIterator[Served]:
         address = json.loads(address_file.read_bytes())
         url, token = f"http://127.0.0.1:{address['port']}", address["token"]
         async with aiohttp.ClientSession(url, headers={"Authorization": f"Bearer {token}"}) as http:
-            server = Served(process.pid, data, http)
+            server = Served(process.pid, data, url, http)
             for plugin in (await server.json("GET", "/plugins?summary=true"))["plugins"]:
                 if plugin["status"] != "running":
                     settled = await server.json("GET", f"/api/plugins/{plugin['id']}?settled=true")

@@ -4,11 +4,12 @@ Playwright's sync API keeps an event loop running while the browser is open, so 
 these fixtures cannot also hold async tests.
 """
 
-import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from support import program
 
 AXE = Path(__file__).parents[1] / "web/node_modules/axe-core/axe.min.js"
 TIMEOUT_MS = 20_000
@@ -18,9 +19,7 @@ expect.set_options(timeout=TIMEOUT_MS)
 
 @pytest.fixture(scope="module")
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        pytest.fail("Browser tests need `chromium` on PATH.")
+    path = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

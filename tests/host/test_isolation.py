@@ -46,7 +46,7 @@ def test_any_result_becomes_strict_json_or_an_error_for_that_call(scripted):
     sdk = scripted(module="import dataclasses, datetime, decimal, pathlib")
     for source, expected in {
         "[float('inf'), float('nan')]": [None, None],
-        "{1: (2, {3})}": {"1": [2, [3]]},
+        "{1: (2, {3}), None: 4}": {"1": [2, [3]], "null": 4},
         "b'ab', 10**30": ["YWI=", 10**30],
         "datetime.date(2020, 1, 2), decimal.Decimal('1.5')": ["2020-01-02", "1.5"],
         "pathlib.PurePosixPath('a/b'), range(2), {'k': 1}.keys()": ["a/b", [0, 1], ["k"]],

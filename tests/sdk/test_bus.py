@@ -112,7 +112,7 @@ def test_only_the_last_four_frames_are_kept_byte_for_byte(sdk, neko):
     frames = sdk("(await self.bus.frames.get(max_count=8)).dump()")
     assert [frame["frame_id"] for frame in frames] == ids[2:]
     latest = sdk(
-        "(await self.bus.frames.get(max_count=4)).sort(by=['timestamp', 'frame_id'], reverse=True).limit(1)[0].dump()"
+        "(await self.bus.frames.get(max_count=4)).sort(by='timestamp', reverse=True).limit(1)[0].dump()"
     )
     assert base64.b64decode(latest["image_base64"]) == b"\5\5\5"
     assert (latest["mime"], latest["source"], latest["metadata"]) == (

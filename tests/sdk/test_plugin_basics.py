@@ -42,7 +42,7 @@ def test_the_logger_takes_both_placeholder_styles_and_never_raises(scripted):
         log.trace("left {alone} %s")
         log.success("too few {} {}", 1)
         log.info("broken {}", Broken())
-        log.bind(user="ada").error("fields", attempt=2)
+        log.bind(user="ada").error("fields", level=2)
         get_plugin_logger("demo", "child").info("from a child \\udcff")
         try:
             1 / 0
@@ -57,7 +57,7 @@ def test_the_logger_takes_both_placeholder_styles_and_never_raises(scripted):
         "left {alone} %s",
         "too few {} {} 1",
         "broken {} (a value could not be shown: OSError('no text'))",
-        "fields user='ada' attempt=2",
+        "fields user='ada' level=2",
         "from a child \\udcff",
     ]
     assert failure.startswith("failed here\nTraceback")
@@ -127,7 +127,8 @@ def test_list_actions_and_the_static_page_reach_the_host(scripted):
     """)
     assert [action["id"] for action in sdk("self.get_list_actions()")] == ["bad", "stop", "a"]
     shown = {action["id"]: action["target"] for action in sdk.plugin.info["list_actions"]}
-    assert shown == {"stop": "", "a": "/plugin/demo/ui/x", "open_ui": "/plugin/demo/ui/"}
+    own = {"stop": "", "a": "/plugin/demo/ui/x"}
+    assert shown == {**own, "open_ui": "/plugin/demo/ui/", "open_panel": "/plugins/demo?tab=panel"}
     assert sdk.raises("self.register_list_action('a')").startswith("TypeError")
     assert sdk.raises("self.register_list_action({'id': ' '})").startswith("ValueError")
     assert sdk("self.clear_list_actions(); self.get_list_actions()") == []
@@ -197,3 +198,15 @@ def test_two_methods_with_one_id_are_named_and_the_later_one_is_used(load):
     """)
     assert plugin.call("same") == 2
     assert "one and two both have the id 'same'" in plugin.logs[0]
+
+
+def test_a_method_with_a_model_parameter_works_as_a_tool_too(load):
+    plugin = load(
+        """
+        @llm_tool(parameters={"type": "object", "properties": {"word": {"type": "string"}}})
+        async def lookup(self, params: Query, **_):
+            return params.word
+        """,
+        module="class Query(BaseModel):\n    word: str",
+    )
+    assert plugin.call("__llm_tool__lookup", word="a") == "a"

@@ -14,6 +14,7 @@ from plugin.sdk.plugin import NekoPluginBase, before_entry, neko_plugin, plugin_
 
 sys.path.append(str(Path(__file__).parents[3]))
 from bench import measure
+from bench.peer_servers import table
 
 VALUE = {"count": 42, "name": "weather", "tags": ["a", "b"]}
 PARTS = [{"type": "text", "text": "The task has finished."}]
@@ -98,11 +99,7 @@ class Probe(NekoPluginBase):
 
     @plugin_entry()
     async def rows(self, size: int):
-        """A result of about `size` bytes of JSON."""
-        if getattr(self, "size", None) != size:
-            row = {"title": "A result " * 8, "score": 0.5, "id": 0}
-            self.size, self.result = size, [{**row, "id": n} for n in range(size // 108)]
-        return self.result
+        return {"rows": table(size)}
 
     @plugin_entry()
     async def plain(self, text: str):
@@ -123,3 +120,8 @@ class Probe(NekoPluginBase):
     @before_entry(target="hooked")
     async def check(self, args):
         assert args
+
+    @plugin_entry()
+    async def spin(self):
+        while True:
+            pass

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from nekohost.host.ids import new_id
+from nekohost.host.ids import new_id, new_time
 from nekohost.wire.limits import MAX_RECORDS_PER_READ, MIB
 from nekohost.wire.messages import Page
 from nekohost.wire.records import LifecycleRecord, Query, Record, StoreName
@@ -134,7 +134,7 @@ class Bus:
     def note_lifecycle(self, type: str, plugin_id: str | None = None, **detail: Any) -> None:
         record = LifecycleRecord(
             type=type,
-            timestamp=time.time(),
+            timestamp=new_time(),
             plugin_id=plugin_id,
             source="host",
             lifecycle_id=new_id(),

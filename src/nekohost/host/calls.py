@@ -10,6 +10,7 @@ from nekohost.host.catalog import Catalog
 from nekohost.host.deadlines import Deadlines
 from nekohost.host.errors import EntryError, HostError
 from nekohost.host.history import History
+from nekohost.host.ids import new_time
 from nekohost.host.plugin import Plugin
 from nekohost.host.runs import Run, RunStatus
 from nekohost.host.signals import Signals
@@ -130,7 +131,7 @@ class Calls:
         small = len(run.encoded_args) <= MAX_EVENT_ARGS_BYTES
         event = EventRecord(
             type="plugin_triggered",
-            timestamp=run.created_at,
+            timestamp=new_time(),
             plugin_id=run.plugin_id,
             source=run.caller,
             metadata={} if small else {"omitted_args_bytes": len(run.encoded_args)},

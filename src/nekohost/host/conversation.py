@@ -1,7 +1,6 @@
 """How a conversation feeds the bus and `@message` handlers. The companion is one such feeder."""
 
 import base64
-import time
 from collections import Counter
 from typing import Literal, TypeAlias
 
@@ -9,7 +8,7 @@ from nekohost.host.bus import Bus
 from nekohost.host.calls import Calls
 from nekohost.host.catalog import Catalog
 from nekohost.host.errors import HostError
-from nekohost.host.ids import new_id
+from nekohost.host.ids import new_id, new_time
 from nekohost.host.runs import Run
 from nekohost.wire.messages import Names, NamesChanged, Table
 from nekohost.wire.records import ConversationRecord, FrameRecord, MemoryRecord
@@ -44,7 +43,7 @@ class Conversation:
         at: float | None = None,
     ) -> list[Run]:
         """Record the user's message, and return the runs of the handlers that it set going."""
-        at = at or time.time()
+        at = at or new_time()
         self.add_turn("user_message", text, conversation_id=conversation_id, at=at)
         payload = {
             "type": "user_message",
@@ -85,7 +84,7 @@ class Conversation:
         }
         record = ConversationRecord(
             type="conversation_turn",
-            timestamp=at or time.time(),
+            timestamp=at or new_time(),
             source="chat",
             content=text,
             metadata=fields,
@@ -106,7 +105,7 @@ class Conversation:
         """Record an image that the model's provider has received, and return its frame id."""
         if source in ("screen", "camera"):  # Only live capture advances the generation.
             self._generation += 1
-        now = time.time()
+        now = new_time()
         record = FrameRecord(
             type="provider_frame",
             timestamp=now,

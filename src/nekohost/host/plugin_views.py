@@ -1,10 +1,14 @@
 """A plugin, described as JSON data for programs and for other plugins."""
 
+from collections.abc import Iterator
+
 from msgspec import structs
 
 from nekohost.host.plugin import Plugin
+from nekohost.host.surfaces import has_index, read_surfaces, static_site, static_url
 from nekohost.wire import SDK_VERSION
 from nekohost.wire.messages import HandlerInfo, Table
+from nekohost.wire.values import to_json
 
 _BUILTIN_ACTIONS = (
     "open_detail", "open_config", "open_logs", "open_panel", "open_guide",
@@ -78,8 +82,9 @@ def describe_entry(
         "quick_action": entry.quick_action,
         **({} if summary else schemas),
     }
-    resolved: Table = plugin.i18n.resolve(view, locale=locale)
-    return resolved
+    # Encoding is far quicker than walking a schema, and most have nothing to translate.
+    is_plain = b'"$i18n"' not in to_json(view)
+    return view if is_plain else dict(plugin.i18n.resolve(view, locale=locale))
 
 
 def text_of(plugin: Plugin, key: str, locale: str | None = None) -> str:
@@ -92,14 +97,22 @@ def text_of(plugin: Plugin, key: str, locale: str | None = None) -> str:
     )
 
 
-def _has_static_page(plugin: Plugin) -> bool:
-    return plugin.pages.static_ui is not None or (plugin.folder / "static/index.html").is_file()
+def _page_actions(plugin: Plugin) -> Iterator[Table]:
+    """The menu items that the host adds for a plugin's own pages."""
+    if plugin.manifest is None:
+        return
+    if has_index(static_site(plugin.manifest, plugin.pages.static_ui)):
+        yield {"id": "open_ui", "kind": "ui", "target": static_url(plugin.id)}
+    surfaces = read_surfaces(plugin.manifest, plugin.pages.static_ui).items
+    for kind in ("panel", "guide"):
+        if any(surface.kind == kind and surface.available for surface in surfaces):
+            target = f"/plugins/{plugin.id}?tab={kind}"
+            yield {"id": f"open_{kind}", "kind": "route", "target": target, "open_in": "same_tab"}
 
 
 def _list_actions(plugin: Plugin) -> list[Table]:
-    page = {"id": "open_ui", "kind": "ui", "target": "/plugin/{plugin_id}/ui/"}
     actions: dict[object, Table] = {}
-    for action in [*plugin.pages.list_actions, *([page] if _has_static_page(plugin) else [])]:
+    for action in [*plugin.pages.list_actions, *_page_actions(plugin)]:
         kind = action.get("kind") or "builtin"
         if kind in ("ui", "route", "url") or (
             kind == "builtin" and action["id"] in _BUILTIN_ACTIONS

@@ -8,7 +8,7 @@ from nekohost import __version__
 from nekohost.host.calls import DEFAULT_TIMEOUT
 from nekohost.host.config import Config
 from nekohost.host.errors import HostError
-from nekohost.host.ids import new_id
+from nekohost.host.ids import new_id, new_time
 from nekohost.host.plugin import Plugin
 from nekohost.host.plugin_views import brief
 from nekohost.host.preferences import PrivateStore
@@ -60,7 +60,7 @@ class Services:
         host = self._host
         match notice:
             case m.Pushed():
-                push = Push(new_id(), plugin.id, time.time(), notice)
+                push = Push(new_id(), plugin.id, new_time(), notice)
                 host.bus.stores["messages"].add(push.record())
                 host.signals.pushed.emit(push)
             case m.Logged():

@@ -63,11 +63,15 @@ async def _installed(layout: Layout) -> Any:
 def _print_table(plugins: list[dict[str, Any]]) -> None:
     rows = [
         ("PLUGIN", "VERSION", "STATUS"),
-        *((p["id"], p["version"], p["status"]) for p in plugins),
+        *((p["id"], p["version"], _status(p)) for p in plugins),
     ]
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
     for row, last in zip(rows, ["ENTRIES", *map(_entries_or_problem, plugins)], strict=True):
         print(*(cell.ljust(width) for cell, width in zip(row, widths, strict=True)), last, sep="  ")
+
+
+def _status(plugin: dict[str, Any]) -> str:
+    return f"{plugin['status']} on {plugin['node']}" if plugin["node"] else str(plugin["status"])
 
 
 def _entries_or_problem(plugin: dict[str, Any]) -> str:

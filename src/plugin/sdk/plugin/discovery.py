@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
@@ -10,7 +11,7 @@ from plugin.sdk.plugin.errors import ConflictError
 from plugin.sdk.plugin.hooks import Hook, HookMeta
 from plugin.sdk.plugin.llm_tool import LlmToolMeta
 from plugin.sdk.plugin.meta import EventHandler, EventMeta, HandlerKey, marks_of
-from plugin.sdk.plugin.signature import with_inferred_schemas
+from plugin.sdk.plugin.signature import argument_hints, model_in, with_inferred_schemas
 
 logger = logging.getLogger(__name__)
 
@@ -41,11 +42,18 @@ def discover(owner: object, *, strict: bool) -> tuple[dict[HandlerKey, EventHand
 
 def _handler_meta(mark: object, method: Callable[..., Any]) -> EventMeta | None:
     if isinstance(mark, LlmToolMeta):
-        return mark.as_entry()
+        return replace(mark.as_entry(), params=_tool_model(mark, method))
     if not isinstance(mark, EventMeta):
         return None
     takes_arguments = mark.event_type not in (LIFECYCLE, UI_CONTEXT)
     return with_inferred_schemas(mark, method) if takes_arguments else mark
+
+
+def _tool_model(tool: LlmToolMeta, method: Callable[..., Any]) -> Any:
+    """A tool's schema is never inferred, but a lone model parameter still has to be filled."""
+    hints = argument_hints(method)
+    is_lone = len(hints) == 1 and hints.keys().isdisjoint(tool.parameters.get("properties", ()))
+    return model_in(*hints.values()) if is_lone else None
 
 
 def _marked_methods(owner: object) -> Iterator[tuple[type, Callable[..., Any]]]:

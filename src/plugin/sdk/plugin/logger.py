@@ -39,7 +39,7 @@ class PluginLogger(logging.LoggerAdapter[logging.Logger]):
         self._fields = fields or {}
         self._exception = exception
 
-    def log(self, level: int | str, msg: object, *args: Any, **fields: Any) -> None:
+    def log(self, level: int | str, msg: object, /, *args: Any, **fields: Any) -> None:  # type: ignore[override]
         number = level_number(level)
         if not self.logger.isEnabledFor(number):
             return

@@ -62,6 +62,10 @@ class RunReporting:
     ) -> Table:
         """Show how far the call is. `progress` goes from 0 to 1."""
         update = Progress(progress, stage, message, step, step_total, eta_seconds, plain(metrics))
+        try:
+            update = msgspec.convert(plain(update), Progress)
+        except msgspec.ValidationError as error:
+            raise ValidationError(f"The update is not valid: {error}.") from None
         return await ask(self._host_link, UpdateRun(_run_id(run_id), update), timeout)
 
     async def export_push(

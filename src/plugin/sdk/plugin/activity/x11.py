@@ -11,7 +11,7 @@ def idle_seconds() -> float | None:
 
 
 def foreground_program() -> str | None:
-    window = _ask_x11(r"(0x[1-9a-f]\w*)", "xprop", "-root", "_NET_ACTIVE_WINDOW")
+    window = _ask_x11(r"[#=] ((?:0x)?[1-9a-f]\w*)", "xprop", "-root", "_NET_ACTIVE_WINDOW")
     return window and _ask_x11(r'"([^"]+)"\s*$', "xprop", "-id", window, "WM_CLASS")
 
 

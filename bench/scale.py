@@ -1,0 +1,85 @@
+"""Ten times the work should cost about ten times the time and memory, and no more."""
+
+import os
+import random
+import shutil
+import time
+from collections.abc import AsyncIterator
+from functools import partial
+from pathlib import Path
+
+from bench.measure import Row, latency, once, side_by_side
+from bench.processes import (
+    NEKOHOST,
+    PLUGINS,
+    command_seconds,
+    echo_plugins,
+    megabytes,
+    scratch,
+    served,
+    tree,
+)
+from bench.sizes import LINEAR
+from nekohost import Host
+from nekohost.host.bus import MAX_RECORDS
+
+
+def tenfold(work: str, large: float, small_work: str, small: float, unit: str = "s") -> Row:
+    return Row(work, large, f"10 times {small_work}", 10 * small, at_most=LINEAR, unit=unit)
+
+
+async def rows() -> AsyncIterator[Row]:
+    with scratch() as folder:
+        async with Host(PLUGINS / "probe", data=folder / "data") as host:
+            probe = partial(host.call, "probe")
+            await probe("push", {"count": MAX_RECORDS})
+            watch = (
+                partial(probe, "watch", {"watchers": count, "pushes": 50}) for count in (100, 10)
+            )
+            many, few = await side_by_side(*watch)
+            yield tenfold("100 watchers hear 50 pushes, full store", many, "10 watchers", few)
+            many, few = [
+                await once(partial(probe, "fill_store", {"count": n})) for n in (100_000, 10_000)
+            ]
+            yield tenfold("100,000 store keys: set, list, dump", many, "10,000", few)
+
+        fifty = echo_plugins(folder / "50", 50, entries=10)
+        few, many = await _serve(fifty), await _serve(echo_plugins(folder / "500", 500, entries=10))
+        for work, unit, large, small in zip(
+            ("ready", "memory", "`GET /plugins`"), ("s", "MB", "s"), many, few, strict=True
+        ):
+            yield tenfold(f"500 plugins, 5,000 entries: {work}", large, "50 plugins", small, unit)
+
+        large, small = await _install(folder, 50), await _install(folder, 5)
+        yield tenfold("Installing a 50 MB package", large, "5 MB", small)
+
+        spawned, forked = [await _embed(fifty, spawn=spawn) for spawn in (True, False)]
+        yield Row("50 plugins spawned, as on Windows: ready", spawned[0], "forked", forked[0])
+        yield Row("50 plugins spawned: workers' memory", spawned[1], "forked", forked[1], unit="MB")
+
+
+async def _serve(plugins: Path) -> tuple[float, float, float]:
+    began = time.perf_counter()
+    async with served(plugins) as server:
+        ready = time.perf_counter() - began
+        return (
+            ready,
+            megabytes(tree(server.pid)),
+            await latency(partial(server.json, "GET", "/plugins")),
+        )
+
+
+async def _embed(plugins: Path, *, spawn: bool) -> tuple[float, float]:
+    with scratch() as data:
+        began = time.perf_counter()
+        async with Host(plugins, data=data, spawn=spawn) as host:
+            assert all(plugin.is_up for plugin in host.plugins)
+            return time.perf_counter() - began, megabytes(tree(os.getpid())[1:])
+
+
+async def _install(folder: Path, size_mb: int) -> float:
+    source = shutil.copytree(PLUGINS / "echo", folder / f"package{size_mb}")
+    for n in range(size_mb * 10):
+        (source / f"asset{n}.bin").write_bytes(random.randbytes(100_000))
+    archive = shutil.make_archive(str(source), "zip", source)
+    return await command_seconds(NEKOHOST, "install", archive, f"--data={source}-data")

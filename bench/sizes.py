@@ -1,0 +1,98 @@
+"""Other kinds of entries, and results from 1 KB to 20 MB, through each interface."""
+
+import asyncio
+import statistics
+from collections.abc import AsyncIterator
+from functools import partial
+
+from mcp import Client, StdioServerParameters
+
+from bench import peers
+from bench.calls import run_and_export
+from bench.measure import Operation, Row, latency, once, side_by_side
+from bench.processes import NEKOHOST, PLUGINS, Served, command_seconds, scratch, served
+from nekohost import Host
+
+KB, MB = 1000, 1_000_000
+LINEAR = 1.5
+"""How far above proportional a larger job may cost. Caches and page faults take their share."""
+
+
+async def rows() -> AsyncIterator[Row]:
+    folders = (PLUGINS / "echo", PLUGINS / "probe")
+    with scratch() as data:
+        async with (
+            Host(*folders, data=data) as host,
+            served(*folders) as server,
+            peers.mcp_stdio() as mcp,
+        ):
+            kinds = {
+                "validated": "A Pydantic entry",
+                "threaded": "A sync entry",
+                "hooked": "An entry with a hook",
+            }
+            calls = (
+                partial(latency, partial(host.call, "probe", entry, peers.ARGS)) for entry in kinds
+            )
+            peer, *seconds = await side_by_side(partial(latency, mcp), *calls)
+            for work, ours in zip(kinds.values(), seconds, strict=True):
+                yield Row(f"{work}, p50", ours, "mcp stdio", peer, faster_by=2)
+
+            bridge = StdioServerParameters(command=NEKOHOST, args=["mcp", f"--data={server.data}"])
+            async with Client(bridge) as client:
+                (tool,) = (
+                    tool.name
+                    for tool in (await client.list_tools()).tools
+                    if tool.name.endswith("rows")
+                )
+                interfaces = {
+                    "`Host`": lambda size: host.call("probe", "rows", {"size": size}),
+                    "HTTP": lambda size: server.json(
+                        "POST", "/api/call/probe/rows", {"size": size}
+                    ),
+                    "`/runs`": lambda size: run_and_export(server, "probe", "rows", {"size": size}),
+                    "MCP": lambda size: client.call_tool(tool, {"size": size}),
+                    "the CLI": lambda size: command_seconds(
+                        NEKOHOST, "call", "probe", "rows", f"size={size}", f"--data={server.data}"
+                    ),
+                }
+                for name, fetch in interfaces.items():
+                    async for row in _by_size(name, fetch, mcp):
+                        yield row
+            yield await _beside_a_large_result(server)
+
+
+async def _by_size(name: str, fetch, mcp) -> AsyncIterator[Row]:
+    for label, size in (("1 KB", KB), ("1 MB", MB)):
+        theirs = partial(mcp, "rows", {"size": size})
+        ours, peer = await side_by_side(
+            partial(latency, partial(fetch, size)), partial(latency, theirs)
+        )
+        target = 2 if name in ("`Host`", "HTTP") else None
+        yield Row(f"{label} through {name}", ours, "mcp stdio", peer, faster_by=target)
+    (large,) = await side_by_side(partial(once, partial(fetch, 20 * MB)))
+    yield Row(f"20 MB through {name}", large, "20 times 1 MB", 20 * ours, at_most=LINEAR)
+
+
+async def _beside_a_large_result(server: Served) -> Row:
+    async def download() -> None:
+        async with server.http.post("/api/call/probe/rows", json={"size": 20 * MB}) as reply:
+            async for _ in reply.content.iter_any():
+                pass
+
+    async def slowest_small_call(large: Operation) -> float:
+        running, samples = asyncio.ensure_future(large()), []
+        while not running.done():
+            samples.append(
+                await once(partial(server.json, "POST", "/api/call/echo/echo", peers.ARGS))
+            )
+        return max(samples)
+
+    worst = statistics.median([await slowest_small_call(download) for _ in range(7)])
+    return Row(
+        "Slowest call to another plugin during 20 MB",
+        worst,
+        "the 20 MB call",
+        await once(download),
+        at_most=0.5,
+    )
