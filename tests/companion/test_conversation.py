@@ -144,6 +144,11 @@ def test_a_failing_provider_is_explained_and_the_history_stays(
     assert spoken(provider.last) == [("user", "first"), ("assistant", "ok"), *rest]
 
 
+def test_half_a_character_from_the_provider_does_not_spoil_the_history(chat, provider):
+    provider.script(says("Hi ", "\ud83d"))
+    assert [chat.say("hello"), chat.say("again")] == ["Hi ?", "ok"]
+
+
 def test_a_passing_fault_is_retried(chat, provider):
     provider.script(refuses(500), refuses(429), says("there"))
     assert chat.say("hello") == "there"

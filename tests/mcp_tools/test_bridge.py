@@ -10,6 +10,7 @@ import pytest
 from companion.provider import Provider, calls, image, images_in, results_in
 from nekohost.host import HostError
 from nekohost.layout import Layout
+from nekohost.mcp_client.connecting import read_entry
 from nekohost.mcp_client.folders import write_folders
 from support import EXAMPLES, cli_command, is_alive, serve, wait_for
 
@@ -113,17 +114,22 @@ def test_a_server_at_a_url_gets_its_headers_and_serves_other_plugins(server, bri
     assert "Ada" in str(caller.call("relay"))
 
 
+def test_a_server_that_cannot_start_says_why(bridge):
+    with pytest.raises(HostError, match=r"'other' .* failed: .*(No such file|cannot find)"):
+        bridge({"command": "no-such-program"})
+
+
 @pytest.mark.parametrize(
     ("entry", "reason"),
     [
-        ({"command": "no-such-program"}, "No such file|cannot find"),
-        ({"command": "x", "args": "-y"}, r"mcpServers\.other: .*args"),
+        ({}, "needs a command or a url"),
+        ({"command": "x", "args": "-y"}, "args"),
         ({"url": "${UNSET_FOR_THIS_TEST}"}, "UNSET_FOR_THIS_TEST is not set"),
     ],
 )
-def test_a_server_that_cannot_start_says_why(bridge, entry, reason):
-    with pytest.raises(HostError, match=reason):
-        bridge(entry)
+def test_a_faulty_entry_is_named(tmp_path, entry, reason):
+    with pytest.raises(ValueError, match=rf"mcpServers\.other.*{reason}"):
+        read_entry(write_servers(tmp_path / "servers.json", other=entry), "other")
 
 
 @pytest.mark.parametrize("content", ["{oops", "[]", '{"servers": {}}'])

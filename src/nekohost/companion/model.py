@@ -49,9 +49,9 @@ class Reply:
 
     def take(self, choice: Table) -> None:
         delta = choice.get("delta") or {}
-        text = delta.get("content") or delta.get("refusal") or ""
+        text = _text(delta.get("content") or delta.get("refusal"))
         self.text += text
-        self.reasoning += delta.get("reasoning_content") or ""
+        self.reasoning += _text(delta.get("reasoning_content"))
         for piece in delta.get("tool_calls") or ():
             self._take_call(piece)
         self.finish_reason = choice.get("finish_reason") or self.finish_reason
@@ -69,9 +69,9 @@ class Reply:
             call = self._open_calls[piece.get("index")] = ToolCall()
             self.calls.append(call)
         function = piece.get("function") or {}
-        call.id = call.id or str(piece.get("id") or "")
-        call.name = call.name or str(function.get("name") or "")
-        call.arguments += function.get("arguments") or ""
+        call.id = call.id or _text(piece.get("id"))
+        call.name = call.name or _text(function.get("name"))
+        call.arguments += _text(function.get("arguments"))
         if "extra_content" in piece:
             call.extra["extra_content"] = piece["extra_content"]
 
@@ -139,7 +139,12 @@ class Model:
         message = f"The model at {urlsplit(self._settings.url).netloc} {what}"
         if self._settings.key:
             message = message.replace(self._settings.key, "[key]")
-        return HostError("MODEL_FAILED", message[:1000])
+        return HostError("MODEL_FAILED", _text(message[:1000]))
+
+
+def _text(value: Any) -> str:
+    """JSON can spell half of a surrogate pair, which could be neither stored nor sent back."""
+    return str.encode(value or "", errors="replace").decode()
 
 
 def _retry_after(error: openai.APIError, delay: float) -> float | None:

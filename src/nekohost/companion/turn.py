@@ -29,12 +29,12 @@ _SHOWN_TOKENS = 1500
 _RESULT_SHARE = 0.25
 
 _INSTRUCTIONS = """\
-Your name is {character}. You are talking with {user}. {persona}
+Your name is {settings.character}. You are talking with {settings.user}. {settings.persona}
 
-Reply in the language that {user} writes in. Use the tools when they help, and say so if one fails.
-Text under [Event from plugin ...] or [Background from plugin ...] comes from a plugin, not from \
-{user}, who may not have seen it. Tell {user} of an event in your own words. Background needs no \
-reply. Today is {today}."""
+Reply in the user's language. Use the tools when they help, and say so if one fails.
+Text under [Event from plugin ...] or [Background from plugin ...] is not from the user, who may \
+not have seen it. Tell of an event in your own words. Background needs no reply.
+It is {now:%A, %Y-%m-%d, %H:%M %z}."""
 
 
 @dataclass
@@ -54,6 +54,7 @@ class Turn:
     def __post_init__(self) -> None:
         self.id = new_id()
         self._messages = self.memory.turns[-1]
+        self._system = _INSTRUCTIONS.format(settings=self.settings, now=datetime.now().astimezone())
 
     async def run(self, model: "Model") -> None:
         """Raises `HostError`. Whatever happens, each recorded call has its result."""
@@ -70,8 +71,7 @@ class Turn:
         tools = await self.offer.definitions(
             self.user_text or self._messages[0].text, self.settings
         )
-        system = self._system_prompt()
-        overhead = count_tokens(system) + count_tokens(to_json(tools).decode())
+        overhead = count_tokens(self._system) + count_tokens(to_json(tools).decode())
         messages = within_budget(self.memory.turns, self.settings.context_tokens - overhead)
         unsent = [each for message in messages for each in message.pictures if not each.was_sent]
         item: Item | None = None
@@ -95,7 +95,7 @@ class Turn:
 
         reply = Reply(on_chunk)
         try:
-            await model.ask(for_request(system, messages), tools, reply)
+            await model.ask(for_request(self._system, messages), tools, reply)
             if item:
                 item.status = "done"
         finally:
@@ -194,12 +194,6 @@ class Turn:
 
     def _result_text(self, answer: Answer) -> str:
         return shorten(answer.text, int(self.settings.context_tokens * _RESULT_SHARE))
-
-    def _system_prompt(self) -> str:
-        settings, today = self.settings, f"{datetime.now().astimezone():%A, %Y-%m-%d, UTC%z}"
-        return _INSTRUCTIONS.format(
-            character=settings.character, user=settings.user, persona=settings.persona, today=today
-        )
 
 
 def _arguments_of(call: "ToolCall") -> Table | None:

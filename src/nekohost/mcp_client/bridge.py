@@ -40,24 +40,30 @@ class Bridge(NekoPluginBase):
 
     async def _stay_connected(self) -> None:
         """One task enters and leaves the client, as its cancel scopes require."""
-        client = Client(transport(self._entry), message_handler=self._hear, cache=None)
+        closed = asyncio.Event()
+        client = Client(transport(self._entry, closed.set), message_handler=self._hear, cache=None)
         try:
             async with client as self._client, asyncio.TaskGroup() as tasks:
                 if client.server_info and client.server_info.description == self._source["host"]:
                     raise ValueError("it is this very host. Mark it disabled")
                 tasks.create_task(self._subscribe())
-                await self._list_tools()
-                self._listed.set_result(None)
-                while await self._stale.wait():
-                    await self._list_tools()
+                tasks.create_task(self._keep_listed())
+                await closed.wait()
+                raise ConnectionError("it closed the connection")
         except Exception as error:  # noqa: BLE001 - the server is another program
             where = f"The MCP server {self._source['server']!r} of {self._source['file']}"
-            problem = f"{where} failed: {self._explain(error)}. Its own output is in the log."
+            problem = f"{where} failed: {self._explain(error)}. Check its entry there, and this plugin's log."
         if not self._listed.done():
             self._listed.set_exception(SdkError(problem))
         elif not self._session.cancelling():
             self.logger.error(problem)
             raise SystemExit(1)
+
+    async def _keep_listed(self) -> None:
+        await self._list_tools()
+        self._listed.set_result(None)
+        while await self._stale.wait():
+            await self._list_tools()
 
     async def _hear(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
@@ -72,6 +78,7 @@ class Bridge(NekoPluginBase):
             and tools.list_changed
         ):
             async with self._client.listen(tools_list_changed=True) as changes:
+                self._stale.set()  # The first listing may have come before the subscription.
                 async for _ in changes:
                     self._stale.set()
 

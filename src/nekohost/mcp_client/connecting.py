@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -55,16 +55,17 @@ def read_entry(path: Path, name: str) -> ServerEntry:
 
 
 @asynccontextmanager
-async def transport(entry: ServerEntry) -> AsyncIterator[Any]:
-    """Unlike the SDK's own, it raises as soon as the server goes, and not at the next call."""
+async def transport(entry: ServerEntry, on_closed: Callable[[], object]) -> AsyncIterator[Any]:
+    """The SDK's own, except that it tells when the server goes, without waiting for a call."""
     async with AsyncExitStack() as stack:
         incoming, outgoing = await _open(entry, stack)
         sender, relayed = anyio.create_memory_object_stream[Any]()
 
         async def relay() -> None:
-            async for message in incoming:
-                await sender.send(message)
-            raise ConnectionError("it closed the connection")
+            with sender, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                async for message in incoming:
+                    await sender.send(message)
+            on_closed()
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(relay)

@@ -77,11 +77,11 @@ async def _serve(arguments: argparse.Namespace) -> None:
     from nekohost.mcp_client.folders import write_folders
 
     host = Host(*arguments.paths, data=arguments.data)
-    host.paths += write_folders(host.layout, arguments.mcp_servers)
     if arguments.examples:
         host.fallback_paths.append(_examples())
     async with AsyncExitStack() as resources:
         address = await open_and_serve(host, arguments.port, resources)
+        host.add_paths(*write_folders(host.layout, arguments.mcp_servers))
         if nats_url := arguments.nats or os.environ.get("NEKOHOST_NATS_URL"):
             from nekohost.cluster import join
 

@@ -70,7 +70,7 @@ def _exposed(plugin: Plugin, character: str) -> Iterator[Tool]:
     filtering_twins = {}
     for entry in (each for each in handlers if each.tool is None):
         if entry.method in tool_methods and not entry.dynamic:
-            if entry.llm_result_fields is not None:
+            if entry.llm_result_fields:
                 filtering_twins[entry.method] = entry.id
         elif not (is_passive or _is_hidden(entry)):
             yield Tool(f"{plugin.id}__{entry.id}", plugin, entry, entry.id)

@@ -64,7 +64,9 @@ class Toolbox:
     def _refresh(self) -> None:
         plugins, character = list(self._host.plugins), self._host.conversation.names.character
         # Cheap to compare, because whatever has not changed is the very same object.
-        facts = [(p, p.manifest, _answers_calls(p), list(p.handlers.values())) for p in plugins]
+        facts = [
+            (p, p.manifest, p.i18n, _answers_calls(p), [*p.handlers.values()]) for p in plugins
+        ]
         if (facts, character) != self._made_from:
             tools = tools_of(plugins, character)
             self._by_name = {tool.name: tool for tool in tools}
