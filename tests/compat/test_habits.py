@@ -240,3 +240,16 @@ def test_a_table_with_unset_fields_can_be_saved(load):
 def test_a_library_among_the_dependencies_of_an_old_manifest_does_not_block_the_start(load):
     plugin = load(manifest='dependencies = ["requests", "httpx>=0.27"]')
     assert sum("pyproject.toml" in warning for warning in plugin.info["warnings"]) == 2
+
+
+def test_a_method_with_a_model_parameter_serves_as_both_entry_and_tool(load):
+    plugin = load(
+        """
+        @llm_tool(name="play", parameters=Song.model_json_schema())
+        @plugin_entry()
+        async def play(self, params: Song, **_):
+            return params.title
+        """,
+        module="class Song(BaseModel):\n    title: str",
+    )
+    assert [plugin.call(entry, title="Rain") for entry in plugin.entries] == ["Rain", "Rain"]
