@@ -24,7 +24,7 @@ FAILURES = (NatsError, OSError)
 """What the client raises when the server, or the way to it, fails."""
 _BUCKET = "nekohost"
 _STORED_SECONDS = 60
-_CHUNK_BYTES = 128 * KIB
+_CHUNK_BYTES = 512 * KIB
 _HEADROOM_BYTES = 512
 _CLOSE_SECONDS = 1
 

@@ -159,7 +159,12 @@ class RemoteRunner:
         own = asker.get()
         if own and self.members.get(own.claimant) is own:
             return own  # A plugin that calls itself expects its own storage.
-        while len(self._ready) > 1:
+        while len(self._ready) != 1:
+            if not self._ready:  # A reload or a fault has come between.
+                await self.plugin.settled()
+                if not self._ready:
+                    raise self._not_running()
+                continue
             try:
                 reply = await self._broker.client.request(self._queue, b"", _VOLUNTEER_SECONDS)
             except FAILURES:
@@ -167,8 +172,6 @@ class RemoteRunner:
                 continue
             if (member := self.members.get(reply.data.decode())) and member in self._ready:
                 return member
-        if not self._ready:
-            raise self._not_running()
         return self._ready[0]
 
     def _order(self, member: Member, order: c.Begin | c.End) -> asyncio.Task[None]:
