@@ -16,8 +16,7 @@ T = TypeVar("T")
 def run_async(work: Coroutine[Any, Any, T]) -> T:
     """Ctrl+C, or a request to terminate, cancels `work`, which then stops its plugins in order."""
     logging.basicConfig(format="%(levelname)s: %(message)s")
-    if sys.platform != "win32":
-        _allow_more_open_files()
+    _allow_more_open_files()
 
     async def main() -> T:
         task = asyncio.current_task()
@@ -34,9 +33,9 @@ def run_async(work: Coroutine[Any, Any, T]) -> T:
 
 def _allow_more_open_files() -> None:
     """Each plugin takes two descriptors, and macOS allows 256 unless asked."""
-    assert sys.platform != "win32"
-    import resource
+    if sys.platform != "win32":
+        import resource
 
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):  # The hard limit is lower, and the soft one stays as it is.
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError):  # The hard limit is lower, and the soft one stays as it is.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))

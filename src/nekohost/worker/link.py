@@ -85,23 +85,24 @@ class Link:
             return self._peer.request_blocking(request, timeout)
 
     def _write(self, data: bytes, patience: float | None = None) -> Refusal | None:
-        """Send all of `data`, or none of it if the host takes none within `patience`."""
+        """Send all of `data`, or none of it if the socket has no room within `patience`."""
         if self._forked:
             return "transport_unavailable"  # The plugin has forked, and the socket is its parent's.
         if not self._writing.acquire(True, patience or -1):
             return "backpressure"
         try:
+            if patience and not select.select([], [self._socket], [], patience)[1]:
+                return "backpressure"
             rest: bytes | memoryview = data
             while True:
                 try:
                     sent = self._socket.send(rest)
                 except BlockingIOError:
-                    if not select.select([], [self._socket], [], patience)[1]:
-                        return "backpressure"
+                    select.select([], [self._socket], [])
                     continue
                 if sent == len(rest):
                     return None
-                rest, patience = memoryview(rest)[sent:], None
+                rest = memoryview(rest)[sent:]
         except OSError:
             return "transport_error"
         finally:

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from nekohost.host.processes.process import Process, worker_environment
-from nekohost.host.processes.windows_job import Job
+from nekohost.host.processes.windows_job import Job  # type: ignore[attr-defined, unused-ignore]
 
 assert sys.platform == "win32"
 
