@@ -1,5 +1,6 @@
 import { render } from "preact";
 import "../kit/kit.css";
-import { Page } from "../kit/index.ts";
+import "./styles/manager.css";
+import { App } from "./shell/app.tsx";
 
-render(<Page title="nekohost" />, document.getElementById("app")!);
+render(<App />, document.getElementById("app")!);

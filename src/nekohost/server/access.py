@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from nekohost.host import Host, HostError
 from nekohost.host.files import read_text, write_atomically
 from nekohost.layout import Layout
+from nekohost.server.manager.shell import manager_page
 from nekohost.server.origins import Origins
 from nekohost.server.web import error_response
 
@@ -99,6 +100,8 @@ class Guard:
             return None
         if await self._is_from_own_process(scope):
             return None
+        if headers.get(b"sec-fetch-mode") == b"navigate" and not self._origins.is_pages(scope):
+            return manager_page(401)
         advice = "Open the link that `nekohost serve` printed, or send the token as a Bearer."
         return error_response(HostError("UNAUTHORIZED", advice))
 

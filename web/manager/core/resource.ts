@@ -4,7 +4,8 @@ import { api } from "./api.ts";
 export interface Resource<Data> {
   data?: Data;
   error?: Error;
-  reload: () => void;
+  /** Resolves once the data is at least as new as this call. */
+  reload: () => Promise<void>;
 }
 
 /**
@@ -15,12 +16,13 @@ export interface Resource<Data> {
 export function useResource<Data>(url: string, revision?: unknown): Resource<Data> {
   const [, rerender] = useState({});
   const resource = useMemo(() => {
-    let reading = false;
+    let reading: Promise<void> | undefined;
     let stale = false;
-    async function reload() {
+    function reload() {
       stale = true;
-      if (reading) return;
-      reading = true;
+      return reading ??= read();
+    }
+    async function read() {
       while (stale) {
         stale = false;
         await api.get<Data>(url).then(
@@ -29,7 +31,7 @@ export function useResource<Data>(url: string, revision?: unknown): Resource<Dat
         );
         rerender({});
       }
-      reading = false;
+      reading = undefined;
     }
     const state: Resource<Data> = { reload };
     return state;

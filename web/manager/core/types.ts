@@ -88,7 +88,6 @@ export interface LogLine {
 }
 
 export interface Notice {
-  id: string;
   plugin_id: string;
   time: number;
   text: string;

@@ -1,0 +1,157 @@
+"""Editing one layer of a plugin's config, the base or a profile, as a form or as TOML."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body
+
+from nekohost.host import Host, HostError, Plugin
+from nekohost.host.config import Config
+from nekohost.host.config.documents import save_text
+from nekohost.host.files import parse_toml, read_text
+from nekohost.server.web import CurrentHost, Json, NamedPlugin
+from nekohost.wire.messages import Table, WriteConfig
+
+router = APIRouter(prefix="/api/plugins/{plugin_id}/config")
+
+_Text = Annotated[str, Body(embed=True)]
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+_HOSTS_TABLES = ("plugin", "plugin_runtime")
+
+
+@router.get("")
+async def read_layer(
+    plugin: NamedPlugin, profile: str | None = None, locale: str | None = None
+) -> Json:
+    """A layer's text, and a form for the values that result from it.
+
+    An empty `profile` is the base, and none is the layer on top. The form follows the plugin's
+    `Settings` class or, without one, the values themselves.
+    """
+    return Json(await asyncio.to_thread(_describe, plugin, profile, locale))
+
+
+@router.patch("")
+async def change_values(
+    plugin: NamedPlugin,
+    host: CurrentHost,
+    values: Annotated[dict[str, Any], Body(embed=True)],
+    profile: str = "",
+) -> Json:
+    """Merges `values` into the layer. `"__DELETE__"` takes a key out of it."""
+    request = WriteConfig("update_profile" if profile else "update", values, profile)
+    return await _apply(host, plugin, lambda config: config.write(request))
+
+
+@router.put("/toml")
+async def replace_text(
+    plugin: NamedPlugin, host: CurrentHost, text: _Text, previous: _Text, profile: str = ""
+) -> Json:
+    """Replaces the layer's file, unless it no longer holds `previous`."""
+
+    def write(config: Config) -> None:
+        path = _file_of(config, profile)
+        if _text_of(path) != previous:
+            advice = "Copy your edits, revert, and make them again."
+            raise HostError("CONFLICT", f"{path} has changed since it was opened. {advice}")
+        if profile:
+            config.write(WriteConfig("put_profile", parse_toml(text, "The profile"), profile))
+            save_text(_file_of(config, profile), text)  # As typed, with its comments.
+        else:
+            config.write_text(text)
+
+    return await _apply(host, plugin, write)
+
+
+@router.post("/profiles")
+async def create_profile(plugin: NamedPlugin, host: CurrentHost, name: _Text) -> Json:
+    """Adds an empty profile. The first one becomes the active one."""
+
+    def create(config: Config) -> None:
+        if config.profiles().exists(name):
+            raise HostError("CONFLICT", f"The profile {name!r} exists. Choose another name.")
+        config.profiles().write(name, {})
+
+    return await _apply(host, plugin, create)
+
+
+@router.delete("/profiles")
+async def delete_profile(plugin: NamedPlugin, host: CurrentHost, name: str) -> Json:
+    return await _apply(host, plugin, lambda config: config.profiles().delete(name))
+
+
+@router.put("/active-profile")
+async def activate_profile(plugin: NamedPlugin, host: CurrentHost, name: _Text) -> Json:
+    """An empty `name` leaves only the base in effect."""
+    return await _apply(host, plugin, lambda config: config.profiles().activate(name or None))
+
+
+async def _apply(host: Host, plugin: Plugin, change: Callable[[Config], object]) -> Json:
+    """`problem` is why the running plugin could not take a change, which is saved all the same."""
+    return Json({"problem": await host.configure(plugin.id, change)})
+
+
+def _describe(plugin: Plugin, profile: str | None, locale: str | None) -> Table:
+    import tomlkit  # Slow to import, and most runs never open a config.
+
+    config, profiles = plugin.config, plugin.config.profiles()
+    active = profiles.active if profiles.active and profiles.exists(profiles.active) else ""
+    profile = active if profile is None else profile
+    path = _file_of(config, profile)
+    view = {
+        "profile": profile,
+        "path": path,
+        "text": _text_of(path),
+        "profiles": sorted(profiles.files),
+        "active_profile": active,
+    }
+    try:
+        values = config.effective(profile) if profile else config.base()
+    except HostError as error:  # The text is still given, so that it can be repaired.
+        return {**view, "warnings": [error.message], "form": None, "merged": ""}
+    values = {key: value for key, value in values.items() if key not in _HOSTS_TABLES}
+    merged = tomlkit.dumps(values)
+    return {
+        **view,
+        "warnings": config.warnings,
+        "form": _form(plugin, values, locale),
+        "merged": merged,
+    }
+
+
+def _form(plugin: Plugin, values: Table, locale: str | None) -> Table | None:
+    if plugin.settings is None:
+        return {"section": None, "schema": _schema_of(values), "values": values} if values else None
+    section = plugin.settings["section"]
+    return {
+        "section": section,
+        "schema": plugin.i18n.resolve(plugin.settings["schema"], locale=locale),
+        "values": values[section] if isinstance(values.get(section), dict) else {},
+    }
+
+
+def _schema_of(value: object) -> Table:
+    if isinstance(value, dict):
+        return {"type": "object", "properties": {k: _schema_of(v) for k, v in value.items()}}
+    if isinstance(value, list):
+        items = [_schema_of(item) for item in value]
+        alike = items and all(item == items[0] for item in items)
+        return {"type": "array", **({"items": items[0]} if alike else {})}
+    if type(value) in _JSON_TYPES:
+        return {"type": _JSON_TYPES[type(value)]}
+    return {"type": "string", "readOnly": True}  # A date, which JSON would turn into text.
+
+
+def _file_of(config: Config, profile: str) -> Path:
+    if not profile:
+        return config.path
+    described = config.profiles().describe()["config_profiles"] or {"files": {}}
+    if profile not in described["files"]:
+        raise HostError("NOT_FOUND", f"There is no profile {profile[:64]!r}. Create it first.")
+    return Path(described["files"][profile]["resolved_path"])
+
+
+def _text_of(path: Path) -> str:
+    return read_text(path) if path.exists() else ""

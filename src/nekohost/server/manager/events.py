@@ -1,0 +1,182 @@
+"""The event stream that keeps an open manager current."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends
+from fastapi.responses import StreamingResponse
+
+from nekohost import __version__
+from nekohost.host import Host, Plugin, Run
+from nekohost.host.logs import LogLine
+from nekohost.host.pushes import Push
+from nekohost.server.manager.journal import CurrentJournal, Journal, is_notice
+from nekohost.server.manager.metrics import samples
+from nekohost.server.manager.plugins import overview
+from nekohost.server.manager.previews import shortened
+from nekohost.server.web import CurrentHost
+from nekohost.wire.messages import Table
+from nekohost.wire.records import Query, StoreName
+from nekohost.wire.values import to_json
+
+router = APIRouter()
+
+PAUSE_SECONDS = 0.1
+BUS_PAUSE_SECONDS = 0.5
+MAX_RUNS = 200
+MAX_LOG_LINES = 1000
+MAX_LINE_CHARACTERS = 8000
+EVERY_PLUGIN = "*"
+
+
+@dataclass
+class Topics:
+    """What a page wants to hear of, besides plugins and notices."""
+
+    locale: str | None = None
+    since: float = 0
+    runs: bool = False
+    reports: bool = False
+    metrics: bool = False
+    logs: str | None = None
+    bus: StoreName | None = None
+
+
+@router.get("/api/events", response_class=StreamingResponse)
+async def stream_events(
+    host: CurrentHost, journal: CurrentJournal, topics: Annotated[Topics, Depends()]
+) -> StreamingResponse:
+    """Server-sent events, at most ten a second, each with all that changed since the one before.
+
+    The first has `fresh` and every plugin. `logs` is a plugin's id, or `*`. `since` is the `time`
+    of the last event of an earlier connection, whose notices are then not sent again.
+    """
+    frames = (b"data: %b\n\n" % to_json(news) async for news in Feed(host, journal, topics))
+    return StreamingResponse(
+        frames, headers={"Cache-Control": "no-store"}, media_type="text/event-stream"
+    )
+
+
+class Feed:
+    """The news for one page. While it is not read, it piles up only to fixed limits."""
+
+    def __init__(self, host: Host, journal: Journal, topics: Topics) -> None:
+        self._host, self._journal, self._topics = host, journal, topics
+        self._heard_until = topics.since
+        self._stirred = asyncio.Event()
+        self._news: Table = {}
+        self._plugin_ids: set[str] = set()
+        self._run_ids: set[str] = set()
+        self._reporters: set[str] = set()
+        self._lines: deque[tuple[str, LogLine]] = deque(maxlen=MAX_LOG_LINES)
+
+    async def __aiter__(self) -> AsyncIterator[Table]:
+        with ExitStack() as subscriptions:
+            self._subscribe(subscriptions)
+            self._plugin_ids = {plugin.id for plugin in self._host.plugins}
+            self._tell("fresh", {"version": __version__, "data_folder": self._host.layout.root})
+            while True:
+                await self._stirred.wait()
+                yield self._take()
+                await asyncio.sleep(PAUSE_SECONDS)
+
+    def _subscribe(self, subscriptions: ExitStack) -> None:
+        signals, topics, keep = self._host.signals, self._topics, subscriptions.enter_context
+        keep(signals.plugin_changed.connected(self._plugin_changed))
+        keep(signals.plugin_removed.connected(self._plugin_changed))
+        keep(signals.pushed.connected(self._pushed))
+        if topics.runs:
+            keep(signals.run_changed.connected(self._run_changed))
+        if topics.reports:
+            keep(signals.status_reported.connected(self._reported))
+        if topics.logs:
+            self._lines.extend(self._earlier_lines())
+            keep(signals.logged.connected(self._logged))
+        if topics.bus:
+            subscriptions.callback(asyncio.create_task(self._watch_bus(topics.bus)).cancel)
+        if topics.metrics:
+            subscriptions.callback(asyncio.create_task(self._watch_metrics()).cancel)
+
+    def _take(self) -> Table:
+        host, journal = self._host, self._journal
+        changed = {id: host.plugins.get(id) for id in self._plugin_ids}
+        lists = {
+            "plugins": [
+                overview(plugin, host, journal, self._topics.locale)
+                for plugin in changed.values()
+                if plugin
+            ],
+            "removed": [id for id, plugin in changed.items() if plugin is None],
+            "notices": journal.notices_since(self._heard_until),
+            "runs": list(self._run_ids),
+            "reports": list(self._reporters),
+            "logs": [{"plugin_id": id, **line._asdict()} for id, line in self._lines],
+        }
+        news, self._news, self._heard_until = self._news, {}, journal.time
+        for pile in (self._plugin_ids, self._run_ids, self._reporters, self._lines, self._stirred):
+            pile.clear()
+        return {"time": journal.time, **news, **{name: it for name, it in lists.items() if it}}
+
+    def _tell(self, name: str, value: Any) -> None:
+        self._news[name] = value
+        self._stirred.set()
+
+    def _count(self, name: str) -> None:
+        self._tell(name, self._news.get(name, 0) + 1)
+
+    def _plugin_changed(self, plugin: Plugin) -> None:
+        self._plugin_ids.add(plugin.id)
+        self._stirred.set()
+
+    def _reported(self, plugin: Plugin) -> None:
+        self._reporters.add(plugin.id)
+        self._stirred.set()
+
+    def _pushed(self, push: Push) -> None:
+        if is_notice(push):
+            self._stirred.set()
+
+    def _run_changed(self, run: Run) -> None:
+        if len(self._run_ids) < MAX_RUNS:
+            self._run_ids.add(run.id)
+            self._stirred.set()
+        else:
+            self._count("runs_skipped")
+
+    def _logged(self, logged: tuple[str, LogLine]) -> None:
+        plugin_id, line = logged
+        if self._topics.logs in (EVERY_PLUGIN, plugin_id):
+            if len(self._lines) == MAX_LOG_LINES:
+                self._count("logs_skipped")
+            self._lines.append((plugin_id, _brief(line)))
+            self._stirred.set()
+
+    def _earlier_lines(self) -> list[tuple[str, LogLine]]:
+        plugins = [p for p in self._host.plugins if self._topics.logs in (EVERY_PLUGIN, p.id)]
+        share = max(10, MAX_LOG_LINES // max(1, len(plugins)))
+        lines = [(plugin.id, _brief(line)) for plugin in plugins for line in plugin.log.tail(share)]
+        return sorted(lines, key=lambda logged: logged[1].timestamp)
+
+    async def _watch_bus(self, name: StoreName) -> None:
+        # Memory cannot be followed, but it only ever grows along with the conversation.
+        store = self._host.bus.stores["conversations" if name == "memory" else name]
+        nothing = Query(name, max_count=0)
+        while True:
+            cursor = store.read(nothing).cursor
+            self._tell("bus", True)
+            await asyncio.sleep(BUS_PAUSE_SECONDS)
+            await store.follow(nothing, cursor)
+
+    async def _watch_metrics(self) -> None:
+        async for sample in samples(self._host):
+            self._tell("metrics", sample)
+
+
+def _brief(line: LogLine) -> LogLine:
+    if len(line.message) <= MAX_LINE_CHARACTERS:
+        return line
+    return line._replace(message=shortened(line.message, MAX_LINE_CHARACTERS))

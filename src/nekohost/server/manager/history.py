@@ -1,0 +1,142 @@
+"""The history of runs: each with its arguments, its result, and what a model would get of it."""
+
+import mimetypes
+from collections.abc import Iterable
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from nekohost.host import HostError, Run, run_views
+from nekohost.host.runs import ExportItem
+from nekohost.server.manager.previews import json_preview, shortened
+from nekohost.server.web import CurrentHost, Json
+from nekohost.wire.messages import Export, Table
+from nekohost.wire.values import from_msgpack, to_json
+
+router = APIRouter()
+
+SHOWN_EXPORTS = 50
+EXPORT_PREVIEW_BYTES = 4000
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+@router.get("/api/runs")
+async def list_runs(
+    host: CurrentHost,
+    plugin_id: str | None = None,
+    status: Annotated[list[str] | None, Query()] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> Json:
+    """Newest first. The host keeps several hundred finished runs, until it stops."""
+    runs: Iterable[Run] = host.calls.history.latest()
+    if plugin_id:
+        runs = (run for run in runs if run.plugin_id == plugin_id)
+    if status:
+        runs = (run for run in runs if run.status in status)
+    return Json({"runs": [_row(run) for run in islice(runs, limit)]})
+
+
+@router.get("/api/runs/{run_id}")
+async def show_run(run_id: str, host: CurrentHost) -> Json:
+    """The run's record, and previews of its arguments, exports and result as indented text."""
+    run = host.calls.history[run_id]
+    view = {
+        **run_views.record(run),
+        "args": json_preview(to_json(_arguments(run))),
+        "exports": [_export_preview(item) for item in run.exports[-SHOWN_EXPORTS:]],
+        "export_count": len(run.exports),
+    }
+    if run.returned:
+        view |= {"result": json_preview(run.returned.data), "result_bytes": len(run.returned.data)}
+    if run.status == "succeeded":
+        fields = run.handler.llm_result_fields if run.handler else None
+        seen = (
+            view["result"] if fields is None else json_preview(to_json(run_views.model_view(run)))
+        )
+        view |= {"model_view": seen, "model_fields": fields}
+    return Json(view)
+
+
+@router.get("/api/runs/{run_id}/args")
+async def get_arguments(run_id: str, host: CurrentHost) -> Json:
+    return Json(_arguments(host.calls.history[run_id]))
+
+
+@router.post("/api/runs/{run_id}/repeat")
+async def repeat_run(run_id: str, host: CurrentHost) -> Json:
+    """Starts a new run of the same entry with the same arguments."""
+    old = host.calls.history[run_id]
+    new = Run(
+        old.plugin_id, old.entry_id, _arguments(old), caller="http", event_type=old.event_type
+    )
+    return Json({"run_id": host.calls.submit(new).id})
+
+
+@router.get("/api/runs/{run_id}/result", response_class=Response)
+async def download_result(run_id: str, host: CurrentHost) -> Response:
+    run = host.calls.history[run_id]
+    if run.returned is None:
+        raise HostError("NOT_FOUND", f"The run {run.id} has no result.")
+    return _download(run.returned.data, "application/json", f"result-{run.id}")
+
+
+@router.get("/api/runs/{run_id}/exports/{export_id}", response_class=Response)
+async def download_export(run_id: str, export_id: str, host: CurrentHost) -> Response:
+    run = host.calls.history[run_id]
+    for item in run.exports:
+        if item.id == export_id:
+            return _download(*_content(item.export), f"export-{item.id}")
+    raise HostError("NOT_FOUND", f"The run {run.id} has no export {export_id[:64]!r}.")
+
+
+def _row(run: Run) -> Table:
+    return {
+        "run_id": run.id,
+        "plugin_id": run.plugin_id,
+        "entry_id": run.entry_id,
+        "caller": run.caller,
+        "status": run.status,
+        "created_at": run.created_at,
+        "started_at": run.started_at,
+        "finished_at": run.finished_at,
+        "progress": run.progress.progress,
+    }
+
+
+def _arguments(run: Run) -> Table:
+    arguments: Table = from_msgpack(run.encoded_args) if run.encoded_args else run.args
+    return arguments
+
+
+def _export_preview(item: ExportItem) -> Table:
+    export = item.export
+    view: Table = {"id": item.id, "label": export.label, "description": export.description}
+    match export.type:
+        case "text":
+            return {**view, "text": shortened(export.text or "", EXPORT_PREVIEW_BYTES)}
+        case "json":
+            return {**view, "text": json_preview(to_json(export.json), EXPORT_PREVIEW_BYTES)}
+        case "binary":
+            size = len(export.binary or b"")
+            return {**view, "bytes": size, "is_image": export.mime in _IMAGE_TYPES}
+    return {**view, "url": export.url or export.binary_url}
+
+
+def _content(export: Export) -> tuple[bytes, str]:
+    if export.type == "binary":
+        return export.binary or b"", export.mime or ""
+    if export.type == "json":
+        return to_json(export.json), "application/json"
+    return (export.text or export.url or export.binary_url or "").encode(), "text/plain"
+
+
+def _download(content: bytes, mime: str, stem: str) -> Response:
+    """A plugin names the type, so only a plain image keeps it: a page must never run from here."""
+    name = stem + (mimetypes.guess_extension(mime) or ".bin")
+    headers = {
+        "Content-Disposition": f'attachment; filename="{name}"',
+        "X-Content-Type-Options": "nosniff",
+    }
+    safe = mime if mime in _IMAGE_TYPES else "application/octet-stream"
+    return Response(content, headers=headers, media_type=safe)

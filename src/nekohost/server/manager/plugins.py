@@ -1,0 +1,78 @@
+"""Plugins as the manager lists them, and what the user decides about each."""
+
+import msgspec
+from fastapi import APIRouter, Request
+
+from nekohost.host import Host, HostError, Plugin
+from nekohost.host.plugin_views import text_of
+from nekohost.host.preferences import Preference
+from nekohost.server.manager.journal import CurrentJournal, Journal
+from nekohost.server.manager.previews import shortened
+from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object
+from nekohost.wire.messages import Table
+
+router = APIRouter()
+
+MAX_SUMMARY_CHARACTERS = 500
+_PREFERENCES = msgspec.json.schema(Preference)["$defs"]["Preference"]
+
+
+@router.patch("/api/plugins/{plugin_id}/preferences", openapi_extra=json_body(_PREFERENCES))
+async def change_preferences(
+    plugin: NamedPlugin,
+    host: CurrentHost,
+    journal: CurrentJournal,
+    request: Request,
+    locale: str | None = None,
+) -> Json:
+    """Saves the preferences that the body names. Disabling a plugin stops it."""
+    changes = await read_object(request)
+    if unknown := changes.keys() - set(Preference.__struct_fields__):
+        known = ", ".join(Preference.__struct_fields__)
+        raise HostError("VALIDATION_ERROR", f"{min(unknown)[:64]!r} is not among {known}.")
+    await host.set_preference(plugin.id, **changes)
+    return Json(overview(plugin, host, journal, locale))
+
+
+@router.get("/api/entries")
+async def list_entries(host: CurrentHost, locale: str | None = None) -> Json:
+    """Every entry of every plugin, without its schemas."""
+    entries = [
+        {
+            "plugin_id": plugin.id,
+            "id": entry.id,
+            "name": plugin.i18n.resolve(entry.name, locale=locale),
+            "description": plugin.i18n.resolve(entry.description, locale=locale),
+            "tool": entry.tool,
+            "quick_action": entry.quick_action,
+            "needs_arguments": bool(entry.input_schema.get("required")),
+        }
+        for plugin in host.plugins
+        for entry in plugin.entries()
+    ]
+    return Json({"entries": entries})
+
+
+def overview(plugin: Plugin, host: Host, journal: Journal, locale: str | None) -> Table:
+    """What the list shows. Unlike `describe`, it stays small however many entries there are."""
+    declared = plugin.manifest.plugin if plugin.manifest else None
+    about = text_of(plugin, "description", locale) or text_of(plugin, "short_description", locale)
+    return {
+        "id": plugin.id,
+        "name": text_of(plugin, "name", locale) or plugin.id,
+        "description": about,
+        "version": declared.version if declared else "",
+        "keywords": declared.keywords if declared else [],
+        "status": plugin.status,
+        "problem": plugin.problem and shortened(plugin.problem.message, MAX_SUMMARY_CHARACTERS),
+        "node": plugin.node,
+        "installed": plugin.folder.is_relative_to(host.layout.installed),
+        "always_starts": plugin.always_starts,
+        "entry_count": sum(1 for _ in plugin.entries()),
+        "enabled": plugin.enabled,
+        "auto_start": plugin.auto_start,
+        "denied_stores": plugin.preference.denied_stores,
+        "memory_limit_mb": plugin.preference.memory_limit_mb,
+        "stores_read": plugin.stores_read,
+        "revision": journal.revision_of(plugin),
+    }

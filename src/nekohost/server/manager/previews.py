@@ -1,0 +1,19 @@
+"""Values of any size, as text that a page can show at once."""
+
+import msgspec
+
+MAX_PREVIEW_BYTES = 200_000
+
+
+def shortened(text: str, characters: int) -> str:
+    return text if len(text) <= characters else f"{text[:characters]}…"
+
+
+def json_preview(encoded: bytes, limit: int = MAX_PREVIEW_BYTES) -> str:
+    """Indented, digit for digit as it was written. One that is over `limit` is cut instead."""
+    if len(encoded) > limit:
+        return f"{encoded[:limit].decode(errors='ignore')}…"
+    try:
+        return msgspec.json.format(encoded).decode()
+    except RecursionError:
+        return encoded.decode()

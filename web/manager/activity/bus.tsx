@@ -1,0 +1,122 @@
+import { useState } from "preact/hooks";
+import { Button, EmptyState, SegmentedControl } from "../../kit/index.ts";
+import { path } from "../core/api.ts";
+import { useHostEvents } from "../core/events.ts";
+import { formatTime, matcher } from "../core/format.ts";
+import { words } from "../core/i18n.ts";
+import { useResource } from "../core/resource.ts";
+import { useQueryParameter } from "../core/router.tsx";
+import { PluginFilter } from "../plugins/identity.tsx";
+import { common } from "../shell/words.ts";
+import { JsonText } from "../ui/output.tsx";
+import { Loaded, SearchBox, View } from "../ui/view.tsx";
+
+const STORES = ["messages", "events", "lifecycle", "conversations", "memory", "frames"] as const;
+
+const t = words({
+  store: ["Store", "ストア", "存储"],
+  search: ["Filter records", "レコードを絞り込む", "筛选记录"],
+  pause: ["Pause", "一時停止", "暂停"],
+  follow: ["Follow", "追従", "跟随"],
+  none: ["No records", "レコードはありません", "暂无记录"],
+  messages: [
+    "What plugins have pushed.",
+    "プラグインがプッシュしたメッセージです。",
+    "插件推送的消息。",
+  ],
+  events: ["Each call of an entry.", "エントリーの呼び出しです。", "每一次入口调用。"],
+  lifecycle: [
+    "Plugins and the host starting and stopping.",
+    "プラグインとホストの起動・停止です。",
+    "插件和主机的启动与停止。",
+  ],
+  conversations: ["The turns of the conversation.", "会話の各ターンです。", "对话的各个回合。"],
+  memory: [
+    "What you said in the last hour.",
+    "直近 1 時間のあなたの発言です。",
+    "你最近一小时说过的话。",
+  ],
+  frames: [
+    "The latest images that the model received.",
+    "モデルが受け取った最新の画像です。",
+    "模型最近收到的图像。",
+  ],
+});
+
+interface BusRecord {
+  id: string;
+  time: number;
+  type: string;
+  plugin_id: string | null;
+  source: string;
+  summary: string;
+  fields: string;
+  image: string | null;
+}
+
+export function BusView() {
+  const [named, setStore] = useQueryParameter("store", "messages");
+  const [pluginId, setPluginId] = useQueryParameter("plugin");
+  const [query, setQuery] = useQueryParameter("q");
+  const [paused, setPaused] = useState(false);
+  const store = STORES.find((each) => each === named) ?? "messages";
+  const page = useResource<{ records: BusRecord[] }>(path`/api/bus/${store}?plugin_id=${pluginId}`);
+  useHostEvents({ bus: store }, ({ bus }) => bus && !paused && page.reload());
+  const matches = matcher(query);
+
+  function togglePause() {
+    if (paused) page.reload();
+    setPaused(!paused);
+  }
+
+  return (
+    <View title={common("bus")} subtitle={t(store)}>
+      <div class="filters">
+        <SegmentedControl
+          aria-label={t("store")}
+          value={store}
+          options={[...STORES]}
+          onChange={setStore}
+        />
+        <SearchBox label={t("search")} value={query} onChange={setQuery} />
+        <PluginFilter value={pluginId} onChange={setPluginId} />
+        <Button tone={paused ? "primary" : "default"} onClick={togglePause}>
+          {t(paused ? "follow" : "pause")}
+        </Button>
+      </div>
+      <Loaded from={page}>
+        {({ records }) => {
+          const found = records.filter(({ fields }) => matches(fields));
+          return (
+            <div class="neko-card rows">
+              {!found.length && (
+                <EmptyState title={records.length ? common("noMatch") : t("none")} />
+              )}
+              {found.map((record) => <RecordRow key={record.id} record={record} />)}
+            </div>
+          );
+        }}
+      </Loaded>
+    </View>
+  );
+}
+
+function RecordRow({ record }: { record: BusRecord }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        <time class="note">{formatTime(record.time)}</time>
+        <span class="one-line record-sender">{record.plugin_id ?? record.source}</span>
+        <span class="tag">{record.type}</span>
+        <span class="one-line">{record.summary}</span>
+      </summary>
+      {open && (
+        <div class="neko-stack">
+          {record.image && <img src={record.image} alt={record.source} />}
+          <JsonText text={record.fields} />
+        </div>
+      )}
+    </details>
+  );
+}

@@ -1,0 +1,41 @@
+import type { HostEvents, LogLine } from "../core/types.ts";
+
+const MAX_LINES = 20_000;
+
+/** A line, or the number of lines that came too fast to be sent. */
+export type Row = { key: number } & ({ line: LogLine } | { line?: undefined; skipped: number });
+
+/**
+ * The latest lines, and the latest that pass a filter.
+ *
+ * Those are kept apart, so that a flood of other lines neither slows nor evicts them.
+ */
+export class LogBuffer {
+  #all: Row[] = [];
+  #nextKey = 0;
+  #passes: (line: LogLine) => boolean = () => true;
+  /** Replaced on every change, never altered. */
+  passing: Row[] = [];
+
+  add({ fresh, logs = [], logs_skipped: skipped }: HostEvents): void {
+    if (fresh) this.clear();
+    const rows = [...skipped ? [{ skipped }] : [], ...logs.map((line) => ({ line }))]
+      .map((row) => ({ ...row, key: this.#nextKey++ }));
+    this.#all = this.#all.concat(rows).slice(-MAX_LINES);
+    this.passing = this.passing.concat(this.#sift(rows)).slice(-MAX_LINES);
+  }
+
+  filter(passes: (line: LogLine) => boolean): void {
+    this.#passes = passes;
+    this.passing = this.#sift(this.#all);
+  }
+
+  clear(): void {
+    this.#all = [];
+    this.passing = [];
+  }
+
+  #sift(rows: Row[]): Row[] {
+    return rows.filter(({ line }) => !line || this.#passes(line));
+  }
+}

@@ -1,0 +1,43 @@
+import { words } from "../core/i18n.ts";
+
+export const t = words({
+  base: ["Base", "ベース", "基础配置"],
+  layer: ["Profile", "プロファイル", "配置方案"],
+  active: ["{name} (active)", "{name}（使用中）", "{name}（使用中）"],
+  activate: ["Make active", "これを使う", "设为当前"],
+  create: ["New profile", "新しいプロファイル", "新建方案"],
+  createAction: ["Create", "作成", "创建"],
+  name: ["Name", "名前", "名称"],
+  aboutProfiles: [
+    "A profile holds only the values that differ from the base.",
+    "プロファイルには、ベースと異なる値だけが保存されます。",
+    "方案只保存与基础配置不同的值。",
+  ],
+  delete: ["Delete", "削除", "删除"],
+  deleteQuestion: [
+    "Delete the profile {name}?",
+    "プロファイル {name} を削除しますか？",
+    "要删除方案 {name} 吗？",
+  ],
+  overridden: [
+    "The profile {name} is active, and its values win over these.",
+    "プロファイル {name} が使用中のため、その値が優先されます。",
+    "方案 {name} 正在使用，其中的值优先于此处。",
+  ],
+  editor: ["Editor", "編集方法", "编辑方式"],
+  form: ["Form", "フォーム", "表单"],
+  revert: ["Revert", "元に戻す", "还原"],
+  unsaved: ["Unsaved changes", "未保存の変更があります", "有未保存的更改"],
+  changes: ["Your changes", "変更内容", "你的更改"],
+  merged: ["With the defaults", "既定値を含む設定", "合并默认值后"],
+  notTaken: [
+    "Saved, but the plugin could not take the change",
+    "保存しましたが、プラグインは変更を反映できませんでした",
+    "已保存，但插件未能应用此更改",
+  ],
+  mayNeedReload: [
+    "Saved. If the plugin reads this only when it starts, reload it.",
+    "保存しました。起動時にだけ読み込む設定の場合は、再読み込みしてください。",
+    "已保存。如果插件只在启动时读取此配置，请重新加载。",
+  ],
+});

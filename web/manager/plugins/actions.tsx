@@ -1,0 +1,144 @@
+/** A plugin's menu: the host's commands, and the list actions that the plugin registered. */
+
+import { safeUrl } from "../../kit/common.ts";
+import { Checkbox, showToast, Stack, Text, useConfirm } from "../../kit/index.ts";
+import { word } from "../../kit/words.ts";
+import { useState } from "preact/hooks";
+import { api, orToast, path } from "../core/api.ts";
+import { locale, localized, words } from "../core/i18n.ts";
+import { type Resource, useResource } from "../core/resource.ts";
+import { navigate } from "../core/router.tsx";
+import type { ListAction, Plugin, PluginDetail } from "../core/types.ts";
+import { common } from "../shell/words.ts";
+import { Menu, MenuItem } from "../ui/menu.tsx";
+import { command, commandsFor, isUp } from "./control.ts";
+import { t } from "./words.ts";
+
+const say = words({
+  question: ["Uninstall {name}?", "{name} をアンインストールしますか？", "要卸载 {name} 吗？"],
+  effect: [
+    "The plugin is stopped and its code is removed.",
+    "プラグインを停止し、コードを削除します。",
+    "插件将被停止，其代码将被删除。",
+  ],
+  removeData: [
+    "Also delete its settings and data",
+    "設定とデータも削除する",
+    "同时删除其设置和数据",
+  ],
+  pack: [
+    "To pack it, run neko-plugin build in its folder.",
+    "パッケージを作るには、そのフォルダーで neko-plugin build を実行してください。",
+    "如需打包，请在其文件夹中运行 neko-plugin build。",
+  ],
+  badTarget: ["{target} cannot be opened.", "{target} は開けません。", "无法打开 {target}。"],
+});
+
+const TAB_ACTIONS: Record<string, string> = {
+  open_detail: "details",
+  open_config: "config",
+  open_logs: "logs",
+  open_panel: "panel",
+  open_guide: "guide",
+};
+
+export function usePluginDetail({ id, revision }: Plugin): Resource<PluginDetail> {
+  return useResource(path`/api/plugins/${id}?locale=${locale.value}`, revision);
+}
+
+export function PluginMenu({ plugin }: { plugin: Plugin }) {
+  return (
+    <Menu label={t("more", { name: plugin.name })}>
+      <Items plugin={plugin} />
+    </Menu>
+  );
+}
+
+function RemoveData({ choice }: { choice: { removeData: boolean } }) {
+  const [checked, setChecked] = useState(false);
+  choice.removeData = checked;
+  return (
+    <Stack>
+      <Text>{say("effect")}</Text>
+      <Checkbox label={say("removeData")} checked={checked} onChange={setChecked} />
+    </Stack>
+  );
+}
+
+function Items({ plugin }: { plugin: Plugin }) {
+  const { id, name } = plugin;
+  const { data } = usePluginDetail(plugin);
+  const confirm = useConfirm();
+  const openTab = (tab: string) => navigate(path`/plugins/${id}/${tab}`);
+
+  async function uninstall() {
+    const choice = { removeData: false };
+    const accepted = await confirm({
+      title: say("question", { name }),
+      message: <RemoveData choice={choice} />,
+      tone: "danger",
+      confirmLabel: t("uninstall"),
+    });
+    if (!accepted) return;
+    navigate("/");
+    const done = await orToast(api.delete(path`/plugin/${id}?remove_data=${choice.removeData}`));
+    if (done) {
+      showToast(done.message, { tone: done.success ? "success" : "warning", timeout: 8000 });
+    }
+  }
+
+  async function perform(action: ListAction) {
+    const message = localized(action.confirm_message) ||
+      (action.confirm_mode && word("confirmQuestion"));
+    const tone = action.danger ? "danger" : undefined;
+    if (message && !await confirm({ title: labelOf(action), message, tone })) return;
+    if (action.kind !== "builtin") openTarget(action);
+    else if (action.id in TAB_ACTIONS) openTab(TAB_ACTIONS[action.id]!);
+    else if (action.id === "delete") uninstall();
+    else if (action.id === "pack") showToast(say("pack"), { timeout: 8000 });
+    else command(id, action.id as "start" | "stop" | "reload");
+  }
+
+  return (
+    <>
+      {commandsFor(plugin).map((each) => (
+        <MenuItem key={each} onClick={() => command(id, each)}>{t(each)}</MenuItem>
+      ))}
+      <MenuItem onClick={() => openTab("config")}>{t("config")}</MenuItem>
+      <MenuItem onClick={() => openTab("logs")}>{common("logs")}</MenuItem>
+      {plugin.installed && <MenuItem tone="danger" onClick={uninstall}>{t("uninstall")}</MenuItem>}
+      {!!data?.list_actions.length && <hr class="neko-divider" />}
+      {data?.list_actions.map((action) => (
+        <MenuItem
+          key={action.id}
+          tone={action.danger ? "danger" : "default"}
+          disabled={action.disabled || (action.requires_running && !isUp(plugin))}
+          onClick={() => perform(action)}
+        >
+          {labelOf(action)}
+        </MenuItem>
+      ))}
+    </>
+  );
+}
+
+function labelOf({ id, label }: ListAction): string {
+  const known: Record<string, string> = {
+    open_ui: word("openPage"),
+    open_panel: t("panel"),
+    open_guide: t("guide"),
+    open_detail: t("details"),
+    open_config: t("config"),
+    open_logs: common("logs"),
+  };
+  return localized(label) || known[id] || id;
+}
+
+function openTarget({ kind, target, open_in }: ListAction) {
+  const url = safeUrl(target) && new URL(target, location.origin);
+  if (!url) showToast(say("badTarget", { target }), "danger");
+  // N.E.K.O's manager lives under /ui.
+  else if (kind === "route") {
+    navigate(url.pathname.replace(/^(\/ui(?=\/|$))?\/*/, "/") + url.search);
+  } else open(url, open_in === "same_tab" ? "_self" : "_blank", "noreferrer");
+}

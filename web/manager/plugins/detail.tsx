@@ -1,0 +1,187 @@
+/** One plugin: its header, and a tab for each thing there is to do with it. */
+
+import { Button, EmptyState, SegmentedControl } from "../../kit/index.ts";
+import { type Surface, SurfaceFrame } from "../../surface/index.ts";
+import { LogConsole } from "../activity/logs.tsx";
+import { PluginCharts } from "../activity/performance.tsx";
+import { ConfigTab } from "../config/config.tsx";
+import { path } from "../core/api.ts";
+import { locale, words } from "../core/i18n.ts";
+import { useObservable } from "../core/observable.ts";
+import { useResource } from "../core/resource.ts";
+import { Link, navigate, useQueryParameter, useTitle } from "../core/router.tsx";
+import { theme } from "../core/theme.ts";
+import type { Plugin, PluginDetail } from "../core/types.ts";
+import { EntriesTab } from "../entries/entries.tsx";
+import { RunList } from "../runs/history.tsx";
+import { common } from "../shell/words.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Problem } from "../ui/output.tsx";
+import { Loaded, Loading, View } from "../ui/view.tsx";
+import { PluginMenu, usePluginDetail } from "./actions.tsx";
+import { command, commandsFor, isUp, usePlugin } from "./control.ts";
+import { DetailsTab } from "./details-tab.tsx";
+import { Avatar, NodeTag, PluginBadge } from "./identity.tsx";
+import { t } from "./words.ts";
+
+const COMMAND_ICONS = { start: "play", stop: "stop", reload: "reload" } as const;
+
+const say = words({
+  unknown: ["There is no plugin “{id}”", "プラグイン「{id}」はありません", "没有插件“{id}”"],
+  page: ["Page", "ページ", "页面"],
+});
+
+interface Place {
+  tab?: string;
+  /** The id of the entry or surface within the tab. */
+  item: string;
+}
+
+export interface Surfaces {
+  surfaces: Surface[];
+  warnings: { message: string }[];
+}
+
+export function PluginView({ id, ...place }: Place & { id: string }) {
+  const plugin = usePlugin(id);
+  if (plugin) return <KnownPlugin plugin={plugin} {...place} />;
+  return (
+    <View title={say("unknown", { id })}>
+      <EmptyState title={<Link href="/">{common("allPlugins")}</Link>} />
+    </View>
+  );
+}
+
+function KnownPlugin({ plugin, ...place }: Place & { plugin: Plugin }) {
+  const detail = usePluginDetail(plugin);
+  const pages = useResource<Surfaces>(
+    path`/plugin/${plugin.id}/surfaces?locale=${locale.value}`,
+    plugin.revision,
+  );
+  useTitle(plugin.name);
+  return (
+    <div class="view">
+      <Header plugin={plugin} />
+      {detail.data?.problem && <Problem {...detail.data.problem} />}
+      <Loaded from={detail}>
+        {(data) =>
+          pages.data || pages.error
+            ? <Tabs plugin={plugin} detail={data} pages={pages.data} {...place} />
+            : <Loading />}
+      </Loaded>
+    </div>
+  );
+}
+
+function Header({ plugin }: { plugin: Plugin }) {
+  return (
+    <header class="view-header plugin-header">
+      <Avatar plugin={plugin} />
+      <div class="view-heading">
+        <div class="neko-inline">
+          <h1 class="neko-page-title">{plugin.name}</h1>
+          <span class="note">{plugin.version}</span>
+          <PluginBadge plugin={plugin} />
+          <NodeTag plugin={plugin} />
+        </div>
+        {plugin.description && <p class="neko-page-subtitle">{plugin.description}</p>}
+      </div>
+      <div class="neko-inline">
+        {commandsFor(plugin).map((name) => (
+          <Button
+            key={name}
+            tone={name === "start" ? "primary" : "default"}
+            look={name === "start" ? "solid" : undefined}
+            onClick={() => command(plugin.id, name)}
+          >
+            <Icon name={COMMAND_ICONS[name]} />
+            {t(name)}
+          </Button>
+        ))}
+        <PluginMenu plugin={plugin} />
+      </div>
+    </header>
+  );
+}
+
+function Tabs(props: Place & { plugin: Plugin; detail: PluginDetail; pages?: Surfaces }) {
+  const { plugin, detail, pages } = props;
+  // Plugins link to N.E.K.O's addresses, which name both in the query.
+  const [namedTab] = useQueryParameter("tab");
+  const [namedSurface] = useQueryParameter("surface");
+  const item = props.item || namedSurface;
+
+  function surfaceTab(id: "panel" | "guide") {
+    const surfaces = pages?.surfaces.filter(({ kind }) => (kind === "panel") === (id === "panel"));
+    if (!surfaces?.length) return [];
+    const content = <SurfaceTab plugin={plugin} tab={id} surfaces={surfaces} surfaceId={item} />;
+    return [{ id, label: t(id), content }];
+  }
+
+  const tabs = [
+    ...surfaceTab("panel"),
+    {
+      id: "entries",
+      label: t("entries"),
+      content: <EntriesTab plugin={plugin} entries={detail.entries} entryId={props.item} />,
+    },
+    ...surfaceTab("guide"),
+    { id: "config", label: t("config"), content: <ConfigTab plugin={plugin} /> },
+    { id: "runs", label: common("history"), content: <RunList pluginId={plugin.id} /> },
+    { id: "logs", label: common("logs"), content: <LogConsole pluginId={plugin.id} /> },
+    { id: "performance", label: common("performance"), content: <PluginCharts id={plugin.id} /> },
+    {
+      id: "details",
+      label: t("details"),
+      content: <DetailsTab plugin={plugin} detail={detail} warnings={pages?.warnings ?? []} />,
+    },
+  ];
+  const current = tabs.find(({ id }) => id === (props.tab ?? namedTab)) ?? tabs[0]!;
+  return (
+    <>
+      <nav class="neko-tab-list plugin-tabs" aria-label={plugin.name}>
+        {tabs.map(({ id, label }) => (
+          <Link
+            key={id}
+            href={path`/plugins/${plugin.id}/${id}`}
+            class={id === current.id ? "neko-tab-button is-active" : "neko-tab-button"}
+            aria-current={id === current.id ? "page" : undefined}
+          >
+            {label}
+          </Link>
+        ))}
+      </nav>
+      {current.content}
+    </>
+  );
+}
+
+function SurfaceTab(
+  props: { plugin: Plugin; tab: string; surfaces: Surface[]; surfaceId: string },
+) {
+  const { plugin, tab, surfaces } = props;
+  const surface = surfaces.find(({ id }) => id === props.surfaceId) ?? surfaces[0]!;
+  return (
+    <>
+      {surfaces.length > 1 && (
+        <SegmentedControl
+          aria-label={say("page")}
+          value={surface.id}
+          options={surfaces.map(({ id, title }) => ({ value: id, label: title ?? id }))}
+          onChange={(id) => navigate(path`/plugins/${plugin.id}/${tab}/${id}`)}
+        />
+      )}
+      <SurfaceFrame
+        pluginId={plugin.id}
+        surface={surface}
+        locale={locale.value}
+        theme={useObservable(theme)}
+        running={isUp(plugin)}
+        revision={plugin.revision}
+        onOpenLogs={() => navigate(path`/plugins/${plugin.id}/logs`)}
+        onOpenSurface={({ pluginId, surfaceId, kind = "panel" }) =>
+          navigate(path`/plugins/${pluginId}/${kind === "panel" ? kind : "guide"}/${surfaceId}`)}
+      />
+    </>
+  );
+}

@@ -1,0 +1,142 @@
+import { useState } from "preact/hooks";
+import {
+  Alert,
+  Button,
+  Card,
+  Field,
+  Form,
+  Inline,
+  KeyValue,
+  NumberInput,
+  showToast,
+  Stack,
+} from "../../kit/index.ts";
+import { path } from "../core/api.ts";
+import { useHostEvents } from "../core/events.ts";
+import { words } from "../core/i18n.ts";
+import { useResource } from "../core/resource.ts";
+import type { Plugin, PluginDetail } from "../core/types.ts";
+import { common } from "../shell/words.ts";
+import { savePreferences } from "./control.ts";
+import { AccessChoices, LifeSwitches } from "./switches.tsx";
+
+const MIN_MEMORY_MB = 16;
+
+const t = words({
+  running: ["Running it", "動作", "运行方式"],
+  about: ["About", "情報", "关于"],
+  reported: ["Status that it reports", "プラグインが報告した状態", "插件上报的状态"],
+  author: ["Author", "作者", "作者"],
+  type: ["Type", "種類", "类型"],
+  passive: [
+    "passive: the AI is not offered its entries",
+    "パッシブ（エントリーは AI に提示されません）",
+    "被动（其入口不会提供给 AI）",
+  ],
+  keywords: ["Keywords", "キーワード", "关键词"],
+  folder: ["Folder", "フォルダー", "文件夹"],
+  node: ["Node", "ノード", "节点"],
+  process: ["Process id", "プロセス ID", "进程 ID"],
+  limit: ["Memory limit (MB)", "メモリー上限 (MB)", "内存上限 (MB)"],
+  limitHelp: [
+    "The plugin is restarted when it uses more. Leave it empty for no limit.",
+    "超えるとプラグインを再起動します。空欄なら無制限です。",
+    "超出后插件将被重启。留空表示不限制。",
+  ],
+  limitFault: [
+    "Enter a whole number of at least {least}",
+    "{least} 以上の整数を入力してください",
+    "请输入不小于 {least} 的整数",
+  ],
+});
+
+interface DetailsProps {
+  plugin: Plugin;
+  detail: PluginDetail;
+  warnings: { message: string }[];
+}
+
+export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
+  const { author } = detail;
+  const facts = [
+    { label: "ID", value: <code>{plugin.id}</code> },
+    {
+      label: t("author"),
+      value: typeof author === "string"
+        ? author
+        : Object.values(author ?? {}).filter(Boolean).join(" · "),
+    },
+    { label: t("type"), value: detail.passive ? `${detail.type}, ${t("passive")}` : detail.type },
+    { label: t("keywords"), value: plugin.keywords.join(", ") },
+    { label: t("node"), value: plugin.node },
+    { label: t("folder"), value: !plugin.node && <code>{detail.path}</code> },
+    { label: t("process"), value: detail.pid },
+  ];
+  return (
+    <>
+      {[...detail.warnings, ...warnings.map(({ message }) => message)].map((warning) => (
+        <Alert key={warning} tone="warning">{warning}</Alert>
+      ))}
+      <div class="panes">
+        <Stack gap={16}>
+          <Card title={t("running")}>
+            <Inline gap={20}>
+              <LifeSwitches plugin={plugin} />
+            </Inline>
+            {!plugin.node && <MemoryLimit key={plugin.memory_limit_mb} plugin={plugin} />}
+          </Card>
+          <Card title={common("access")}>
+            <AccessChoices id={plugin.id} />
+          </Card>
+        </Stack>
+        <Stack gap={16}>
+          <Card title={t("about")}>
+            <KeyValue items={facts.filter(({ value }) => value)} />
+          </Card>
+          <ReportedStatus plugin={plugin} />
+        </Stack>
+      </div>
+    </>
+  );
+}
+
+function MemoryLimit({ plugin }: { plugin: Plugin }) {
+  const [limit, setLimit] = useState<number | "">(plugin.memory_limit_mb ?? "");
+  const [fault, setFault] = useState("");
+
+  async function save() {
+    if (limit !== "" && !(Number.isInteger(limit) && limit >= MIN_MEMORY_MB)) {
+      return setFault(t("limitFault", { least: MIN_MEMORY_MB }));
+    }
+    setFault("");
+    const saved = await savePreferences(plugin.id, () => ({ memory_limit_mb: limit || null }));
+    if (saved) showToast(common("saved"), "success");
+  }
+
+  return (
+    <Form onSubmit={save}>
+      <Field label={t("limit")} help={t("limitHelp")} error={fault}>
+        <div class="number-control">
+          <NumberInput value={limit} min={MIN_MEMORY_MB} step={1} onChange={setLimit} />
+          <Button type="submit" tone="default">{common("save")}</Button>
+        </div>
+      </Field>
+    </Form>
+  );
+}
+
+function ReportedStatus({ plugin: { id, revision } }: { plugin: Plugin }) {
+  const { data, reload } = useResource<{ source: string; status: object }>(
+    path`/plugin/status?plugin_id=${id}`,
+    revision,
+  );
+  useHostEvents(
+    { reports: true },
+    ({ fresh, reports }) => (fresh || reports?.includes(id)) && reload(),
+  );
+  return data?.source !== "plugin" ? null : (
+    <Card title={t("reported")}>
+      <KeyValue data={data.status} />
+    </Card>
+  );
+}

@@ -1,0 +1,206 @@
+/** Installing a package that is dropped anywhere on the page, or chosen in a file dialog. */
+
+import { useEffect, useState } from "preact/hooks";
+import {
+  Alert,
+  Button,
+  InlineError,
+  Modal,
+  Progress,
+  Stack,
+  Text,
+  useAsync,
+} from "../../kit/index.ts";
+import { word } from "../../kit/words.ts";
+import { api, path, request } from "../core/api.ts";
+import { localized, words } from "../core/i18n.ts";
+import { Observable, useObservable } from "../core/observable.ts";
+import { navigate } from "../core/router.tsx";
+import { Problem } from "../ui/output.tsx";
+import { command } from "./control.ts";
+import { access, AccessChoices } from "./switches.tsx";
+import { t as pluginWord } from "./words.ts";
+
+const t = words({
+  drop: ["Drop a package to install it", "ドロップしてインストール", "松开以安装插件包"],
+  title: ["Install {name}", "{name} のインストール", "安装 {name}"],
+  reading: ["Reading the package…", "パッケージを読み込み中…", "正在读取插件包…"],
+  installing: ["Installing…", "インストール中…", "正在安装…"],
+  install: ["Install", "インストール", "安装"],
+  upgrade: ["Upgrade", "アップグレード", "升级"],
+  reinstall: ["Reinstall", "再インストール", "重新安装"],
+  downgrade: ["Downgrade", "ダウングレード", "降级"],
+  blocked: ["Blocked", "インストール不可", "无法安装"],
+  libraries: ["Libraries: {names}", "ライブラリ: {names}", "依赖库：{names}"],
+  installed: [
+    "{id} {version} is installed",
+    "{id} {version} をインストールしました",
+    "已安装 {id} {version}",
+  ],
+  cut: [
+    "The connection was lost. See the list for whether it was installed.",
+    "接続が切れました。インストールされたかは一覧で確認してください。",
+    "连接已中断。请在列表中确认是否已安装。",
+  ],
+});
+
+interface Step {
+  plugin_id: string;
+  name: unknown;
+  description: unknown;
+  version: string;
+  current_version: string | null;
+  action: "install" | "upgrade" | "reinstall" | "downgrade" | "blocked";
+  reason: string | null;
+  libraries: string[];
+  warnings: string[];
+}
+
+interface Stage {
+  progress?: string;
+  installed?: { plugin_id: string; version: string; restarted: boolean; notes: string[] }[];
+  error?: { message: string; traceback?: string };
+}
+
+/** Packages wait here for their turn in the dialog. */
+const offered = new Observable<File[]>([]);
+
+function offer(files: Iterable<File>) {
+  offered.set([...offered.value, ...files]);
+}
+
+export function choosePackage(): void {
+  const input = document.createElement("input");
+  Object.assign(input, { type: "file", accept: ".neko-plugin,.neko-bundle,.zip", multiple: true });
+  input.onchange = () => offer(input.files!);
+  input.click();
+}
+
+/** Whether files are being dragged over the page. A view that takes drops itself comes first. */
+function useDrops(): boolean {
+  const [dragging, setDragging] = useState(false);
+  useEffect(() => {
+    const listening = new AbortController();
+    const { signal } = listening;
+    function claim(event: DragEvent): boolean {
+      const isOurs = !event.defaultPrevented && !!event.dataTransfer?.types.includes("Files");
+      if (isOurs) event.preventDefault();
+      return isOurs;
+    }
+    addEventListener("dragover", (event) => setDragging(claim(event)), { signal });
+    addEventListener("dragleave", (event) => event.relatedTarget || setDragging(false), { signal });
+    addEventListener("drop", (event) => {
+      setDragging(false);
+      if (claim(event)) offer(event.dataTransfer!.files);
+    }, { signal });
+    return () => listening.abort();
+  }, []);
+  return dragging;
+}
+
+export function Installer() {
+  const [file, ...waiting] = useObservable(offered);
+  return (
+    <>
+      {useDrops() && <div class="drop-hint">{t("drop")}</div>}
+      {file && <InstallDialog key={file} file={file} onClose={() => offered.set(waiting)} />}
+    </>
+  );
+}
+
+async function install(file: File, report: (stage: Stage) => void) {
+  const url = path`/api/packages/install?progress=true&name=${file.name}`;
+  const { body } = await request("POST", url, file);
+  const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
+  for (let unread = "";;) {
+    const { value, done } = await reader.read();
+    if (done) throw new Error(t("cut"));
+    const lines = (unread + value).split("\n");
+    unread = lines.pop()!;
+    const stage: Stage = lines.length ? JSON.parse(lines.at(-1)!) : { progress: t("installing") };
+    report(stage);
+    if (stage.progress === undefined) return;
+  }
+}
+
+function InstallDialog({ file, onClose }: { file: File; onClose: () => void }) {
+  const plan = useAsync(() =>
+    api.post<{ plugins: Step[] }>(path`/api/packages/plan?name=${file.name}`, file)
+  );
+  const [{ progress, installed, error }, setStage] = useState<Stage>({});
+  const steps = plan.data?.plugins ?? [];
+  const isBusy = progress !== undefined;
+  const toStart = installed?.filter(({ restarted }) => !restarted) ?? [];
+
+  function begin() {
+    setStage({ progress: t("installing") });
+    install(file, setStage).catch(({ message }) => setStage({ error: { message } }));
+  }
+
+  function start() {
+    for (const { plugin_id } of toStart) command(plugin_id, "start");
+    navigate(toStart.length === 1 ? path`/plugins/${toStart[0]!.plugin_id}` : "/");
+    onClose();
+  }
+
+  const footer = (
+    <>
+      <Button tone="default" disabled={isBusy} onClick={onClose}>
+        {word(installed ? "close" : "cancel")}
+      </Button>
+      {toStart.length > 0 && <Button look="solid" onClick={start}>{pluginWord("start")}</Button>}
+      {!installed && plan.data && !steps.some(({ reason }) => reason) && (
+        <Button look="solid" disabled={isBusy} onClick={begin}>
+          {t(steps.length === 1 ? steps[0]!.action : "install")}
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <Modal
+      open
+      title={t("title", { name: file.name })}
+      footer={footer}
+      closeOnBackdrop={false}
+      onClose={isBusy ? undefined : onClose}
+    >
+      {plan.loading && <Progress label={t("reading")} />}
+      {plan.error && <InlineError error={plan.error} />}
+      {installed
+        ? installed.map(({ plugin_id: id, version, notes }) => (
+          <Stack key={id}>
+            <strong role="status">{t("installed", { id, version })}</strong>
+            {notes.map((note) => <Alert key={note} tone="warning">{note}</Alert>)}
+            <AccessChoices id={id} />
+          </Stack>
+        ))
+        : plan.data && (
+          <>
+            {steps.map((step) => <PlannedStep key={step.plugin_id} step={step} />)}
+            <Alert tone="warning">{access("trust")} {access("warning")}</Alert>
+          </>
+        )}
+      {isBusy && <Progress label={progress} />}
+      {error && <Problem {...error} />}
+    </Modal>
+  );
+}
+
+function PlannedStep({ step }: { step: Step }) {
+  const versions = [step.current_version, step.version].filter(Boolean).join(" → ");
+  // Its translations are not loaded until it is installed.
+  const shown = (text: unknown) => Object(text).$i18n ? Object(text).default : localized(text);
+  return (
+    <Stack gap={4}>
+      <div>
+        <strong>{shown(step.name) || step.plugin_id}</strong> <span class="note">{versions}</span>
+      </div>
+      <Text className="text-muted">{shown(step.description)}</Text>
+      {step.libraries.length > 0 && (
+        <p class="note">{t("libraries", { names: step.libraries.join(", ") })}</p>
+      )}
+      {step.warnings.map((warning) => <Alert key={warning} tone="warning">{warning}</Alert>)}
+      {step.reason && <InlineError title={t("blocked")} error={step.reason} />}
+    </Stack>
+  );
+}

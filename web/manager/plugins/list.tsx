@@ -1,0 +1,127 @@
+import { useMemo } from "preact/hooks";
+import { Button, EmptyState, SegmentedControl } from "../../kit/index.ts";
+import { path } from "../core/api.ts";
+import { matcher } from "../core/format.ts";
+import { words } from "../core/i18n.ts";
+import { Link, useQueryParameter } from "../core/router.tsx";
+import type { Plugin } from "../core/types.ts";
+import { common } from "../shell/words.ts";
+import { Icon, IconButton } from "../ui/icon.tsx";
+import { SearchBox, View } from "../ui/view.tsx";
+import { PluginMenu } from "./actions.tsx";
+import { command, commandsFor, isUp } from "./control.ts";
+import { Avatar, NodeTag, PluginBadge, usePlugins } from "./identity.tsx";
+import { choosePackage } from "./install.tsx";
+import { LifeSwitches } from "./switches.tsx";
+import { t } from "./words.ts";
+
+const say = words({
+  summary: [
+    "{running} of {count} running",
+    "{count} 件中 {running} 件が稼働中",
+    "共 {count} 个，{running} 个运行中",
+  ],
+  search: ["Search plugins", "プラグインを検索", "搜索插件"],
+  install: ["Install", "インストール", "安装"],
+  all: ["All", "すべて", "全部"],
+  running: ["Running", "稼働中", "运行中"],
+  stopped: ["Stopped", "停止中", "已停止"],
+  problems: ["Problems", "問題あり", "有问题"],
+  oneEntry: ["1 entry", "エントリー 1 件", "1 个入口"],
+  entries: ["{count} entries", "エントリー {count} 件", "{count} 个入口"],
+  none: ["No plugins yet", "プラグインはまだありません", "还没有插件"],
+  advice: [
+    "Drop a .neko-plugin or .zip file on this page, or try nekohost serve --examples.",
+    ".neko-plugin か .zip をこのページにドロップするか、nekohost serve --examples をお試しください。",
+    "将 .neko-plugin 或 .zip 文件拖到此页面，或试试 nekohost serve --examples。",
+  ],
+});
+
+const FILTERS = {
+  all: () => true,
+  running: isUp,
+  stopped: (plugin: Plugin) => !isUp(plugin),
+  problems: (plugin: Plugin) => !!plugin.problem,
+};
+type Filter = keyof typeof FILTERS;
+
+export function PluginsView() {
+  const plugins = usePlugins();
+  const [query, setQuery] = useQueryParameter("q");
+  const [filter, setFilter] = useQueryParameter("show", "all");
+  const matches = matcher(query);
+  const shown = plugins
+    .filter(FILTERS[filter as Filter] ?? FILTERS.all)
+    .filter((it) => matches(it.id, it.name, it.description, it.node ?? "", ...it.keywords));
+  const counts = { running: plugins.filter(isUp).length, count: plugins.length };
+  const install = (
+    <Button look="solid" onClick={choosePackage}>
+      <Icon name="upload" />
+      {say("install")}
+    </Button>
+  );
+  return (
+    <View title={common("plugins")} subtitle={say("summary", counts)} actions={install}>
+      <div class="filters">
+        <SearchBox label={say("search")} value={query} onChange={setQuery} />
+        <SegmentedControl
+          aria-label={common("status")}
+          value={filter}
+          options={(Object.keys(FILTERS) as Filter[]).map((value) => ({
+            value,
+            label: say(value),
+          }))}
+          onChange={setFilter}
+        />
+      </div>
+      {!plugins.length
+        ? <EmptyState title={say("none")} description={say("advice")} />
+        : !shown.length && <EmptyState title={common("noMatch")} />}
+      <div class="plugin-grid">
+        {shown.map((plugin) => <SteadyCard key={plugin.id} plugin={plugin} />)}
+      </div>
+    </View>
+  );
+}
+
+/** Among hundreds of cards, only one whose plugin has changed is rendered again. */
+function SteadyCard({ plugin }: { plugin: Plugin }) {
+  return useMemo(() => <PluginCard plugin={plugin} />, [plugin]);
+}
+
+function PluginCard({ plugin }: { plugin: Plugin }) {
+  const { id, name, version, entry_count: count } = plugin;
+  const [main] = commandsFor(plugin);
+  const facts = [version, count > 0 && say(count === 1 ? "oneEntry" : "entries", { count })];
+  return (
+    <article class="neko-card plugin-card" aria-label={name}>
+      <header>
+        <Avatar plugin={plugin} />
+        <div class="min-w-0">
+          <h2 class="neko-card-title one-line">
+            <Link href={path`/plugins/${id}`}>{name}</Link>
+          </h2>
+          <div class="note one-line">
+            {facts.filter(Boolean).join(" · ")} <NodeTag plugin={plugin} />
+          </div>
+        </div>
+        <PluginBadge plugin={plugin} />
+      </header>
+      <p class={plugin.problem ? "text-danger" : "text-muted"}>
+        {plugin.problem ?? plugin.description}
+      </p>
+      <footer>
+        <LifeSwitches plugin={plugin} />
+        <div class="flex">
+          <IconButton
+            icon={main === "stop" ? "stop" : "play"}
+            label={t("actOn", { action: t(main ?? "start"), name })}
+            disabled={!main}
+            onClick={() => command(id, main!)}
+          />
+          <PluginMenu plugin={plugin} />
+        </div>
+      </footer>
+    </article>
+  );
+}

@@ -1,0 +1,22 @@
+import { words } from "../core/i18n.ts";
+
+/** The names of the views, and the few words that many of them use. */
+export const common = words({
+  plugins: ["Plugins", "プラグイン", "插件"],
+  chat: ["Chat", "チャット", "聊天"],
+  history: ["Runs", "実行履歴", "运行记录"],
+  logs: ["Logs", "ログ", "日志"],
+  bus: ["Bus", "バス", "总线"],
+  performance: ["Performance", "パフォーマンス", "性能"],
+  access: ["Access", "アクセス権", "访问权限"],
+  settings: ["Settings", "設定", "设置"],
+  docs: ["HTTP API", "HTTP API", "HTTP API"],
+
+  plugin: ["Plugin", "プラグイン", "插件"],
+  allPlugins: ["All plugins", "すべてのプラグイン", "全部插件"],
+  noMatch: ["Nothing matches", "一致する項目がありません", "没有匹配项"],
+  status: ["Status", "状態", "状态"],
+  time: ["Time", "時刻", "时间"],
+  save: ["Save", "保存", "保存"],
+  saved: ["Saved", "保存しました", "已保存"],
+});
