@@ -9,7 +9,7 @@ import threading
 from contextlib import AsyncExitStack, ExitStack, suppress
 
 from nekohost.cluster import join
-from support import cli_command, wait_for
+from support import cli_command, program, wait_for
 
 SECRET = "s3cret"
 
@@ -35,7 +35,15 @@ class Nats:
 
     def start(self):
         files = ["-sd", self._folder, "--ports_file_dir", self._folder, "-l", self._folder / "log"]
-        command = ["nats-server", "-a", "127.0.0.1", "-p", self.port, *files, *self._options]
+        command = [
+            program("nats-server"),
+            "-a",
+            "127.0.0.1",
+            "-p",
+            self.port,
+            *files,
+            *self._options,
+        ]
         self._process = subprocess.Popen(list(map(str, command)))
         ports = self._folder / f"nats-server_{self._process.pid}.ports"
         wait_for(lambda: ports.exists() and ports.read_text())

@@ -11,7 +11,7 @@ from cluster.rig import SECRET, Cluster, Nats
 from nekohost.cluster import join
 from nekohost.cluster.access import Access
 from nekohost.host import Host, HostError
-from support import cli
+from support import cli, program
 
 
 async def refusal(url, tmp_path):
@@ -26,10 +26,12 @@ async def refusal(url, tmp_path):
 def certificate(folder):
     """Made as docs/cluster.md says."""
     command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 3650 "
+        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 3650 "
         "-keyout key.pem -out cert.pem -subj /CN=nats -addext subjectAltName=IP:127.0.0.1"
     )
-    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    subprocess.run(
+        [program("openssl"), *command.split()], cwd=folder, check=True, capture_output=True
+    )
     return "--tls", "--tlscert", folder / "cert.pem", "--tlskey", folder / "key.pem"
 
 
