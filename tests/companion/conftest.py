@@ -1,3 +1,4 @@
+import time
 from contextlib import AsyncExitStack
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from companion.provider import KEY, Provider
 from nekohost.companion import Companion
 from nekohost.companion import companion as pacing
+from nekohost.testing import Harness
 from nekohost.wire.records import Query, decode_record
 from nekohost.wire.values import plain
 
@@ -13,7 +15,7 @@ class Chat:
     """A companion on the test's host."""
 
     def __init__(self, neko):
-        self._neko = neko
+        self._neko, self._began = neko, time.time()
         self.open()
 
     def open(self):
@@ -42,7 +44,25 @@ class Chat:
 
     def bus(self, store):
         page = self._neko.do(self._neko.host.bus.read, Query(store))
-        return [decode_record(record) for record in page.records]
+        return [each for each in map(decode_record, page.records) if each.timestamp >= self._began]
+
+
+@pytest.fixture(scope="module")
+def shared_host(tmp_path_factory):
+    with Harness(tmp_path_factory.mktemp("data")) as harness:
+        yield harness
+
+
+@pytest.fixture
+def neko(shared_host):
+    """A host takes longer to start than most of these tests take, so it is emptied instead."""
+    yield shared_host
+    host = shared_host.host
+    for plugin in list(host.plugins):
+        shared_host.do(host.remove, plugin.id)
+    shared_host.logs.clear()
+    for name in ("companion.json", "chat.db"):
+        (host.layout.own / name).unlink(missing_ok=True)
 
 
 @pytest.fixture

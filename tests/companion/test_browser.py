@@ -145,6 +145,6 @@ def test_a_conversation_with_a_tool_an_image_a_stop_and_a_push(tab, provider, lo
 def test_the_chat_speaks_japanese_and_chinese(tab):
     for language, button in (("日本語", "送信"), ("简体中文", "发送")):
         tab.goto(f"{tab.origin}/settings")
-        tab.get_by_text(language).click()
+        tab.get_by_role("radio", name=language).click()
         tab.goto(f"{tab.origin}/chat")
         expect(tab.get_by_role("button", name=button)).to_be_visible()

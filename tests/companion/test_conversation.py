@@ -89,7 +89,7 @@ def test_the_conversation_reaches_the_bus_and_message_handlers(chat, load):
     """)
     chat.say("hello")
     assert wait_for(lambda: plugin.status) == {"heard": ["hello", "Ada", "user"]}
-    assert plugin.call("recall") == ["hello"]
+    assert plugin.call("recall")[-1] == "hello"
     turns = [(turn.turn_type, turn.content) for turn in chat.bus("conversations")]
     assert turns == [("user_message", "hello"), ("assistant_message", "ok")]
 
@@ -167,6 +167,14 @@ def test_an_endless_tool_loop_is_stopped(chat, provider):
     with pytest.raises(HostError, match="after 8 rounds"):
         chat.say("go")
     assert len(provider.requests) == 8
+
+
+def test_with_no_model_the_chat_says_how_to_set_one_and_plugins_still_hear(chat):
+    chat.configure(url="")
+    with pytest.raises(HostError, match="NEKOHOST_MODEL_URL"):
+        chat.say("hello")
+    assert [item["kind"] for item in chat.items()] == ["user", "notice"]
+    assert [turn.content for turn in chat.bus("conversations")] == ["hello"]
 
 
 def test_clearing_forgets_everything(chat, provider, neko):

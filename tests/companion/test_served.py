@@ -76,12 +76,6 @@ def test_the_command_line_prints_a_reply_or_follows_a_conversation(server, provi
     assert "answered 404" in lines[3]
 
 
-def test_with_no_model_the_chat_says_how_to_set_one(tmp_path):
-    with serve(tmp_path, env={"NEKOHOST_MODEL_URL": ""}) as server:
-        reply = server.http.post("/api/chat", json={"text": "hi"})
-        assert "NEKOHOST_MODEL_URL" in reply.json()["detail"]
-
-
 @pytest.mark.skipif("NEKOHOST_TEST_MODEL_URL" not in os.environ, reason="see docs/companion.md")
 def test_a_real_model_streams_a_conversation(chat, neko):
     url, model = os.environ["NEKOHOST_TEST_MODEL_URL"], os.environ["NEKOHOST_TEST_MODEL"]
