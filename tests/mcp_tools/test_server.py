@@ -126,9 +126,13 @@ async def test_a_new_entry_is_announced(connect, server):
         await client.list_tools()
         if connect.tag.endswith("auto"):
             changes = await stack.enter_async_context(client.listen(tools_list_changed=True))
-        server.call("demo", "inspect", add=connect.tag)
-        await asyncio.wait_for(anext(changes) if "auto" in connect.tag else changed.wait(), 30)
-        assert f"demo__{connect.tag}" in [tool.name for tool in (await client.list_tools()).tools]
+        heard = asyncio.ensure_future(anext(changes) if "auto" in connect.tag else changed.wait())
+        for attempt in range(30):  # An older client opens its stream for notices in its own time.
+            server.call("demo", "inspect", add=f"{connect.tag}{attempt}")
+            if (await asyncio.wait([heard], timeout=1))[0]:
+                break
+        assert heard.result()
+        assert f"demo__{connect.tag}0" in [tool.name for tool in (await client.list_tools()).tools]
 
 
 async def test_megabytes_cross_the_pipe_and_a_path_joins_the_running_host(server):
