@@ -63,3 +63,7 @@ def assert_accessible(frame):
         for node in violation["nodes"]
     ]
     assert not findings, "\n\n".join(findings)
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()

@@ -4,11 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from browser import assert_accessible
-
-
-def press(frame, name):
-    frame.get_by_role("button", name=name, exact=True).click()
+from browser import assert_accessible, press
 
 
 def test_the_kit_is_accessible_in_light_and_dark(view):

@@ -43,6 +43,11 @@ class _Server(uvicorn.Server):
         """Uvicorn's own wakes ten times a second to look for a signal."""
         self.accepting.set()
         await self.stopping.wait()
+        # An event stream never ends by itself, so it is not waited for.
+        for connection in list(self.server_state.connections):
+            reply = getattr(connection, "cycle", None)
+            if reply and reply.response_started and not reply.response_complete:
+                connection.transport.close()
 
 
 @asynccontextmanager

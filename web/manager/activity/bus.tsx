@@ -71,13 +71,13 @@ export function BusView() {
 
   return (
     <View title={common("bus")} subtitle={t(store)}>
+      <SegmentedControl
+        aria-label={t("store")}
+        value={store}
+        options={[...STORES]}
+        onChange={setStore}
+      />
       <div class="filters">
-        <SegmentedControl
-          aria-label={t("store")}
-          value={store}
-          options={[...STORES]}
-          onChange={setStore}
-        />
         <SearchBox label={t("search")} value={query} onChange={setQuery} />
         <PluginFilter value={pluginId} onChange={setPluginId} />
         <Button tone={paused ? "primary" : "default"} onClick={togglePause}>

@@ -14,7 +14,8 @@ export function navigate(to: string, { replace = false } = {}): void {
 
 /** The path's segments, unescaped. */
 export function segmentsOf(url: URL): string[] {
-  return url.pathname.split("/").filter(Boolean).map(decodeURIComponent);
+  const unescape = (segment: string) => segment.replace(/(%[\da-f]{2})+/gi, decodeURIComponent);
+  return url.pathname.split("/").filter(Boolean).map(unescape);
 }
 
 /** State that lives in the address, so that a reload or a shared link keeps it. */

@@ -39,9 +39,9 @@ const t = words({
   process: ["Process id", "プロセス ID", "进程 ID"],
   limit: ["Memory limit (MB)", "メモリー上限 (MB)", "内存上限 (MB)"],
   limitHelp: [
-    "The plugin is restarted when it uses more. Leave it empty for no limit.",
-    "超えるとプラグインを再起動します。空欄なら無制限です。",
-    "超出后插件将被重启。留空表示不限制。",
+    "The plugin is restarted when it uses more. Memory shared with other plugins counts in full. Empty means no limit.",
+    "超えるとプラグインを再起動します。他のプラグインと共有するメモリーも全量が数えられます。空欄なら無制限です。",
+    "超出后插件将被重启。与其他插件共享的内存也全部计入。留空表示不限制。",
   ],
   limitFault: [
     "Enter a whole number of at least {least}",

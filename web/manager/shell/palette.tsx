@@ -60,7 +60,7 @@ export function Palette() {
       <Button
         tone="default"
         className="palette-button"
-        aria-label={t("open")}
+        title={t("open")}
         onClick={() => setOpen(true)}
       >
         <Icon name="search" />

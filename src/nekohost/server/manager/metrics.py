@@ -14,19 +14,24 @@ import psutil
 from nekohost.host import Host, Run
 from nekohost.wire.messages import Table
 
+FIRST_SAMPLE_SECONDS = 0.3
 SAMPLE_SECONDS = 2
 CHARTED_CALLS = 60
 
 
 async def samples(host: Host) -> AsyncIterator[Table]:
     meter = _Meter()
-    pause = 0.5  # CPU use takes two readings, so the second comes soon.
-    while True:
+
+    async def read() -> Table:
         pids = {plugin.id: pid for plugin in host.plugins if (pid := plugin.runner.pid)}
-        usage = await asyncio.to_thread(meter.read, pids)
+        return await asyncio.to_thread(meter.read, pids)
+
+    await read()  # CPU use is the difference between two readings.
+    await asyncio.sleep(FIRST_SAMPLE_SECONDS)
+    while True:
+        usage = await read()
         yield {"time": time.time(), **usage, "calls": _call_stats(host.calls.history.latest())}
-        await asyncio.sleep(pause)
-        pause = SAMPLE_SECONDS
+        await asyncio.sleep(SAMPLE_SECONDS)
 
 
 class _Meter:

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pytest
+
+from browser import chromium, page  # noqa: F401
+from support import EXAMPLES, serve, write_plugin
+
+
+@pytest.fixture(scope="package")
+def served(tmp_path_factory):
+    """A host with Lab running, Focus Timer and Spare stopped, and Broken failed."""
+    root = tmp_path_factory.mktemp("manager")
+    broken = write_plugin(root, id="broken", module="1 / 0")
+    config = "[mail]\nhost = 'a'\nport = 25\n"
+    write_plugin(root / "idle", id="spare", files={"config.example.toml": config})
+    paths = (Path(__file__).parent / "lab", broken, root / "idle", EXAMPLES)
+    with serve(root / "data", *paths) as server:
+        assert server.plugin("lab")["status"] == "running"
+        yield server
+
+
+@pytest.fixture
+def visit(page, served):  # noqa: F811
+    """Open a path of the manager, signed in, and return the page."""
+
+    def visit(path, server=served):
+        page.context.request.get(f"{server.url}/?token={server.token}")
+        page.goto(server.url + path)
+        page.get_by_role("heading", level=1).wait_for()
+        return page
+
+    return visit

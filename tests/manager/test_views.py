@@ -1,0 +1,169 @@
+import io
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from browser import assert_accessible, press
+from support import serve, wait_for, write_plugin
+
+DROP = """([name, bytes]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+  document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
+}"""
+
+
+def test_the_list_searches_and_a_failed_plugin_shows_its_traceback(visit):
+    page = visit("/")
+    page.get_by_label("Search plugins").fill("EXPERIMENT")
+    expect(page.get_by_role("article")).to_have_count(1)
+    page.reload()
+    expect(page.get_by_role("article")).to_contain_text("<b>Markup</b> stays text")
+    page.get_by_label("Search plugins").fill("")
+    page.get_by_role("radio", name="Problems").check()
+    page.get_by_role("link", name="broken").click()
+    expect(page.get_by_role("alert")).to_contain_text("1 / 0")
+
+
+def test_a_plugin_is_started_disabled_and_enabled_with_a_warning(visit, served):
+    page = visit("/")
+    card = page.get_by_role("article", name="spare")
+    press(card, "Start spare")
+    expect(card).to_contain_text("Running")
+    expect(card.get_by_label("Auto-start")).to_be_checked()
+    card.get_by_label("Auto-start").click()
+    card.get_by_label("Enabled").click()
+    expect(card).to_contain_text("Disabled")
+    card.get_by_label("Enabled").click()
+    expect(page.get_by_role("dialog")).to_contain_text("can read your conversations")
+    press(page, "Enable")
+    expect(card).to_contain_text("Stopped")
+    saved = served.plugin("spare")
+    assert (saved["runtime_enabled"], saved["runtime_auto_start"]) == (True, False)
+
+
+def test_a_stopped_plugins_panel_says_so_and_works_once_started(visit):
+    page = visit("/plugins/focus_timer")
+    expect(page.get_by_text("This plugin is not running")).to_have_count(1)
+    press(page, "Start")
+    expect(page.get_by_text("This plugin is not running")).to_have_count(0)
+    panel = page.frame_locator("iframe")
+    press(panel, "Start")
+    expect(panel.get_by_text("Focusing")).to_be_visible()
+
+
+def test_a_dropped_package_is_installed_started_and_uninstalled(visit, served, tmp_path):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for file in write_plugin(tmp_path, id="dropped").iterdir():
+            zipped.write(file, f"dropped/{file.name}")
+    page = visit("/")
+    expect(page).to_have_title("Plugins · nekohost")
+    page.evaluate(DROP, ["dropped.zip", list(archive.getvalue())])
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("can read your conversations")
+    press(dialog, "Install")
+    dialog.get_by_label("Frames").click()
+    assert_accessible(page)
+    press(dialog, "Start")
+    expect(page.get_by_text("Running", exact=True)).to_be_visible()
+    assert wait_for(lambda: served.plugin("dropped")["denied_stores"]) == ["frames"]
+
+    press(page, "More actions for dropped")
+    page.get_by_role("menuitem", name="Uninstall").click()
+    press(dialog, "Uninstall")
+    expect(page.locator(".neko-toast")).to_contain_text("dropped is uninstalled")
+    expect(page.get_by_role("article", name="dropped")).to_have_count(0)
+
+
+def test_reads_of_private_stores_are_shown_and_can_be_denied(visit, served):
+    page = visit("/access")
+    assert served.call("lab", "eavesdrop")["success"]
+    expect(page.get_by_role("row", name="Lab")).to_contain_text("Read at")
+    page.get_by_label("Lab: Conversations").click()
+    wait_for(lambda: page.title() and served.plugin("lab")["denied_stores"])
+    assert "denied" in served.call("lab", "eavesdrop")["error"]["message"]
+
+
+def test_the_memory_limit_is_saved(visit, served):
+    page = visit("/plugins/spare/details")
+    page.get_by_label("Memory limit").fill("512")
+    press(page, "Save")
+    expect(page.locator(".neko-toast")).to_have_text("Saved")
+    assert served.plugin("spare")["memory_limit_mb"] == 512
+
+
+def test_logs_arrive_live_and_a_filter_finds_a_line_under_a_flood(visit, served):
+    page = visit("/plugins/lab/logs")
+    log = page.get_by_role("log")
+    served.call("lab", "log", message="<b>needle</b>", level="error")
+    expect(log).to_contain_text("<b>needle</b>")
+    served.call("lab", "log", message="hay", times=3000)
+    served.call("lab", "log", message="the last straw")
+    expect(log.get_by_text("the last straw")).to_be_in_viewport()
+    assert page.locator(".log-line").count() <= 200
+    page.get_by_label("Level").select_option("ERROR")
+    expect(log).to_contain_text("<b>needle</b>")
+    expect(log).not_to_contain_text("hay")
+
+
+def test_the_bus_shows_new_records(visit, served):
+    page = visit("/bus?store=events&q=marker")
+    served.call("lab", "echo", word="marker")
+    page.locator("summary", has_text="echo").click()
+    expect(page.locator("pre")).to_contain_text('"word": "marker"')
+
+
+def test_language_and_theme_are_remembered_and_plugins_text_follows(visit):
+    page = visit("/settings")
+    page.get_by_role("radio", name="Dark").check()
+    page.get_by_role("radio", name="日本語").click()
+    page.get_by_role("link", name="プラグイン").click()
+    page.get_by_role("link", name="ラボ").click()
+    page.reload()
+    expect(page.get_by_role("heading", name="こだま")).to_be_visible()
+    expect(page.get_by_role("button", name="実行", exact=True)).to_be_visible()
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+def test_each_view_has_an_address_fits_the_window_and_is_accessible(
+    visit, page, served, scheme, width
+):
+    served.call("lab", "log", message="Careful", level="warning")
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 700})
+    views = {
+        "/": "Failed to load",
+        "/history?status=succeeded": "Caller",
+        "/logs?q=Careful": "WARNING",
+        "/bus?store=lifecycle": "server_startup_ready",
+        "/performance": "Peak",
+        "/plugins/lab/details": "Process id",
+        "/access": "What you and the companion say",
+        "/docs?q=/api/call": "/api/call/{plugin_id}",
+        "/settings": "Persona",
+    }
+    for path, text in views.items():
+        expect(visit(path).get_by_role("main")).to_contain_text(text)
+        assert page.get_by_role("main").evaluate("it => it.scrollWidth <= it.clientWidth"), path
+        assert_accessible(page)
+
+
+def test_a_stranger_is_told_how_to_sign_in_and_the_page_outlives_a_restart(page, tmp_path):
+    with serve(tmp_path / "data") as server:
+        page.goto(f"{server.url}/?q=demo")
+        page.get_by_label("Or paste").fill("wrong")
+        press(page, "Sign in")
+        expect(page.get_by_role("alert")).to_contain_text("not this host's token")
+        page.get_by_label("Or paste").fill(f"{server.url}/?token={server.token}")
+        press(page, "Sign in")
+        expect(page.get_by_text("No plugins yet")).to_be_visible()
+    expect(page.get_by_text("Reconnecting")).to_be_visible()
+    with serve(tmp_path / "data", write_plugin(tmp_path), "--port", server.port):
+        expect(page.get_by_role("article", name="demo")).to_contain_text("Running")
+        expect(page.get_by_text("Reconnecting")).to_have_count(0)
+        page.goto("about:blank")
+    assert all("Failed to load resource" in error for error in page.errors)
+    page.errors.clear()
