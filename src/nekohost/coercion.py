@@ -16,6 +16,13 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
 }
 
 
+def properties_of(schema: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """A declared schema is never checked, so any part of it may have the wrong shape."""
+    properties = schema.get("properties")
+    declared = properties.items() if isinstance(properties, dict) else ()
+    return {name: field if isinstance(field, dict) else {} for name, field in declared}
+
+
 def allowed_types(schema: object) -> set[str]:
     """The JSON types that a schema allows. Empty if it does not say."""
     if not isinstance(schema, dict):

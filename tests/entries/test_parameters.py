@@ -160,3 +160,28 @@ def test_ctx_reaches_only_handlers_that_can_take_it(load):
     assert run.data() == {"a": 1, "_ctx": {"lanlan_name": "Mika", "run_id": run.id}}
     assert plugin.call("names_it", _ctx={"lanlan_name": "Mika"}) == "Mika"
     assert plugin.call("takes_none", _ctx={"lanlan_name": "Mika"}) == "fine"
+
+
+def test_a_field_as_a_default_and_types_with_no_json_form_still_work(load):
+    plugin = load(
+        """
+        @plugin_entry()
+        async def fields(self, text: str = Field(description="What"), n: int = Field(5, ge=1)):
+            return [text, n]
+
+        @plugin_entry()
+        async def opaque(self, params: Opaque):
+            return params.n
+        """,
+        module="""
+        class Opaque(BaseModel):
+            n: int
+            hook: Callable = print
+        """,
+    )
+    schema = plugin.entries["fields"]["input_schema"]
+    assert schema["properties"]["n"] == {"type": "integer", "minimum": 1, "default": 5}
+    assert (schema["required"], schema["properties"]["text"]["description"]) == (["text"], "What")
+    assert plugin.call("fields", text="a") == ["a", 5]
+    assert "missing required argument: text" in plugin.run("fields").error.message
+    assert plugin.call("opaque", n=1) == 1

@@ -202,3 +202,16 @@ async def test_a_caller_that_gives_up_cancels_its_handler(plugins, open_host):
     call.cancel()
     await eventually(lambda: log_of(host.plugins["slow"]) == ["in", "out"])
     assert [run.status for run in host.calls.history.latest()] == ["canceled"]
+
+
+def test_odd_errors_and_declarations_fail_only_where_they_are_made(scripted):
+    sdk = scripted()
+    pid = sdk("os.getpid()")
+    for details in ("2**100", "'x' * 10**6"):
+        assert (
+            "cannot be sent" in sdk.run(f"raise SdkError('bad', details={details})").error.details
+        )
+    assert sdk.raises("raise ExceptionGroup('tasks', [KeyError('inner')])") == "KeyError: 'inner'"
+    tool = "self.register_llm_tool(name='t', description='', parameters=None, handler=print, role=['a'])"
+    assert "is not declared validly" in sdk.raises(tool)
+    assert sdk("os.getpid()") == pid

@@ -16,11 +16,14 @@ async def fail(self):
 async def boom(self):
     raise ValueError("it broke")
 
-@plugin_entry()
-async def wait(self):
+@plugin_entry(timeout=0)
+async def wait(self, label=""):
     await self.export_push(export_type="text", text="begun")
     await self.run_update(progress=0.5, stage="waiting")
-    await asyncio.Future()
+    try:
+        await asyncio.Future()
+    finally:
+        self.logger.info("{} stopped waiting", label)
 
 @plugin_entry()
 async def big(self, size):

@@ -1,5 +1,6 @@
 import tomllib
 
+import httpx
 import pytest
 
 from support import wait_for
@@ -138,3 +139,9 @@ def test_putting_back_the_whole_config_saves_only_the_changes(server):
         assert tomllib.load(file) == {"search": {"timeout": 5}, "other": {"kept": 2}}
     for refused in ({"plugin": {"id": "else"}}, {"search": {"timeout": None}}):
         assert server.http.put("/plugin/demo/config", json={"config": refused}).status_code == 400
+
+
+def test_a_caller_that_hangs_up_cancels_its_call(server):
+    with pytest.raises(httpx.ReadTimeout):
+        server.http.post("/api/call/demo/wait", json={"label": "abandoned"}, timeout=1)
+    assert wait_for(lambda: "abandoned stopped" in server.cli("logs", "demo", "-n", "1").stdout)

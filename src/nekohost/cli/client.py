@@ -5,6 +5,7 @@ import json
 from typing import Any
 from urllib.parse import quote
 
+from nekohost.folder_lock import is_locked
 from nekohost.layout import Layout
 from nekohost.wire.errors import HostError
 
@@ -17,12 +18,14 @@ class Client:
 
     @classmethod
     def find(cls, layout: Layout) -> "Client | None":
-        """None if no host is running. One that was killed has left its address behind."""
+        """None if no host is serving. A killed one leaves its address, and its port to anyone."""
+        if not is_locked(layout):
+            return None
         try:
             address = json.loads(layout.address.read_bytes())
             client = cls(address["port"], address["token"])
             client._connection.connect()
-        except (FileNotFoundError, NotADirectoryError, ConnectionError):
+        except (FileNotFoundError, ConnectionError):
             return None
         return client
 

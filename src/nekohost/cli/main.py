@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -27,8 +28,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         arguments.run(arguments)
+        sys.stdout.flush()
     except HostError as error:
         print(f"{error.traceback}error: {error.message}", file=sys.stderr)
+        return 1
+    except BrokenPipeError:  # As in `nekohost logs x | head`. Python would complain at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         return 130

@@ -8,6 +8,7 @@ from msgspec import Raw
 from nekohost.host.bus import Bus
 from nekohost.host.catalog import Catalog
 from nekohost.host.deadlines import Deadlines
+from nekohost.host.dependencies import prerequisites
 from nekohost.host.errors import EntryError, HostError
 from nekohost.host.history import History
 from nekohost.host.ids import new_time
@@ -83,12 +84,10 @@ class Calls:
     async def _deliver(self, run: Run) -> Returned:
         context = self._prepare(run)
         plugin = self._catalog[run.plugin_id]
-        # A plugin may call its own entries while it starts or stops.
-        if not plugin.is_up and run.caller != f"plugin:{plugin.id}":
-            self._deadlines.set(run, run.timeout)  # A start has a time limit of its own.
-            await plugin.settled()
-            if not plugin.is_up:
-                raise _not_ready(plugin)
+        if not plugin.is_up and not self._is_awaited_by(plugin, run):
+            await self._wait_for_start(plugin, run)
+        if "conversations" in plugin.preference.denied_stores:
+            context.pop("latest_user_request", None)
         if run.cancel_requested_at is not None:
             raise HostError("CANCELED", "Execution cancelled")
 
@@ -103,6 +102,24 @@ class Calls:
         call = Call(run.event_type, run.entry_id, args, context, run.depth, not run.depth)
         return await plugin.runner.request(call)
 
+    def _is_awaited_by(self, plugin: Plugin, run: Run) -> bool:
+        """A call that stems from a plugin's own startup or shutdown cannot wait for its end."""
+        if not run.depth:
+            return False
+        reached, active = {f"plugin:{plugin.id}"}, self.history.active.values()
+        while more := {f"plugin:{r.plugin_id}" for r in active if r.caller in reached} - reached:
+            reached |= more
+        return run.caller in reached
+
+    async def _wait_for_start(self, plugin: Plugin, run: Run) -> None:
+        caller = self._catalog.get(run.caller.removeprefix("plugin:")) if run.depth else None
+        if caller and caller.is_starting and caller.id in prerequisites(self._catalog)[plugin.id]:
+            raise HostError("NOT_READY", f"Plugin '{plugin.id}' starts only after '{caller.id}'.")
+        self._deadlines.set(run, run.timeout)  # A start has a time limit of its own.
+        await plugin.settled()
+        if not plugin.is_up:
+            raise _not_ready(plugin)
+
     def _prepare(self, run: Run) -> Table:
         """Check the call, encode its arguments, and return its `_ctx`."""
         if run.depth > MAX_CALL_DEPTH:
@@ -116,7 +133,7 @@ class Calls:
             given = run.args.pop("_ctx")
             context |= given if isinstance(given, dict) else {}
             limit: object = context.get("entry_timeout")
-            if run.timeout is None and isinstance(limit, int | float) and limit > 0:
+            if run.timeout is None and isinstance(limit, int | float) and 0 < limit < 1e9:
                 run.timeout = limit
         try:
             run.encoded_args = to_msgpack(run.args)
@@ -150,7 +167,10 @@ class Calls:
 
     def _finish(self, run: Run, status: RunStatus) -> None:
         if status == "canceled":
-            run.error = HostError("CANCELED", "Execution cancelled")
+            plugin = self._catalog.get(run.plugin_id)
+            stopped = plugin and not plugin.is_up and run.cancel_requested_at is None
+            cause = f": plugin '{run.plugin_id}' was stopped or reloaded" if stopped else ""
+            run.error = HostError("CANCELED", f"Execution cancelled{cause}")
         run.status, run.task, run.args = status, None, {}
         run.finished_at = run.updated_at = time.time()
         self.history.finish(run, delivered=self._background.pop(run.id, None) is None)
@@ -168,7 +188,8 @@ def _time_limit(run: Run) -> float | None:
 
 
 def _not_ready(plugin: Plugin) -> HostError:
-    reason = plugin.problem.message if plugin.problem else f"Run `nekohost start {plugin.id}`."
+    remedy = f"Run `nekohost start {plugin.id}`." if plugin.enabled else "It is disabled."
+    reason = plugin.problem.message if plugin.problem else remedy
     message = f"Plugin '{plugin.id}' is not running ({plugin.status}). {reason}"
     return HostError(
         "NOT_READY", message, traceback=plugin.problem.traceback if plugin.problem else ""

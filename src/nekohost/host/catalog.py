@@ -39,12 +39,13 @@ class Catalog:
     def scan(self, paths: Sequence[Path]) -> None:
         """Each path is a plugin, which always starts, or a folder of plugins."""
         for path in paths:
-            if (path / MANIFEST_NAME).is_file():
+            if (path / MANIFEST_NAME).is_file() and _is_utf8(path):
                 self.add_folder(path).always_starts = True
             else:
                 recover_if_installed(path)
                 for manifest in sorted(path.glob(f"*/{MANIFEST_NAME}")):
-                    self.add_folder(manifest.parent)
+                    if _is_utf8(manifest):
+                        self.add_folder(manifest.parent)
 
     def add_folder(self, folder: Path) -> Plugin:
         """List the plugin in `folder`, broken or not. If its id is taken, return the holder."""
@@ -69,7 +70,7 @@ class Catalog:
         return plugin
 
     def discard(self, plugin: Plugin) -> None:
-        del self._plugins[plugin.id]
+        self._plugins.pop(plugin.id, None)
 
     def rival_for(self, plugin_id: str) -> Plugin | None:
         wanted = storage_key(plugin_id)
@@ -97,3 +98,12 @@ def _adopt(plugin: Plugin, found: Manifest | HostError) -> None:
         plugin.log.note("ERROR", error.message)
         plugin.set_status(Status.LOAD_FAILED, Problem(error.message))
     plugin.changed()
+
+
+def _is_utf8(path: Path) -> bool:
+    try:
+        str(path).encode()
+    except UnicodeEncodeError:
+        logger.warning("%a is ignored: its folder's name is not UTF-8. Rename it.", str(path))
+        return False
+    return True

@@ -7,13 +7,13 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self
 
+from nekohost.folder_lock import lock_folder
 from nekohost.host.bus import Bus
 from nekohost.host.calls import Calls
 from nekohost.host.catalog import Catalog
 from nekohost.host.config import Config
 from nekohost.host.conversation import Conversation
 from nekohost.host.errors import HostError
-from nekohost.host.folder_lock import lock_folder
 from nekohost.host.lifecycle import Lifecycle
 from nekohost.host.manifest import MANIFEST_NAME
 from nekohost.host.media import Media
@@ -186,7 +186,8 @@ class Host:
                 return config.snapshot()
 
         try:
-            snapshot = await asyncio.to_thread(save, plugin.config)
+            async with plugin.config_turn:
+                snapshot = await asyncio.to_thread(save, plugin.config)
         except HostError as error:
             plugin.log.note("WARNING", f"The config was not saved: {error}")
             raise

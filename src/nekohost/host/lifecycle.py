@@ -28,16 +28,19 @@ class Lifecycle:
         self._note = host.bus.note_lifecycle
         self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._up: set[str] = set()
+        self._is_open = False
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Plugins can be created inside this block. At its end they are all stopped."""
         services = self._host.services
         self._surroundings = surround(self._plan, services.serve, services.hear)
+        self._is_open = True
         try:
             with self._host.signals.plugin_changed.connected(self._note_status):
                 yield
         finally:
+            self._is_open = False
             self._note("server_shutdown_begin")
             await stop_in_order(list(filter(_is_local, self._host.plugins)), self.stop)
             await self._surroundings.launcher.close()
@@ -54,12 +57,16 @@ class Lifecycle:
         if _is_local(plugin) and (restart or not plugin.is_up):
             plugin = await self._reread(plugin)
         if not plugin.enabled:
+            await self.stop(plugin)  # Its manifest may have changed while it ran.
             message = f"Plugin '{plugin.id}' is disabled. Enable it in the manager."
             raise HostError("PLUGIN_DISABLED", message)
 
         async def begin() -> None:
             if restart or plugin.status is Status.CRASHED:
                 await plugin.runner.stop(to_restart=True)
+            if not self._is_open:
+                plugin.set_status(Status.STOPPED)
+                raise HostError("NOT_READY", "The host is closed.")
             plugin.runner.start()
 
         starting = "plugin_start_skipped" if plugin.is_up else "plugin_start_requested"

@@ -114,6 +114,8 @@ class Plugin:
         self.pages = PagesChanged(None, [])
         self.settings: Table | None = None
 
+        self.config_turn = asyncio.Lock()
+        """Held around config work on a thread, so that one plugin never fills the pool."""
         self._config: Config | None = None
         self._preferences = preferences
         self._signals = signals

@@ -51,7 +51,8 @@ class Services:
             case m.ReadSystemConfig():
                 return self._system_config()
             case m.ReadConfig():
-                return await asyncio.to_thread(_read_config, plugin.config, request)
+                async with plugin.config_turn:
+                    return await asyncio.to_thread(_read_config, plugin.config, request)
             case m.WriteConfig():
                 return await host.save_config(plugin, lambda config: config.write(request))
         raise HostError("FORBIDDEN", f"A plugin cannot ask for {type(request).__name__}.")

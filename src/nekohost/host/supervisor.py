@@ -1,6 +1,7 @@
 """Keeping one plugin's process alive: starting it, restarting it after a crash, stopping it."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -25,6 +26,8 @@ from nekohost.wire.messages import (
     Start,
     Stop,
 )
+
+logger = logging.getLogger(__name__)
 
 RESTART_DELAYS = (0, 0.25, 0.5, 1, 2, 4)
 """The wait after each crash in a row. One more, and the plugin is given up on."""
@@ -121,14 +124,21 @@ class Supervisor:
         while not self._stopping:
             began = time.monotonic()
             try:
-                ending = await self._live_once()
+                crash = f"Plugin '{self._plugin.id}' {await self._live_once()}"
             except _StartError as failure:
-                self._fail(failure.status, failure.problem)
+                if not crashes or failure.status is Status.LOAD_FAILED:
+                    self._fail(failure.status, failure.problem)
+                    return
+                crash = failure.problem.message.rstrip(".")  # What it needs may be free soon.
+            except Exception as error:  # Callers are waiting, so no fault may leave it starting.
+                if not self._stopping:
+                    logger.exception("Plugin '%s' could not be supervised.", self._plugin.id)
+                self._fail(Status.START_FAILED, Problem(f"The host could not start it: {error!r}"))
                 return
-            except TimeoutError:
-                return  # Stopped.
-            crashes = 1 if time.monotonic() - began > STEADY_SECONDS else crashes + 1
-            if not await self._recover(f"Plugin '{self._plugin.id}' {ending}", crashes):
+            else:
+                crashes = 0 if time.monotonic() - began > STEADY_SECONDS else crashes
+            crashes += 1
+            if not await self._recover(crash, crashes):
                 return
 
     async def _live_once(self) -> str:

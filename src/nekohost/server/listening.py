@@ -10,7 +10,7 @@ def listen(host: Host, port: int) -> socket.socket:
     try:
         listener = socket.create_server(("127.0.0.1", port), backlog=2048)
     except (OSError, OverflowError) as error:
-        message = f"Port {port} cannot be used: {error}. Choose another with --port."
+        message = f"Port {port} cannot be used ({error}). Choose another with --port."
         raise HostError("CONFLICT", message) from error
     # Inherited by each connection. asyncio does not set it on a socket that it was handed.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

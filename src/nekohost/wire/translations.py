@@ -1,6 +1,7 @@
 """A plugin's translated text. The plugin and the host resolve it by the same rules."""
 
 import logging
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -59,7 +60,7 @@ class PluginI18n:
 def load_translations(folder: Path, *, default_locale: str = "en") -> PluginI18n:
     """Read each `<locale>.json` in `folder`. One that cannot be used is logged and skipped."""
     messages = {}
-    for path in sorted(Path(folder).glob("*.json")):
+    for path in sorted(Path(folder).glob("*.json")) if os.path.isdir(folder) else ():  # noqa: PTH112
         try:
             messages[path.stem] = _read_catalog(path)
         except (OSError, ValueError, RecursionError) as error:

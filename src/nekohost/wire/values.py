@@ -17,8 +17,8 @@ UNENCODABLE = (TypeError, ValueError, OverflowError, RecursionError, msgspec.Msg
 
 def _simplify(value: Any) -> Any:
     """Reduce a type that msgspec does not know to one that it does."""
-    if value is None:  # As a key.
-        return "null"
+    if value is None or isinstance(value, bool):  # As a key.
+        return msgspec.json.encode(value).decode()
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     if hasattr(value, "tolist"):  # array, and numpy's arrays and scalars

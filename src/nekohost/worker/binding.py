@@ -4,16 +4,16 @@ import asyncio
 import contextvars
 import inspect
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from nekohost.wire.errors import EntryError
 from nekohost.wire.messages import Table
-from plugin.sdk.plugin.signature import argument_hints, keyword_parameters, model_in
+from plugin.sdk.plugin.signature import argument_hints, is_field, keyword_parameters, model_in
 
 # Generous, because a handler that timed out keeps its thread for as long as it runs.
 _THREADS = ThreadPoolExecutor(max_workers=512, thread_name_prefix="handler")
+_on_threads: set[Future[Any]] = set()
 
 
 class Binding:
@@ -26,6 +26,10 @@ class Binding:
         parameters = keyword_parameters(function)
         self._names = set(parameters)
         self._required = {name for name, each in parameters.items() if each.default is each.empty}
+        self._fields = {
+            name: each.default for name, each in parameters.items() if is_field(each.default)
+        }
+        self._required |= {name for name, field in self._fields.items() if field.is_required()}
         if hasattr(function, "__wrapped__"):
             # The wrapper may take keywords of its own, and supply some of the others itself.
             self._names |= keyword_parameters(function, follow_wrapped=False).keys()
@@ -45,11 +49,17 @@ class Binding:
             missing = sorted(self._required - keywords.keys())
             raise _refusal("missing required argument", dict.fromkeys(missing, ""))
 
+        for name, field in self._fields.items():
+            if name not in keywords:
+                keywords = {**keywords, name: field.get_default(call_default_factory=True)}
+
         if self._is_async:
             result = self._function(**keywords)
         else:
-            on_thread = partial(contextvars.copy_context().run, _run, self._function, keywords)
-            result = await asyncio.get_running_loop().run_in_executor(_THREADS, on_thread)
+            work = _THREADS.submit(contextvars.copy_context().run, _run, self._function, keywords)
+            _on_threads.add(work)
+            work.add_done_callback(_on_threads.discard)
+            result = await asyncio.wrap_future(work)
         while hasattr(type(result), "__await__"):
             result = await result
         return result
@@ -65,6 +75,12 @@ class Binding:
         if self._model_parameter:
             return {self._model_parameter: instance}
         return dict(instance.model_dump())
+
+
+async def wait_for_threads(seconds: float) -> None:
+    """A plain function cannot be cancelled, and may be in the middle of a write."""
+    if _on_threads:
+        await asyncio.to_thread(wait, list(_on_threads), seconds)
 
 
 def _run(function: Callable[..., Any], keywords: Table) -> Any:

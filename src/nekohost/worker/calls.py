@@ -32,7 +32,7 @@ class Calls:
         task = asyncio.current_task()
         assert task is not None
         self.in_flight.add(task)
-        current_call.set(CurrentCall(handler.meta, call.context, call.depth))
+        current_call.set(current := CurrentCall(handler.meta, call.context, call.depth))
         try:
             result = await self.invoke(handler, from_msgpack(call.args), call.context)
             if call.event_type == UI_CONTEXT:
@@ -48,6 +48,7 @@ class Calls:
             raise failure from None
         finally:
             self.in_flight.discard(task)
+            current.depth = 0  # Tasks that outlive the call are nested in nothing.
 
     def invoke(
         self, handler: EventHandler, args: Table, context: Table | None = None

@@ -43,7 +43,9 @@ class Link:
         self.notify = self._peer.notify
         self._forked = False
         self._turns = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_TURNS))
-        self._writing = threading.RLock()  # A finalizer may log in the middle of a write.
+        self._writing = threading.RLock()
+        self._unsent: deque[bytes] = deque()
+        self._mid_frame = False
 
         self._reading = threading.Lock()
         self._frames = FrameReader()
@@ -93,20 +95,30 @@ class Link:
         try:
             if patience and not select.select([], [self._socket], [], patience)[1]:
                 return "backpressure"
-            rest: bytes | memoryview = data
-            while True:
+            self._unsent.append(data)
+            # A signal handler or a finalizer that logs in the middle of a frame only queues.
+            while self._unsent and not self._mid_frame:
+                self._mid_frame = True
                 try:
-                    sent = self._socket.send(rest)
-                except BlockingIOError:
-                    select.select([], [self._socket], [])
-                    continue
-                if sent == len(rest):
-                    return None
-                rest = memoryview(rest)[sent:]
+                    self._send_all(self._unsent.popleft())
+                finally:
+                    self._mid_frame = False
+            return None
         except OSError:
             return "transport_error"
         finally:
             self._writing.release()
+
+    def _send_all(self, rest: bytes | memoryview) -> None:
+        while True:
+            try:
+                sent = self._socket.send(rest)
+            except BlockingIOError:
+                select.select([], [self._socket], [])
+                continue
+            if sent == len(rest):
+                return
+            rest = memoryview(rest)[sent:]
 
     def _read(self) -> None:
         with self._reading:

@@ -16,20 +16,24 @@ from plugin.sdk.plugin.results import Err, Ok
 
 MAX_RESULT_BYTES = MAX_FRAME_BYTES - 64 * KIB
 MAX_MESSAGE_CHARACTERS = 16 * KIB
+MAX_DETAILS_BYTES = 256 * KIB
 
+_SET_BY_THE_BASE = ("_NekoPluginBase__", "_PluginRouter__")
 _PLUMBING = (str(Path(__file__).parents[1]), "<frozen ")
 
 
 def encode_result(result: Any, as_json: bool) -> Returned:
     """Raises `EntryError` for an `Err`, and for a value that cannot travel."""
-    if isinstance(result, Ok):
+    while isinstance(result, Ok):
         result = result.value
     if isinstance(result, Err):
         raise entry_error(result.error)
     try:
         envelope = None
         if _is_envelope(result):
-            envelope, result = plain({**result, "data": None}), result.get("data")
+            # With no `data`, it only looks like an envelope, and all of it is the data.
+            envelope = plain({**result, "data": None})
+            result = result.get("data", result if result["success"] else None)
         data = to_json(result) if as_json else to_msgpack(result)
     except UNENCODABLE as error:
         reason = f"The result cannot be sent: {error}. Return dicts, lists, strings and numbers."
@@ -42,6 +46,8 @@ def encode_result(result: Any, as_json: bool) -> Returned:
 
 def entry_error(error: object, *, raised: bool = False) -> EntryError:
     """`error` is what an `Err` holds, or what a handler raised."""
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
     message, code, details = str(error) or type(error).__name__, None, None
     if isinstance(error, SdkError):
         code, details = getattr(error, "code", None), getattr(error, "details", None)
@@ -52,6 +58,8 @@ def entry_error(error: object, *, raised: bool = False) -> EntryError:
         message = f"Unexpected error: {message}"
     try:
         details = plain(details)
+        if (size := len(to_msgpack(details))) > MAX_DETAILS_BYTES:
+            raise ValueError(f"they are {size:,} bytes and the limit is {MAX_DETAILS_BYTES:,}")
     except UNENCODABLE as unencodable:
         details = valid(f"The details cannot be sent: {unencodable}")
     code_text = str(code.name if isinstance(code, Enum) else code or "INTERNAL")
@@ -67,6 +75,8 @@ def problem_of(error: BaseException, folder: str) -> Problem:
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
         cause = error.msg
+    if isinstance(error, AttributeError) and str(error.name).startswith(_SET_BY_THE_BASE):
+        cause = "the base class is not set up yet. Call super().__init__ first."
     own = [f"{file}, line {line}: " for file, line in places if Path(file).is_relative_to(folder)]
     message = f"{own[-1] if own else ''}{type(error).__name__}: {cause}"
     return Problem(valid(message[:MAX_MESSAGE_CHARACTERS]), _traceback(error))

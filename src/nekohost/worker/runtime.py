@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 from collections.abc import Awaitable, Coroutine
+from contextvars import Context
 from typing import Any
 
 from nekohost.wire.errors import HostError
@@ -21,12 +22,12 @@ from nekohost.wire.messages import (
     Table,
 )
 from nekohost.wire.values import plain, to_builtins
-from nekohost.worker.binding import Binding
+from nekohost.worker.binding import Binding, wait_for_threads
 from nekohost.worker.calls import Calls
 from nekohost.worker.logs import flush_output
 from nekohost.worker.outcomes import problem_of
 from plugin.sdk.plugin import Err, NekoPluginBase, PluginContext, unwrap
-from plugin.sdk.plugin.meta import EventHandler, EventMeta
+from plugin.sdk.plugin.meta import EventHandler, EventMeta, HandlerKey
 from plugin.sdk.plugin.signature import model_in, model_schema
 
 _BUILT_IN_EVENTS = (ENTRY, LIFECYCLE, "message", "timer")
@@ -43,6 +44,8 @@ class Runtime:
         self._calls = Calls(ctx, self._save_after if self._keeps_state else None)
         self._background: set[asyncio.Task[object]] = set()
         self._changing_config = asyncio.Lock()
+        self._announced = ctx.config_snapshot
+        self._ticking: set[HandlerKey] = set()
         if self._persist_mode != "off" and not self._keeps_state:
             ctx.logger.warning('State is not saved: set plugin_state.backend = "file" for that.')
         ctx.registry.announce()
@@ -72,34 +75,44 @@ class Runtime:
                 # Going on would save over what could not be read.
                 cause = self._report("Restoring the saved state", error)
                 raise HostError(cause.code, f"{cause.message} Mend or delete it.") from None
+        if restored and self._persist_mode == "off":
+            await self._ctx.state.clear()
         problem = await self._run_lifecycle("startup")
         if restored:
             problem = await self._run_lifecycle("unfreeze") or problem
-            if self._persist_mode == "off":
-                await self._ctx.state.clear()
         self._start_background_work()
         return problem
 
     def _start_background_work(self) -> None:
         if loop_started := getattr(self._plugin, "_on_command_loop_start", None):
             self._spawn(self._guarded("_on_command_loop_start", Binding(loop_started).call({})))
-        for handler in list(self._ctx.registry.active.values()):
+        registry, loop = self._ctx.registry, self._ctx.link.loop
+        for handler in list(registry.active.values()):
             meta = handler.meta
-            trigger = meta.extra.get("trigger_method", "auto")
-            if not meta.auto_start:
-                continue
-            if meta.event_type == "timer" and meta.extra.get("mode") == "interval":
-                self._spawn(self._tick(handler, meta.extra["seconds"]))
-            elif meta.event_type not in _BUILT_IN_EVENTS and trigger == "auto":
+            self._start_if_timer(meta)
+            is_custom = meta.event_type not in _BUILT_IN_EVENTS
+            if is_custom and meta.auto_start and meta.extra.get("trigger_method", "auto") == "auto":
                 self._spawn(self._run(handler, {}))
+        # A router may be mounted later, from any thread. Its timers are no part of that call.
+        registry.on_added = lambda added: loop.call_soon_threadsafe(
+            self._start_if_timer, added, context=Context()
+        )
 
-    async def _tick(self, timer: EventHandler, seconds: float) -> None:
-        while self._ctx.registry.active.get(timer.meta.key) is timer:
+    def _start_if_timer(self, meta: EventMeta) -> None:
+        is_timer = meta.event_type == "timer" and meta.extra.get("mode") == "interval"
+        if is_timer and meta.auto_start and meta.key not in self._ticking:
+            self._ticking.add(meta.key)
+            self._spawn(self._tick(meta.key, meta.extra["seconds"]))
+
+    async def _tick(self, key: HandlerKey, seconds: float) -> None:
+        while timer := self._ctx.registry.active.get(key):
             await self._run(timer, {})
             await asyncio.sleep(seconds)
+        self._ticking.discard(key)
 
     async def _stop(self) -> None:
         await _cancel(self._calls.in_flight | self._background)
+        await wait_for_threads(2 * _CANCELLATION_SECONDS)
         frozen = self._keeps_state and (LIFECYCLE, "freeze") in self._ctx.registry.active
         if frozen:
             await self._run_lifecycle("freeze")
@@ -113,14 +126,17 @@ class Runtime:
 
     async def _apply_config(self, snapshot: ConfigSnapshot) -> Problem | None:
         async with self._changing_config:
-            old = self._ctx.config_snapshot
+            # A write of the plugin's own may have brought this change along, unannounced.
+            overtaken = snapshot.revision < self._ctx.config_snapshot.revision
+            old = self._announced if overtaken else self._ctx.config_snapshot
             self._ctx.adopt_config(snapshot)
-            if self._ctx.config_snapshot.config == old.config:
+            self._announced = snapshot = self._ctx.config_snapshot
+            if snapshot.config == old.config:
                 return None
             configs = to_builtins({"old_config": old.config, "new_config": snapshot.config})
             problem = await self._run_lifecycle("config_change", **configs, mode="permanent")
             if problem and self._ctx.config_snapshot is snapshot:
-                self._ctx.config_snapshot = old
+                self._announced = self._ctx.config_snapshot = old
             return problem
 
     async def _save_after(self, meta: EventMeta) -> None:

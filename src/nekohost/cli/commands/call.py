@@ -9,7 +9,7 @@ from typing import Any
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
-from nekohost.coercion import allowed_types, from_text
+from nekohost.coercion import allowed_types, from_text, properties_of
 from nekohost.layout import Layout
 from nekohost.wire.errors import HostError
 
@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
         "plugin",
         metavar="PLUGIN",
         help="an id on the running host, or a plugin's folder to run on a temporary host "
-        "(with scratch data, unless --data is given)",
+        "(with scratch data, unless --data is given), whose log goes to stderr",
     )
     command.add_argument("entry", metavar="ENTRY", help="see `nekohost list PLUGIN`")
     command.add_argument(
@@ -72,21 +72,32 @@ async def _call_folder(arguments: argparse.Namespace) -> Any:
 
     from nekohost.host import Host, Run, run_views
     from nekohost.host.plugin_views import describe
+    from nekohost.log_files import LogLine, format_line
     from nekohost.wire.values import to_json
 
+    def show(logged: tuple[str, LogLine]) -> None:
+        sys.stderr.write(format_line(logged[1]))  # With scratch data, this is the only log.
+
     with tempfile.TemporaryDirectory(prefix="nekohost-", ignore_cleanup_errors=True) as scratch:
-        async with Host(arguments.plugin, data=arguments.data or scratch) as host:
-            plugin = next(each for each in host.plugins if each.always_starts)
-            if plugin.is_up and plugin.problem:
-                print(f"warning: {plugin.problem.message}", file=sys.stderr)
-            args = _entry_arguments(describe(plugin), arguments)
-            called = await host.calls.perform(Run(plugin.id, arguments.entry, args, caller="cli"))
-            return json.loads(to_json(run_views.envelope(called)))
+        host = Host(arguments.plugin, data=arguments.data or scratch)
+        with host.signals.logged.connected(show):
+            async with host:
+                plugin = next(each for each in host.plugins if each.always_starts)
+                run = Run(
+                    plugin.id,
+                    arguments.entry,
+                    _entry_arguments(describe(plugin), arguments),
+                    caller="cli",
+                )
+                await host.calls.perform(run)
+    if run.error:
+        run.error.traceback = ""  # The log has shown it.
+    return json.loads(to_json(run_views.envelope(run)))
 
 
 def _entry_arguments(plugin: dict[str, Any], arguments: argparse.Namespace) -> dict[str, Any]:
     entry = next((each for each in plugin["entries"] if each["id"] == arguments.entry), None)
-    properties = (entry and entry["input_schema"].get("properties")) or {}
+    properties = properties_of(entry["input_schema"]) if entry else {}
     args = {}
     for pair in arguments.pairs:
         name, equals, text = pair.partition("=")

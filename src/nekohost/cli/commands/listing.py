@@ -6,7 +6,7 @@ from typing import Any
 
 from nekohost.cli.client import Client
 from nekohost.cli.parsing import Commands
-from nekohost.coercion import allowed_types
+from nekohost.coercion import allowed_types, properties_of
 from nekohost.layout import Layout
 from nekohost.wire.errors import HostError
 
@@ -84,9 +84,9 @@ def _print_entries(plugin: dict[str, Any]) -> None:
     for entry in plugin["entries"]:
         print(f"\n{entry['id']}: {entry['description'] or entry['name']}")
         schema = entry["input_schema"]
-        for name, field in (schema.get("properties") or {}).items():
+        for name, field in properties_of(schema).items():
             notes = [" or ".join(sorted(allowed_types(field))) or "any"]
-            if name in (schema.get("required") or ()):
+            if isinstance(required := schema.get("required"), list) and name in required:
                 notes.append("required")
             if "default" in field:
                 notes.append(f"default {json.dumps(field['default'], ensure_ascii=False)}")

@@ -83,7 +83,7 @@ class Profiles:
         """None if the profile is unknown, or its path leaves the plugin's folders."""
         if name not in self.files:
             return None
-        given = Path(os.path.expandvars(self.files[name])).expanduser()
+        given = Path(os.path.expanduser(os.path.expandvars(self.files[name])))  # noqa: PTH111
         candidates = [((place / given).resolve(), place.resolve()) for place in self._places]
         inside = [path for path, place in candidates if path.is_relative_to(place)]
         return next((path for path in inside if path.exists()), inside[0] if inside else None)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from nekohost.folder_lock import lock_folder
 from nekohost.host.errors import HostError
-from nekohost.host.folder_lock import lock_folder
 from nekohost.host.host import Host
 from nekohost.host.libraries import discard_environments, prepare_libraries
 from nekohost.host.packages.installations import Installations
@@ -83,7 +83,9 @@ class Installer:
         storage = self._layout.storage_dir(plugin_id)
         async with self._exclusively():
             if folder := self._served().get(plugin_id):
-                message = f"{plugin_id} is not installed: the host serves it from {folder}."
+                node = self._host and self._host.plugins[plugin_id].node
+                source = f"the node {node}" if node else folder
+                message = f"{plugin_id} is not installed: the host serves it from {source}."
                 raise HostError("CONFLICT", message)
             if installed := installed_plugins(self._layout).get(plugin_id):
                 await self._remove(plugin_id, installed[0], keep_own=not remove_data)

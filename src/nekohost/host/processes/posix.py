@@ -27,30 +27,50 @@ class Launcher:
                 self._server = _ForkServer()
             ours, theirs = socket.socketpair()
             readable, writable = os.pipe()
-            pipe = os.fdopen(readable, "rb", buffering=0)
             try:
                 pid, exited = await self._server.start(python, theirs.fileno(), writable)
             except OSError:
                 ours.close()
-                pipe.close()
+                os.close(readable)
                 raise
             finally:
                 theirs.close()
                 os.close(writable)
 
-        output = asyncio.StreamReader()
-        transport, _ = await asyncio.get_running_loop().connect_read_pipe(
-            lambda: asyncio.StreamReaderProtocol(output), pipe
-        )
+        output = _Output(readable)
 
         async def kill() -> None:
             if not exited.done():  # After that, the number may be another process's.
                 await asyncio.to_thread(kill_tree, pid)
+            if not exited.done():
+                kill_group(pid)
 
-        return Process(pid, ours, output, exited, kill, transport.close)
+        return Process(pid, ours, output.stream, exited, kill, output.close)
 
     async def close(self) -> None:
         await self._server.close()
+
+
+class _Output:
+    """Not `connect_read_pipe`: uvloop closes its descriptor twice, which can hit another file."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.stream = asyncio.StreamReader()
+        self._descriptor = descriptor
+        self._loop = asyncio.get_running_loop()
+        os.set_blocking(descriptor, False)
+        self._loop.add_reader(descriptor, self._read)
+
+    def close(self) -> None:
+        self._loop.remove_reader(self._descriptor)
+        os.close(self._descriptor)
+
+    def _read(self) -> None:
+        if data := os.read(self._descriptor, 65536):
+            self.stream.feed_data(data)
+        else:
+            self._loop.remove_reader(self._descriptor)
+            self.stream.feed_eof()
 
 
 class _ForkServer:

@@ -2,15 +2,15 @@
 
 import asyncio
 import sqlite3
-import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from plugin.sdk.plugin.errors import SdkError, TransportError
 from plugin.sdk.plugin.results import Err, Ok, Result
-from plugin.sdk.plugin.store import KeyValueStore, KeyValueTable, connect, switched_off
+from plugin.sdk.plugin.store import KeyValueStore, KeyValueTable, connect, switched_off, unusable
 
 T = TypeVar("T")
 
@@ -23,7 +23,8 @@ class Session:
     def __init__(self, path: Path) -> None:
         self._connection = connect(path)
         self._connection.row_factory = sqlite3.Row
-        self._lock = threading.Lock()
+        # Its own: in a shared pool, those who wait for a lock could leave its holder no thread.
+        self._thread = ThreadPoolExecutor(max_workers=1)
 
     async def __aenter__(self) -> Self:
         return self
@@ -51,22 +52,22 @@ class Session:
             self._connection.rollback()
         self._connection.close()
 
-    async def _on_thread(self, operation: Callable[..., T], *args: Any) -> T:
-        def run() -> T:
-            with self._lock:  # A cancelled call may have left its statement running.
-                return operation(*args)
-
-        return await asyncio.to_thread(run)
+    def _on_thread(self, operation: Callable[..., T], *args: Any) -> Awaitable[T]:
+        return asyncio.wrap_future(self._thread.submit(operation, *args))
 
 
 class _ThreadedStore(KeyValueStore):
     """It shares its file with sessions, and must not block the loop while one of them writes."""
 
+    def __init__(self, table: KeyValueTable, *, enabled: bool) -> None:
+        super().__init__(table, enabled=enabled, switch=_SWITCH)
+        self._thread = ThreadPoolExecutor(max_workers=1)
+
     async def _run(
         self, if_disabled: Any, operation: Callable[..., T], *args: Any
     ) -> Result[T, SdkError]:
         if self.enabled:
-            return await asyncio.to_thread(self.attempt, operation, *args)
+            return await asyncio.wrap_future(self._thread.submit(self.attempt, operation, *args))
         return await super()._run(if_disabled, operation, *args)
 
 
@@ -77,7 +78,7 @@ class PluginDatabase:
         self.plugin_id = plugin_id
         self.path = Path(plugin_dir) / db_name
         table = KeyValueTable(self.path, "_plugin_kv_store")
-        self.kv = _ThreadedStore(table, enabled=enabled, switch=_SWITCH)
+        self.kv = _ThreadedStore(table, enabled=enabled)
 
     @property
     def enabled(self) -> bool:
@@ -90,7 +91,10 @@ class PluginDatabase:
     async def session(self) -> Result[Session, SdkError]:
         if not self.enabled:
             return Err(switched_off(_SWITCH))
-        return await asyncio.to_thread(self.kv.attempt, Session, self.path)
+        try:
+            return Ok(await asyncio.to_thread(Session, self.path))
+        except (sqlite3.Error, OSError) as error:
+            return Err(unusable(self.path, error))
 
     async def create_all(self) -> Result[None, SdkError]:
         """Make the file."""

@@ -36,7 +36,7 @@ class HostLink(Protocol):
     def request_blocking(self, request: Request[R], timeout: float | None) -> R: ...
 
 
-class CurrentCall(Struct, frozen=True):
+class CurrentCall(Struct):
     meta: EventMeta | None
     context: Table
     depth: int
@@ -44,7 +44,7 @@ class CurrentCall(Struct, frozen=True):
 
 current_call: ContextVar[CurrentCall] = ContextVar(
     "current_call",
-    default=CurrentCall(None, {}, 0),  # noqa: B039 - never changed in place
+    default=CurrentCall(None, {}, 0),  # noqa: B039 - this one is never changed
 )
 """The call that the running code serves. Tasks and threads that it starts inherit it."""
 

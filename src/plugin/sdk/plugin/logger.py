@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from typing import Any
 
@@ -29,6 +29,14 @@ def level_number(level: str | int) -> int:
     return levels[level.upper()]
 
 
+def _at(level: int, **defaults: Any) -> Callable[..., None]:
+    def log(self: "PluginLogger", msg: object = "", /, *args: Any, **fields: Any) -> None:
+        stacklevel = fields.pop("stacklevel", 1) + 1
+        self.log(level, msg, *args, **{**defaults, **fields, "stacklevel": stacklevel})
+
+    return log
+
+
 class PluginLogger(logging.LoggerAdapter[logging.Logger]):
     """Keywords that `logging` does not know, and bound ones, are added to the line."""
 
@@ -52,14 +60,12 @@ class PluginLogger(logging.LoggerAdapter[logging.Logger]):
         text = _render(msg, args, {**self._fields, **extra, **fields})
         self.logger.log(number, text, **options)
 
-    def trace(self, msg: object, *args: Any, **fields: Any) -> None:
-        self.log(logging.DEBUG, msg, *args, **{"stacklevel": 2, **fields})
-
-    def success(self, msg: object, *args: Any, **fields: Any) -> None:
-        self.log(logging.INFO, msg, *args, **{"stacklevel": 2, **fields})
-
-    def warn(self, msg: object, *args: Any, **fields: Any) -> None:
-        self.log(logging.WARNING, msg, *args, **{"stacklevel": 2, **fields})
+    trace = debug = _at(logging.DEBUG)
+    info = success = _at(logging.INFO)
+    warning = warn = _at(logging.WARNING)
+    error = _at(logging.ERROR)
+    exception = _at(logging.ERROR, exc_info=True)
+    critical = _at(logging.CRITICAL)
 
     def bind(self, **fields: Any) -> "PluginLogger":
         return PluginLogger(self.logger, {**self._fields, **fields}, self._exception)

@@ -19,7 +19,7 @@ class Pages:
     def set_static_ui(self, directory: Path, index_file: str, cache_control: str) -> bool:
         if not (directory / index_file).is_file():
             return False
-        self.static_ui = StaticUi(str(directory), index_file, cache_control)
+        self.static_ui = StaticUi(str(directory), str(index_file), str(cache_control or "no-cache"))
         self._announce()
         return True
 

@@ -1,17 +1,19 @@
 """The handlers that a plugin has at this moment, kept in step with the host's list."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+from msgspec import msgpack
 
 from nekohost.wire.limits import MAX_HANDLERS
 from nekohost.wire.messages import HandlerInfo, HandlersChanged
-from nekohost.wire.values import plain
+from nekohost.wire.values import UNENCODABLE, plain, to_msgpack
 from plugin.sdk.plugin.decorators import QUICK_ACTION_ATTR
 from plugin.sdk.plugin.discovery import discover
 from plugin.sdk.plugin.errors import ConflictError, ValidationError
 from plugin.sdk.plugin.hooks import Hook
 from plugin.sdk.plugin.link import HostLink
-from plugin.sdk.plugin.meta import EventHandler, HandlerKey
+from plugin.sdk.plugin.meta import EventHandler, EventMeta, HandlerKey
 from plugin.sdk.plugin.ui import UI_ACTION_META_ATTR
 
 Handlers = dict[HandlerKey, EventHandler]
@@ -25,6 +27,7 @@ class Registry:
         """What can be called."""
         self.hooks: list[Hook] = []
         """In the order in which they run."""
+        self.on_added: Callable[[EventMeta], object] | None = None
         self._link = link
         self._own: Handlers = {}
         self._own_hooks: list[Hook] = []
@@ -118,11 +121,21 @@ class Registry:
             else:
                 self.active[key] = winner
                 added.append(winner)
+                if self.on_added:
+                    self.on_added(winner.meta)
         if self._announcing and (added or removed):
             self._link.notify(HandlersChanged([_describe(h) for h in added], removed))
 
 
 def _describe(handler: EventHandler) -> HandlerInfo:
+    """Checked here, where the fault is the author's, because the host would refuse it."""
+    try:
+        return msgpack.decode(to_msgpack(_info(handler)), type=HandlerInfo)
+    except UNENCODABLE as error:
+        raise ValidationError(f"{handler.meta.id!r} is not declared validly: {error}.") from None
+
+
+def _info(handler: EventHandler) -> HandlerInfo:
     meta, function = handler
     palette = {"icon": None, "priority": 0} if meta.quick_action else None
     return HandlerInfo(

@@ -43,6 +43,11 @@ def argument_hints(function: Callable[..., Any]) -> dict[str, Any]:
     }
 
 
+def is_field(default: object) -> bool:
+    """Whether a parameter is written `n: int = Field(5, ge=1)`, as FastAPI has taught many."""
+    return hasattr(default, "get_default") and hasattr(default, "is_required")
+
+
 def model_in(hint: Any) -> Any:
     """The Pydantic model that `hint` is, also inside `Optional` or `Annotated`; else None."""
     if get_origin(hint) is Annotated:
@@ -72,8 +77,13 @@ def with_inferred_schemas(meta: EventMeta, function: Callable[..., Any]) -> Even
 def model_schema(hint: Any) -> Table:
     """Pydantic's schema for a type, with no `$ref` left: many clients cannot follow one."""
     from pydantic import TypeAdapter
+    from pydantic.json_schema import GenerateJsonSchema
 
-    schema = TypeAdapter(hint).json_schema()
+    class Lenient(GenerateJsonSchema):
+        def handle_invalid_for_json_schema(self, schema: object, error_info: str) -> Table:
+            return {}  # The type has no JSON form, so any value is allowed.
+
+    schema = TypeAdapter(hint).json_schema(schema_generator=Lenient)
     inlined: Table = _inline(schema, schema.pop("$defs", {}), ())
     return inlined
 
@@ -98,8 +108,16 @@ def _signature_schema(function: Callable[..., Any], hints: dict[str, Any]) -> Ta
     parameters = keyword_parameters(function)
     properties, required = {}, []
     for name, hint in hints.items():
-        properties[name] = _hint_schema(hint)
         default = parameters[name].default
+        if is_field(field := default):
+            hint = Annotated[hint, field]
+            is_required = field.is_required()
+            default = (
+                inspect.Parameter.empty
+                if is_required
+                else field.get_default(call_default_factory=True)
+            )
+        properties[name] = _hint_schema(hint)
         if default is inspect.Parameter.empty:
             required.append(name)
             continue
@@ -131,11 +149,12 @@ def _hint_schema(hint: Any) -> Table:
 
 def _other_schema(hint: Any) -> Table:
     from pydantic import PydanticUndefinedAnnotation, PydanticUserError
+    from pydantic_core import SchemaError
 
     try:
         return model_schema(hint)
-    except (PydanticUserError, PydanticUndefinedAnnotation):
-        return {}  # The type has no JSON form, so any value is allowed.
+    except (PydanticUserError, PydanticUndefinedAnnotation, SchemaError):
+        return {}
 
 
 def _description(notes: Iterable[object]) -> Table:

@@ -15,6 +15,7 @@ from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_msgpack, to_msgpack
 from plugin.sdk.plugin.errors import SdkError, TransportError, ValidationError
 from plugin.sdk.plugin.results import Err, Ok, Result
+from plugin.sdk.plugin.store import unusable
 
 T = TypeVar("T")
 
@@ -91,7 +92,7 @@ class PluginState:
                 return Ok(operation(*args))
             return Ok(await asyncio.wrap_future(self._writer.submit(operation, *args)))
         except (OSError, *UNENCODABLE) as error:
-            return Err(TransportError(f"{self.path} cannot be used: {error}."))
+            return Err(unusable(self.path, error))
 
     def _write(self, content: bytes) -> None:
         if self.backend == "file":

@@ -24,18 +24,20 @@ T = TypeVar("T")
 
 BUSY_SECONDS = 10
 _MISSING: Any = object()
+_switching_to_wal = threading.Lock()  # SQLite does not wait when two connections switch at once.
 
 
 def connect(path: Path, *, autocommit: bool = False) -> sqlite3.Connection:
     """Open a database for any thread. What it commits survives the death of the process."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    connection = sqlite3.connect(path, BUSY_SECONDS, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=BUSY_SECONDS, check_same_thread=False)
     if autocommit:
         connection.isolation_level = None
     try:
-        connection.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON"
-        )
+        with _switching_to_wal:
+            connection.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON"
+            )
     except sqlite3.Error:
         connection.close()
         raise
@@ -143,7 +145,7 @@ class KeyValueStore:
         except UnicodeEncodeError as error:
             return Err(ValidationError(f"The key is not valid text: {error}."))
         except (sqlite3.Error, OSError) as error:
-            return Err(TransportError(f"{self.table.path} cannot be used: {error}."))
+            return Err(unusable(self.table.path, error))
 
     async def _run(
         self, if_disabled: Any, operation: Callable[..., T], *args: Any
@@ -176,6 +178,10 @@ class PluginStore(KeyValueStore):
     async def close(self) -> Result[None, SdkError]:
         """Release the file. The next use opens it again."""
         return self.attempt(self.table.close)
+
+
+def unusable(path: Path, error: Exception) -> TransportError:
+    return TransportError(f"{path} cannot be used: {error}.")
 
 
 def switched_off(table: str) -> TransportError:
