@@ -1,19 +1,19 @@
-from pathlib import Path
-
 import pytest
 
 from browser import chromium, page  # noqa: F401
-from support import EXAMPLES, serve, write_plugin
+from support import EXAMPLES, ROOT, serve, write_plugin
+
+TESTS = ROOT / "tests"
 
 
 @pytest.fixture(scope="package")
 def served(tmp_path_factory):
-    """A host with Lab running, Focus Timer and Spare stopped, and Broken failed."""
+    """A host with Lab and Showcase running, Focus Timer and Spare stopped, and Broken failed."""
     root = tmp_path_factory.mktemp("manager")
     broken = write_plugin(root, id="broken", module="1 / 0")
     config = "[mail]\nhost = 'a'\nport = 25\n"
     write_plugin(root / "idle", id="spare", files={"config.example.toml": config})
-    paths = (Path(__file__).parent / "lab", broken, root / "idle", EXAMPLES)
+    paths = (TESTS / "manager/lab", TESTS / "pages/showcase", broken, root / "idle", EXAMPLES)
     with serve(root / "data", *paths) as server:
         assert server.plugin("lab")["status"] == "running"
         yield server

@@ -53,6 +53,13 @@ def test_a_stopped_plugins_panel_says_so_and_works_once_started(visit):
     expect(panel.get_by_text("Focusing")).to_be_visible()
 
 
+def test_a_static_page_works_inside_the_manager(visit):
+    panel = visit("/plugins/showcase?tab=panel&surface=main").frame_locator("iframe")
+    expect(panel.locator("output")).to_have_text("en")
+    press(panel, "Run")
+    expect(panel.locator("output")).to_have_text("reached through /runs")
+
+
 def test_a_dropped_package_is_installed_started_and_uninstalled(visit, served, tmp_path):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
@@ -102,7 +109,7 @@ def test_logs_arrive_live_and_a_filter_finds_a_line_under_a_flood(visit, served)
     served.call("lab", "log", message="hay", times=3000)
     served.call("lab", "log", message="the last straw")
     expect(log.get_by_text("the last straw")).to_be_in_viewport()
-    assert page.locator(".log-line").count() <= 200
+    assert page.locator(".log-line").count() <= 100
     page.get_by_label("Level").select_option("ERROR")
     expect(log).to_contain_text("<b>needle</b>")
     expect(log).not_to_contain_text("hay")

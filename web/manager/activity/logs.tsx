@@ -9,7 +9,7 @@ import { common } from "../shell/words.ts";
 import { SearchBox, View } from "../ui/view.tsx";
 import { LogBuffer, type Row } from "./log-buffer.ts";
 
-const PAGE = 200;
+const PAGE = 100;
 const LEVELS = ["DEBUG", "INFO", "WARNING", "ERROR"] as const;
 const RANKS: Record<string, number> = { TRACE: 0, DEBUG: 0, WARNING: 2, ERROR: 3, CRITICAL: 3 };
 
@@ -126,7 +126,7 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
           <Button
             tone="default"
             size="sm"
-            onClick={() => setLimit(limit + 2 * PAGE)}
+            onClick={() => setLimit(limit + 5 * PAGE)}
           >
             {t("earlier")}
           </Button>

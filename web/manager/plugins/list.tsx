@@ -78,13 +78,17 @@ export function PluginsView() {
         ? <EmptyState title={say("none")} description={say("advice")} />
         : !shown.length && <EmptyState title={common("noMatch")} />}
       <div class="plugin-grid">
-        {shown.map((plugin) => <SteadyCard key={plugin.id} plugin={plugin} />)}
+        {plugins.map((plugin) => (
+          <div key={plugin.id} hidden={!shown.includes(plugin)}>
+            <SteadyCard plugin={plugin} />
+          </div>
+        ))}
       </div>
     </View>
   );
 }
 
-/** Among hundreds of cards, only one whose plugin has changed is rendered again. */
+/** There may be hundreds, so only a change of its own plugin renders a card again. */
 function SteadyCard({ plugin }: { plugin: Plugin }) {
   return useMemo(() => <PluginCard plugin={plugin} />, [plugin]);
 }

@@ -26,6 +26,8 @@ from nekohost.wire.values import to_json
 router = APIRouter()
 
 PAUSE_SECONDS = 0.1
+FLOOD_ITEMS = 50
+FLOOD_PAUSE_SECONDS = 0.3
 BUS_PAUSE_SECONDS = 0.5
 MAX_RUNS = 200
 MAX_LOG_LINES = 1000
@@ -81,8 +83,9 @@ class Feed:
             self._tell("fresh", {"version": __version__, "data_folder": self._host.layout.root})
             while True:
                 await self._stirred.wait()
+                is_flood = len(self._lines) + len(self._run_ids) > FLOOD_ITEMS
                 yield self._take()
-                await asyncio.sleep(PAUSE_SECONDS)
+                await asyncio.sleep(FLOOD_PAUSE_SECONDS if is_flood else PAUSE_SECONDS)
 
     def _subscribe(self, subscriptions: ExitStack) -> None:
         signals, topics, keep = self._host.signals, self._topics, subscriptions.enter_context
