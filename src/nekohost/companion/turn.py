@@ -160,14 +160,11 @@ class Turn:
             return await self.offer.find(arguments)
         self.offer.remember(call.name)
         context = {"conversation_id": "default"}
-        if self.user_text and self._may_hear_user(item.plugin_id):
+        if self.user_text:
             context["latest_user_request"] = self.user_text
         return await self.toolbox.call(
             call.name, arguments, context=context, on_progress=show_progress
         )
-
-    def _may_hear_user(self, plugin_id: str) -> bool:
-        return "conversations" not in self.host.preferences.of(plugin_id).denied_stores
 
     def _record_calls(self, reply: "Reply", calls: list["ToolCall"], answers: list[Answer]) -> None:
         if not reply.text.strip():

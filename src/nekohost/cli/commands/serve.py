@@ -98,7 +98,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
         for plugin in host.plugins:
             plugin.changed()
         await host.ready()
-        if not len(host.plugins):
+        if not (len(host.plugins) or nats_url):
             print("There are no plugins yet. Try --examples, or `nekohost install`.", flush=True)
         await (until_unused(address.port) if arguments.while_used else asyncio.Future())
 
