@@ -7,9 +7,11 @@ import pytest
 from nekohost.cli.author.init import git
 from nekohost.cli.author.main import main
 from packages.samples import write_files
+from support import program
 
 
 def test_a_new_plugin_passes_its_release_check_and_its_own_tests(tmp_path, capfd):
+    program("git")
     folder = tmp_path / "插件" / "n.e.k.o_plugin_my_cat"
     assert main(["init", "my_cat", "--output", str(folder)]) == 0
     code = (folder / "__init__.py").read_text()

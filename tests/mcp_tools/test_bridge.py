@@ -115,7 +115,7 @@ def test_a_server_at_a_url_gets_its_headers_and_serves_other_plugins(server, bri
 
 
 def test_a_server_that_cannot_start_says_why(bridge):
-    with pytest.raises(HostError, match=r"'other' .* failed: .*(No such file|cannot find)"):
+    with pytest.raises(HostError, match=r"'other' .* failed: .*(No such file|WinError 2)"):
         bridge({"command": "no-such-program"})
 
 

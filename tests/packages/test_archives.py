@@ -1,6 +1,7 @@
 import hashlib
 import random
 import stat
+import sys
 import tomllib
 import unicodedata
 import zipfile
@@ -170,6 +171,7 @@ def test_clutter_and_what_the_author_excludes_do_not_ship(tmp_path):
     ]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Making a link needs a privilege")
 def test_a_link_in_a_folder_does_not_pull_in_an_outside_file(tmp_path):
     folder = write_plugin(tmp_path / "p")
     (tmp_path / "private").write_text("secret")

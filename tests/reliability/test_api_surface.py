@@ -81,7 +81,7 @@ def test_schemathesis_finds_no_server_error(server, tmp_path, long_run):
         '[parameters]\nplugin_id = { dictionary = "plugins", probability = 0.8 }\n'
     )
     command = [
-        *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
+        *(sys.executable, "-Xutf8", "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
         *("--header", f"Authorization: Bearer {server.token}", "--checks", "not_a_server_error"),
         *("--exclude-path-regex", NOT_FUZZED, "--phases", "fuzzing", "--seed", "1"),
         *("--max-examples", "200" if long_run else "10", "--generation-database", "none"),

@@ -127,7 +127,9 @@ def test_only_the_last_four_frames_are_kept_byte_for_byte(sdk, neko):
 
 
 def test_the_user_can_deny_a_plugin_the_private_stores(scripted, neko):
-    sdk = scripted("@message(id='m')\ndef listen(self, text): self.logger.info(text)")
+    sdk = scripted(
+        "@message(id='m')\ndef listen(self, text): self.logger.info(text)\n@plugin_entry()\ndef context(self, _ctx): return list(_ctx)"
+    )
     assert sdk("await self.bus.frames.get()") == []
     assert list(sdk.plugin.info["stores_read"]) == ["frames"]
     neko.do(neko.host.set_preference, "demo", denied_stores=["frames", "conversations", "memory"])
@@ -135,6 +137,7 @@ def test_the_user_can_deny_a_plugin_the_private_stores(scripted, neko):
         assert "has denied" in sdk.raises(f"await self.bus.{read}"), read
     neko.say("private")
     assert "private" not in sdk.plugin.logs
+    assert sdk.plugin.call("context", _ctx={"latest_user_request": "private"}) == ["run_id"]
 
 
 def test_a_watcher_hears_every_record_that_enters_or_slides_out(sdk, neko):

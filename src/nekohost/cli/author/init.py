@@ -50,6 +50,8 @@ def check_new_id(plugin_id: str) -> None:
 
 
 def git(folder: Path, *arguments: str) -> str:
+    if shutil.which("git") is None:
+        raise HostError("NOT_FOUND", "This needs git, which is not on PATH. Install it.")
     done = subprocess.run(
         ["git", *arguments], cwd=folder, capture_output=True, encoding="utf-8", errors="replace"
     )
