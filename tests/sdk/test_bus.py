@@ -127,9 +127,13 @@ def test_only_the_last_four_frames_are_kept_byte_for_byte(sdk, neko):
 
 
 def test_the_user_can_deny_a_plugin_the_private_stores(scripted, neko):
-    sdk = scripted(
-        "@message(id='m')\ndef listen(self, text): self.logger.info(text)\n@plugin_entry()\ndef context(self, _ctx): return list(_ctx)"
-    )
+    sdk = scripted("""
+        @message(id="m")
+        def listen(self, text): self.logger.info(text)
+
+        @plugin_entry()
+        def context(self, _ctx): return list(_ctx)
+    """)
     assert sdk("await self.bus.frames.get()") == []
     assert list(sdk.plugin.info["stores_read"]) == ["frames"]
     neko.do(neko.host.set_preference, "demo", denied_stores=["frames", "conversations", "memory"])

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from nekohost.cluster.agent import Agent
 from nekohost.cluster.broker import Broker
+from nekohost.folder_lock import lock_folder
 from nekohost.host.catalog import Catalog
 from nekohost.host.errors import HostError
-from nekohost.folder_lock import lock_folder
 from nekohost.host.host import checked_path
 from nekohost.host.launch import Plan, plan_launch, reread_manifest
 from nekohost.host.lifecycle import stop_in_order, surround
