@@ -83,7 +83,7 @@ export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
             <Inline gap={20}>
               <LifeSwitches plugin={plugin} />
             </Inline>
-            {!plugin.node && <MemoryLimit key={plugin.memory_limit_mb} plugin={plugin} />}
+            <MemoryLimit key={plugin.memory_limit_mb} plugin={plugin} />
           </Card>
           <Card title={common("access")}>
             <AccessChoices id={plugin.id} />

@@ -18,6 +18,7 @@ router = APIRouter()
 
 SHOWN_EXPORTS = 50
 EXPORT_PREVIEW_BYTES = 4000
+_LONG_FIELDS = ("error", "metrics", "result_refs")
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
@@ -92,15 +93,7 @@ async def download_export(run_id: str, export_id: str, host: CurrentHost) -> Res
 
 def _row(run: Run) -> Table:
     return {
-        "run_id": run.id,
-        "plugin_id": run.plugin_id,
-        "entry_id": run.entry_id,
-        "caller": run.caller,
-        "status": run.status,
-        "created_at": run.created_at,
-        "started_at": run.started_at,
-        "finished_at": run.finished_at,
-        "progress": run.progress.progress,
+        name: value for name, value in run_views.record(run).items() if name not in _LONG_FIELDS
     }
 
 
