@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any, get_args
 
 from nekohost import __version__
@@ -30,11 +31,14 @@ class Services:
     def __init__(self, host: "Host") -> None:
         self._host = host
 
-    async def serve(self, plugin: Plugin, request: m.Request[Any]) -> object:
+    def serve(self, plugin: Plugin, request: m.Request[Any]) -> Awaitable[object]:
+        if isinstance(request, m.CallPlugin):
+            return self._call(plugin, request)
+        return self._answer(plugin, request)
+
+    async def _answer(self, plugin: Plugin, request: m.Request[Any]) -> object:
         host = self._host
         match request:
-            case m.CallPlugin():
-                return await self._call(plugin, request)
             case m.ReadBus(query):
                 self._admit(plugin, query)
                 return host.bus.read(query)

@@ -17,6 +17,7 @@ from nekohost.server.access import Guard, load_token
 from nekohost.server.app import PAGE_ROUTERS, create_app
 from nekohost.server.origins import Origins, listen_for_pages
 from nekohost.server.pages.events import PageEvents
+from nekohost.server.protocol import Protocol
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ async def serving(host: Host, listener: socket.socket) -> AsyncIterator[Address]
 
     config = uvicorn.Config(
         Guard(main, pages, host, address.token, origins),
-        http="httptools",
+        http=Protocol,
         ws="none",
         lifespan="on",
         log_config=None,

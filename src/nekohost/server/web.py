@@ -13,6 +13,8 @@ from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json, to_json
 
 MAX_BODY_BYTES = MAX_FRAME_BYTES // 2
+ON_HANG_UP = "nekohost.on_hang_up"
+"""The key in a request's scope of a function to call when its connection ends."""
 
 
 async def host_of(request: Request) -> Host:

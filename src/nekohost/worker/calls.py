@@ -28,7 +28,9 @@ class Calls:
         self.in_flight: set[asyncio.Task[Any]] = set()
 
     async def serve(self, call: Call) -> Returned:
-        handler = self._find(call)
+        handler = self._ctx.registry.active.get((call.event_type, call.id))
+        if handler is None:
+            raise self._unknown(call)
         task = asyncio.current_task()
         assert task is not None
         self.in_flight.add(task)
@@ -62,16 +64,14 @@ class Calls:
             return HookedCall(hooks, meta, context or {}).run(binding, args)
         return binding.call(args, context)
 
-    def _find(self, call: Call) -> EventHandler:
+    def _unknown(self, call: Call) -> EntryError:
         active = self._ctx.registry.active
-        if handler := active.get((call.event_type, call.id)):
-            return handler
         known = [id for event_type, id in list(active) if event_type == call.event_type]
         noun = "entry" if call.event_type == ENTRY else f"{call.event_type} handler"
         nearest = difflib.get_close_matches(call.id[:200], known, n=1)
         advice = f" Did you mean {nearest[0]!r}?" if nearest else ""
         message = f"Plugin '{self._ctx.plugin_id}' has no {noun} {call.id[:200]!r}.{advice}"
-        raise EntryError("INTERNAL", message, {"unknown_entry": call.id}, cause="NotFoundError")
+        return EntryError("INTERNAL", message, {"unknown_entry": call.id}, cause="NotFoundError")
 
 
 def _panel_state(state: Any) -> Table:

@@ -19,6 +19,7 @@ MAX_MESSAGE_CHARACTERS = 16 * KIB
 MAX_DETAILS_BYTES = 256 * KIB
 
 _SET_BY_THE_BASE = ("_NekoPluginBase__", "_PluginRouter__")
+_ENVELOPE = {"success", "error", "time"}
 _PLUMBING = (str(Path(__file__).parents[1]), "<frozen ")
 
 
@@ -30,7 +31,11 @@ def encode_result(result: Any, as_json: bool) -> Returned:
         raise entry_error(result.error)
     try:
         envelope = None
-        if _is_envelope(result):
+        if (
+            isinstance(result, dict)
+            and result.keys() >= _ENVELOPE
+            and type(result["success"]) is bool
+        ):
             # With no `data`, it only looks like an envelope, and all of it is the data.
             envelope = plain({**result, "data": None})
             result = result.get("data", result if result["success"] else None)
@@ -103,12 +108,3 @@ def _without_plumbing(frames: Iterable[traceback.FrameSummary]) -> list[tracebac
         if kept or Path(frame.filename).parent.name not in ("asyncio", "futures", "importlib"):
             kept.append(frame)
     return kept
-
-
-def _is_envelope(result: object) -> bool:
-    return (
-        isinstance(result, dict)
-        and isinstance(result.get("success"), bool)
-        and "error" in result
-        and "time" in result
-    )

@@ -72,9 +72,9 @@ class Plugins:
         self, entry_ref: str, params: Arguments = None, *, timeout: float | None = None
     ) -> Result[Any, SdkError]:
         """Call "plugin:entry", and give its data."""
-        match str(entry_ref).split(":"):
-            case [plugin_id, entry_id] if plugin_id and entry_id:
-                return await self._call(plugin_id, ENTRY, entry_id, params, timeout)
+        plugin_id, _, entry_id = str(entry_ref).partition(":")
+        if plugin_id and entry_id:
+            return await self._call(plugin_id, ENTRY, entry_id, params, timeout)
         return Err(PluginCallError(f"{entry_ref!r} must be of the form 'plugin:entry'."))
 
     async def call_event(
@@ -115,7 +115,7 @@ class Plugins:
         context = {key: call.context[key] for key in _INHERITED_CONTEXT if key in call.context}
         try:
             check_timeout(timeout)
-            if params is not None and not isinstance(params, dict | Mapping):
+            if params is not None and not isinstance(params, (dict, Mapping)):
                 raise ValidationError(f"The arguments must be a dict, not {params!r}.")
             args = dict(params or ())
             request = CallPlugin(plugin_id, event_type, id, args, context, call.depth + 1, timeout)
