@@ -3,10 +3,10 @@
 import os
 import subprocess
 import tempfile
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from deno import find_deno_bin
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 ASSETS = "nekohost/server/assets"
@@ -28,9 +28,15 @@ class WebAssets(BuildHookInterface):
 
     def _build_into(self, folder: Path) -> None:
         subprocess.run(
-            [find_deno_bin(), "run", "--allow-all", "build.ts", folder],
+            [_deno(), "run", "--allow-all", "build.ts", folder],
             cwd=Path(self.root, "web"),
             # The system's certificates let the download work behind a company's proxy.
             env={"DENO_TLS_CA_STORE": "mozilla,system", **os.environ},
             check=True,
         )
+
+
+def _deno() -> Path:
+    """From the package's list of files: its own finder looks outside pip's build environment."""
+    files = metadata.files("deno") or ()
+    return Path(str(next(file.locate() for file in files if file.name in ("deno", "deno.exe"))))
