@@ -11,8 +11,9 @@ import msgspec
 import nats
 
 from bench.measure import IN_FLIGHT, Operation, Row, latency, side_by_side
-from bench.peers import ARGS
+from bench.peers import ARGS, mcp_stdio
 from bench.processes import NEKOHOST, PLUGINS, free_port, running, scratch, until_listening
+from bench.sizes import by_size
 from nekohost import Host
 from nekohost.cluster import join
 from nekohost.wire.loop import new_event_loop
@@ -44,7 +45,7 @@ async def rows() -> AsyncIterator[Row]:
             manifest = f'[plugin]\nid = "{id}"\nentry = "plugin.plugins.{id}:Holder"'
             (folder / id / "plugin.toml").write_text(manifest)
         nodes = {
-            "a": (PLUGINS / "echo", folder / "alone", folder / "paired"),
+            "a": (PLUGINS / "echo", PLUGINS / "probe", folder / "alone", folder / "paired"),
             "b": (folder / "paired",),
         }
         host = await stack.enter_async_context(Host(data=folder / "host"))
@@ -62,7 +63,12 @@ async def rows() -> AsyncIterator[Row]:
             return msgspec.msgpack.decode(reply.data)
 
         async with asyncio.timeout(60):
-            while [plugin.node for plugin in host.plugins if plugin.is_up] != ["a", "a", "a, b"]:
+            while [plugin.node for plugin in host.plugins if plugin.is_up] != [
+                "a",
+                "a",
+                "a, b",
+                "a",
+            ]:
                 await asyncio.sleep(0.05)
             while True:
                 with suppress(nats.errors.NoRespondersError):
@@ -77,6 +83,11 @@ async def rows() -> AsyncIterator[Row]:
             *(partial(_rate, partial(host.call, id, "hold")) for id in ("paired", "alone"))
         )
         yield Row("A 10 ms entry on two replicas", two, "one", one, faster_by=1.8, unit="/s")
+
+        async with mcp_stdio() as mcp:
+            fetch = partial(host.call, "probe", "rows")
+            async for row in by_size("a node", lambda size: fetch({"size": size}), mcp):
+                yield row
 
 
 async def _rate(operation: Operation) -> float:

@@ -57,19 +57,22 @@ async def rows() -> AsyncIterator[Row]:
                     ),
                 }
                 for name, fetch in interfaces.items():
-                    async for row in _by_size(name, fetch, mcp):
+                    async for row in by_size(name, fetch, mcp):
                         yield row
             yield await _beside_a_large_result(server)
 
 
-async def _by_size(name: str, fetch, mcp) -> AsyncIterator[Row]:
+async def by_size(name: str, fetch, mcp) -> AsyncIterator[Row]:
     for label, size in (("1 KB", KB), ("1 MB", MB)):
         theirs = partial(mcp, "rows", {"size": size})
         ours, peer = await side_by_side(
             partial(latency, partial(fetch, size)), partial(latency, theirs)
         )
-        target = 2 if name in ("`Host`", "HTTP") else None
-        yield Row(f"{label} through {name}", ours, "mcp stdio", peer, faster_by=target)
+        # These are several requests, MCP itself, or a whole process: at 1 KB that is all they time.
+        has_target = size > KB or name not in ("`/runs`", "MCP", "the CLI")
+        yield Row(
+            f"{label} through {name}", ours, "mcp stdio", peer, faster_by=2 if has_target else None
+        )
     (large,) = await side_by_side(partial(once, partial(fetch, 20 * MB)))
     yield Row(f"20 MB through {name}", large, "20 times 1 MB", 20 * ours, at_most=LINEAR)
 
