@@ -17,6 +17,11 @@ async def add(a: int, b: int, ctx: Context) -> int:
 
 
 @server.tool()
+def unusable(limit: int = 10**30) -> None:
+    """Its schema has a number that a plugin's may not."""
+
+
+@server.tool()
 def whoami() -> dict[str, object]:
     return {"pid": os.getpid(), "has_secret": os.environ.get("SECRET") == "hunter2-secret"}
 

@@ -10,7 +10,7 @@ import pytest
 from companion.provider import Provider, calls, image, images_in, results_in
 from nekohost.host import HostError
 from nekohost.layout import Layout
-from nekohost.mcp_client.connecting import read_entry
+from nekohost.mcp_client.connecting import ServerEntry, read_entry
 from nekohost.mcp_client.folders import write_folders
 from support import EXAMPLES, cli_command, is_alive, serve, wait_for
 
@@ -63,7 +63,9 @@ def test_its_tools_are_entries_with_schemas(server):
     assert entries["add"]["description"] == "Add two numbers"
     assert entries["add"]["input_schema"]["required"] == ["a", "b"]
     assert server.call("mcp_sample", "add", a=1, b=2)["data"] == {"result": 3}
-    assert "sample is up" in server.cli("logs", "mcp_sample").stdout
+    log = server.cli("logs", "mcp_sample").stdout
+    assert "sample is up" in log
+    assert "'unusable' is left out" in log
     assert server.http.get("/api/plugins/mcp_off").status_code == 404
 
 
@@ -73,6 +75,15 @@ def test_its_secrets_reach_the_server_alone(server):
     assert "the key [hidden] is wrong" in refusal
     for path in ("/plugins", "/plugin/mcp_sample/config"):
         assert SECRET not in server.http.get(path).raise_for_status().text
+
+
+def test_a_key_in_a_url_or_inside_another_secret_is_hidden():
+    entry = ServerEntry(
+        url="https://a.invalid/mcp?key=from%2Fthe-url",
+        env={"USER": "hunter2", "LOGIN": "hunter2:password"},
+    )
+    said = entry.without_secrets("from/the-url from%2Fthe-url hunter2:password")
+    assert said == "[hidden] [hidden] [hidden]"
 
 
 def test_its_tools_and_their_images_reach_the_companion(server, provider, tmp_path):

@@ -96,11 +96,18 @@ class Bridge(NekoPluginBase):
                 self.unregister_dynamic_entry(name)
         for name, tool in tools.items():
             if self._tools.get(name) != tool:
-                labels = tool.title or name, tool.description or ""
-                self.register_dynamic_entry(
-                    name, self._handler(name), *labels, tool.input_schema, timeout=CALL_SECONDS
-                )
+                self._register(tool)
         self._tools = tools
+
+    def _register(self, tool: types.Tool) -> None:
+        handler = self._handler(tool.name)
+        labels = tool.title or tool.name, tool.description or ""
+        try:
+            self.register_dynamic_entry(
+                tool.name, handler, *labels, tool.input_schema, timeout=CALL_SECONDS
+            )
+        except (SdkError, ValueError) as error:
+            self.logger.warning("The tool {!r} is left out: {}", tool.name, error)
 
     def _handler(self, name: str) -> Callable[..., Awaitable[Any]]:
         async def call(**arguments: Any) -> Any:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import unquote
 
 import anyio
 import msgspec
@@ -34,7 +35,9 @@ class ServerEntry(msgspec.Struct):
         """Errors tend to quote the URL or a header, and other plugins can read them."""
         values = [*self.env.values(), *self.headers.values()]
         words = [word for value in self.headers.values() for word in value.split()[1:]]
-        for secret in map(str, [self.url, *values, *words]):
+        query = [pair.partition("=")[2] for pair in self.url.partition("?")[2].split("&")]
+        secrets = map(str, [self.url, *values, *words, *query, *map(unquote, query)])
+        for secret in sorted(secrets, key=len, reverse=True):  # One may hold another.
             if len(secret) >= _SHORTEST_SECRET:
                 text = text.replace(secret, "[hidden]")
         return text
