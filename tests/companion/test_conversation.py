@@ -1,3 +1,4 @@
+import asyncio
 import io
 import json
 import os
@@ -11,6 +12,8 @@ from PIL import Image
 
 from companion.provider import KEY, Provider, calls, image, images_in, refuses, says
 from nekohost.companion.messages import count_tokens
+from nekohost.companion.model import Model
+from nekohost.companion.settings import Settings, SettingsFile
 from nekohost.host import HostError
 from support import wait_for
 
@@ -221,3 +224,19 @@ def test_files_of_a_newer_release_are_left_alone(chat, neko):
         with pytest.raises(HostError, match="newer nekohost"):
             attempt()
     assert settings.read_text() == '{"format": 2}'
+
+
+def test_a_key_saved_for_the_environments_server_goes_to_that_server_alone(tmp_path, monkeypatch):
+    path = tmp_path / "companion.json"
+    asyncio.run(SettingsFile(path).change({"url": "https://old.invalid/v1"}))
+    monkeypatch.setenv("NEKOHOST_MODEL_URL", "https://a.invalid/v1")
+    asyncio.run(SettingsFile(path).change({"key": KEY}))
+    assert SettingsFile(path).current.key == KEY
+    monkeypatch.setenv("NEKOHOST_MODEL_URL", "https://old.invalid/v1")
+    assert SettingsFile(path).current.key == ""
+
+
+def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
+    monkeypatch.setenv("all_proxy", "socks://127.0.0.1:1")
+    with pytest.raises(HostError, match="ALL_PROXY"):
+        Model(Settings(url="https://a.invalid/v1", model="any"))

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from companion.provider import image, images_in, says
-from nekohost.companion import transcript
+from companion.provider import image, images_in, refuses, says
+from nekohost.companion import inbox, transcript
+from nekohost.companion.turn import Turn
 from support import wait_for
 
 PUSHER = """
@@ -161,3 +162,58 @@ def test_a_flood_of_pushes_never_costs_the_conversation(chat, push, monkeypatch)
     for text in "abcd":
         push(text, visibility=["chat"], ai_behavior="blind")
     assert chat.texts() == ["keep me", "ok", "c", "d"]
+
+
+def test_a_push_that_the_model_fails_to_answer_is_shown(chat, provider, push):
+    provider.script(refuses(401))
+    push("Time for tea")
+    wait_for(lambda: chat.items("notice"))
+    assert [(i["status"], i["parts"][0]["text"]) for i in chat.items("push")] == [
+        ("unanswered", "Time for tea")
+    ]
+
+
+def test_a_push_that_expires_while_paced_is_shown_unless_it_was_meant_to(chat, push, monkeypatch):
+    monkeypatch.setattr(inbox, "RESPOND_SECONDS", 0.05)
+    chat.configure(unprompted_per_hour=0)
+    push("Enemy ahead", metadata={"expires_in_s": 0.01})
+    push("Already seen", visibility=["chat"])
+    push("Time for tea")
+    wait_for(lambda: "Time for tea" in chat.texts("push"))
+    assert chat.texts() == ["Already seen", "Time for tea"]
+
+
+def test_a_push_that_does_not_fit_waits_and_is_not_cut(chat, provider, push):
+    texts = [letter * 3000 for letter in "abc"]
+    with while_speaking(chat, provider):
+        for text in texts:
+            push(text)
+    wait_for(lambda: "ccc" in latest(provider))
+    assert all(text in str(provider.last) for text in texts)
+
+
+def test_an_unforeseen_failure_is_shown_and_later_pushes_are_answered(chat, push, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Turn, "run", lambda *_: 1 / 0)
+        push("first")
+        assert "ZeroDivisionError" in wait_for(lambda: chat.texts("notice"))[0]
+    push("second")
+    wait_for(lambda: chat.items("assistant"))
+
+
+def test_a_paced_plugin_cannot_crowd_out_the_one_that_is_due(chat, provider, push, load):
+    alarm = load(PUSHER, id="alarm")
+    chat.configure(unprompted_per_hour=1)
+    push("first")
+    wait_for(lambda: chat.items("assistant"))
+    for _ in range(3):
+        push("noise " * 1000, priority=9)
+    alarm.call("push", text="wake up")
+    wait_for(lambda: len(chat.items("assistant")) == 2)
+    assert latest(provider).endswith("wake up")
+
+
+def test_a_damaged_image_of_any_format_costs_only_itself(chat, provider, push):
+    push("see", parts=[{"type": "image", "data": image(format="QOI")[:15]}])
+    wait_for(lambda: chat.items("assistant"))
+    assert latest(provider).endswith("see")

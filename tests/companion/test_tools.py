@@ -169,6 +169,46 @@ def test_huge_results_are_cut_to_the_context(chat, provider, load):
     assert count_tokens(json.dumps(provider.last)) <= 16_200
 
 
+def test_a_turn_with_huge_results_is_still_remembered(chat, provider, load):
+    load("@plugin_entry()\nasync def dump(self): return 'x' * 20_000")
+    provider.script(calls(*[("demo__dump", {})] * 4), says("It is all x."))
+    chat.say("go")
+    chat.say("what did you say?")
+    assert provider.last["messages"][-2]["content"] == "It is all x."
+    assert count_tokens(json.dumps(provider.last)) <= 16_200
+
+
+def test_exports_that_are_meant_for_the_model_reach_it_filtered(chat, provider, load):
+    load("""
+        @plugin_entry(llm_result_fields=["summary"])
+        async def work(self, delivery: str):
+            found = {"summary": "For {MASTER_NAME}", "raw": "private"}
+            await self.export_push(export_type="text", text="private")
+            await self.export_push(export_type="text", text="private", reply=False)
+            await self.export_push(export_type="json", json_data=found, delivery=delivery)
+            return await self.finish(data={"summary": "private"}, reply=False)
+    """)
+    for delivery, reply in [("passive", ""), ("proactive", "ok")]:
+        provider.script(calls(("demo__work", {"delivery": delivery})))
+        assert chat.say("go") == reply
+    exported = [json.loads(result)["exports"] for result in results_in(provider.last)]
+    assert exported == [[{"json": {"summary": "For Ada"}}]] * 2
+    assert "private" not in str(provider.last)
+
+
+def test_a_result_of_the_kind_event_is_told_as_one(chat, provider, load):
+    load("""
+        @plugin_entry(metadata={"result_kind": "event"})
+        async def news(self, agent: dict):
+            return await self.finish(data="Rain", meta={"agent": agent})
+    """)
+    provider.script(
+        calls(*[("demo__news", {"agent": each}) for each in ({}, {"result_kind": "task_result"})])
+    )
+    chat.say("go")
+    assert results_in(provider.last) == ["[Event from plugin demo]\nRain", "Rain"]
+
+
 def test_what_a_provider_attaches_to_calls_is_given_back(chat, provider):
     signed = {"id": "a", "function": {"name": "x"}, "extra_content": {"signature": "s"}}
     same_index = [{"index": 0, **signed}, {"index": 0, "id": "b", "function": {"name": "y"}}]

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
@@ -48,8 +49,8 @@ class Companion:
         self.feed = Feed(Transcript(host.layout.own / "chat.db"))
         self._host = host
         self._memory = Memory(self.feed.transcript)
-        self._display = Display(host, self.feed.transcript)
-        self._inbox = Inbox(host)
+        self._display = Display(host, self.feed)
+        self._inbox = Inbox(host, self._display.show_unanswered)
         self._toolbox = Toolbox(host, "model")
         self._offer = Offer(self._toolbox)
         self._floor = asyncio.Lock()
@@ -159,29 +160,18 @@ class Companion:
             self._host.conversation.user_said(text)
 
     def _hear(self, push: Push) -> None:
-        message, has_model = push.message, self.settings.current.has_model
-        self._display.extend_allow_list(push)
-        if message.ai_behavior != "blind" and has_model:
+        self._display.hear(push)
+        if not self.settings.current.has_model:
+            self._display.show_unanswered(push)
+        elif push.message.ai_behavior != "blind":
             self._inbox.add(push)
-            if message.ai_behavior == "respond":
+            if push.message.ai_behavior == "respond":
                 self._news.set()
-        # With no model to pass it on, a reminder would otherwise reach nobody.
-        is_stranded = message.ai_behavior == "respond" and not (has_model or message.visibility)
-        if is_stranded or "chat" in message.visibility or message.message_type == "music_play_url":
-            try:
-                self._show_push(push, is_stranded)
-            except HostError as error:
-                self._host.plugins[push.plugin_id].log.note("ERROR", error.message)
-
-    def _show_push(self, push: Push, is_stranded: bool) -> None:
-        if parts := self._display.parts_of(push):
-            item = Item("push", parts, plugin_id=push.plugin_id, title=push.message.description)
-            item.status = "unanswered" if is_stranded else "done"
-            self.feed.add(item)
 
     async def _answer_pushes(self) -> None:
-        delay = None
+        delay = math.inf
         while True:
+            delay = min(delay, self._inbox.seconds_until_expiry())
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._news.wait(), delay)
             await asyncio.sleep(GATHER_SECONDS)
@@ -189,9 +179,8 @@ class Companion:
                 self._news.clear()
                 settings = self.settings.current
                 per_hour = settings.unprompted_per_hour if settings.has_model else 0
-                delay = self._inbox.seconds_until_due(per_hour)
-                if delay is not None:
-                    delay = max(delay, self._quiet_until - time.monotonic())
+                due = self._inbox.seconds_until_due(per_hour)
+                delay = max(due, self._quiet_until - time.monotonic())
                 if delay == 0:
                     self._inbox.charge(per_hour)
                     try:
@@ -214,6 +203,11 @@ class Companion:
         except HostError as error:
             self.feed.notice(error.message)
             raise
+        except Exception as error:  # Plugins' data and the provider's both pass through a turn.
+            logger.exception("A turn failed.")
+            failure = f"The turn failed with {type(error).__name__}. The host's log has more."
+            self.feed.notice(failure)
+            raise HostError("INTERNAL", failure) from error
         finally:
             self._speaking, self._quiet_until = None, time.monotonic() + PAUSE_SECONDS
             self._announce()
@@ -224,16 +218,21 @@ class Companion:
             raise self.settings.problem
         settings = _with_model(self.settings.current)
         budget = int(settings.context_tokens * _PUSH_SHARE)
-        pushed = await self._inbox.take(budget, vision=settings.vision)
+        pushes, pushed = await self._inbox.take(budget, vision=settings.vision)
         if pushed and message is None:
             self._host.conversation.add_turn("proactive_instruction", pushed.text)
         if not (opening := [each for each in (pushed, message) if each]):
             return
-        with self._memory.turn(opening, vision=settings.vision):
-            tools, text = (self._toolbox, self._offer), message.text if message else None
-            turn = Turn(self._host, settings, *tools, self.feed, self._memory, text, spoken)
-            async with aclosing(await _connect(settings)) as model:
-                await turn.run(model)
+        try:
+            with self._memory.turn(opening, vision=settings.vision):
+                tools, text = (self._toolbox, self._offer), message.text if message else None
+                turn = Turn(self._host, settings, *tools, self.feed, self._memory, text, spoken)
+                async with aclosing(await _connect(settings)) as model:
+                    await turn.run(model)
+        except Exception:
+            for push in () if spoken else pushes:
+                self._display.show_unanswered(push)
+            raise
 
 
 def _with_model(settings: Settings) -> Settings:

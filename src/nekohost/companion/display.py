@@ -1,12 +1,14 @@
-"""A push, as the parts of an item in the chat."""
+"""A push, as an item in the chat."""
 
 import re
 from collections import defaultdict
+from typing import Literal
 from urllib.parse import urlsplit
 
+from nekohost.companion.feed import Feed
 from nekohost.companion.inbox import bytes_of
-from nekohost.companion.transcript import Transcript, text_part
-from nekohost.host import Host
+from nekohost.companion.transcript import Item, text_part
+from nekohost.host import Host, HostError
 from nekohost.host.pushes import Push, fill_names
 from nekohost.wire.messages import Table
 
@@ -17,12 +19,36 @@ _PASSIVE_TYPE = re.compile(r"image/(png|jpeg|gif|webp|avif)|(audio|video)/[a-z0-
 
 
 class Display:
-    def __init__(self, host: Host, transcript: Transcript) -> None:
+    def __init__(self, host: Host, feed: Feed) -> None:
         self._host = host
-        self._transcript = transcript
+        self._feed = feed
         self._allowed: defaultdict[str, list[str]] = defaultdict(list)
 
-    def extend_allow_list(self, push: Push) -> None:
+    def hear(self, push: Push) -> None:
+        self._extend_allow_list(push)
+        if _is_for_chat(push):
+            self._show(push, "done")
+
+    def show_unanswered(self, push: Push) -> None:
+        """With no model to pass it on, a reminder would otherwise reach nobody."""
+        message = push.message
+        if message.ai_behavior == "respond" and not (message.visibility or _is_for_chat(push)):
+            self._show(push, "unanswered")
+
+    def _show(self, push: Push, status: Literal["done", "unanswered"]) -> None:
+        title = push.message.description
+        try:
+            if parts := self._parts_of(push):
+                item = Item("push", parts, plugin_id=push.plugin_id, title=title, status=status)
+                self._feed.add(item)
+        except HostError as error:
+            self._warn(push, error.message)
+
+    def _warn(self, push: Push, warning: str) -> None:
+        if plugin := self._host.plugins.get(push.plugin_id):
+            plugin.log.note("WARNING", warning)
+
+    def _extend_allow_list(self, push: Push) -> None:
         """Note the domains and URLs whose media this plugin may start playing."""
         for part in push.message.parts:
             if part.get("action") == "media_allowlist_add":
@@ -31,15 +57,14 @@ class Display:
                 allowed = dict.fromkeys([*added, *self._allowed[push.plugin_id]])
                 self._allowed[push.plugin_id] = list(allowed)[:MAX_ALLOWED_PER_PLUGIN]
 
-    def parts_of(self, push: Push) -> list[Table]:
+    def _parts_of(self, push: Push) -> list[Table]:
         shown = []
         for part in push.message.parts:
             try:
                 if part.get("action") != "media_allowlist_add":
                     shown.append(self._part(part, push.plugin_id))
             except ValueError as error:
-                warning = f"A part of a push is not shown: {error}."
-                self._host.plugins[push.plugin_id].log.note("WARNING", warning)
+                self._warn(push, f"A part of a push is not shown: {error}.")
         return shown
 
     def _part(self, part: Table, plugin_id: str) -> Table:
@@ -66,11 +91,15 @@ class Display:
             return _web_address(part.get("url"))
         mime = str(part.get("mime")).partition(";")[0].lower()
         mime = mime if _PASSIVE_TYPE.fullmatch(mime) else "application/octet-stream"
-        return self._transcript.add_media(data, mime, is_pushed=True)
+        return self._feed.transcript.add_media(data, mime, is_pushed=True)
 
     def _is_allowed(self, url: str, plugin_id: str) -> bool:
         name = f".{urlsplit(url).hostname}"
         return any(url == each or name.endswith(f".{each}") for each in self._allowed[plugin_id])
+
+
+def _is_for_chat(push: Push) -> bool:
+    return "chat" in push.message.visibility or push.message.message_type == "music_play_url"
 
 
 def _web_address(url: object) -> str:

@@ -2,8 +2,10 @@
 
 import asyncio
 import base64
+import math
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from nekohost.companion.messages import Message, count_tokens, shorten
@@ -24,6 +26,8 @@ class Cue:
     push: Push
     images: list[bytes]
     expires: float
+    is_fleeting: bool
+    """Whether its plugin gave it a lifetime, and so expects that it may go unheard."""
 
     @property
     def wants_reply(self) -> bool:
@@ -33,19 +37,23 @@ class Cue:
 class Inbox:
     """Whatever it has to drop is noted in the log of the plugin that pushed it."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, on_missed: Callable[[Push], object]) -> None:
+        """`on_missed` gets each push that waited in vain for a reply, and is not fleeting."""
         self._host = host
+        self._on_missed = on_missed
         self._waiting: list[Cue] = []
         self._rested_at: dict[str, float] = {}
         """When each plugin will have its whole burst back."""
+        self._paid_for: set[Cue] = set()
         self._overflow: Counter[str] = Counter()
 
     def add(self, push: Push) -> None:
         message = push.message
-        lifetime = message.metadata.get("expires_in_s")
-        if not (isinstance(lifetime, int | float) and lifetime > 0):
-            lifetime = RESPOND_SECONDS if message.ai_behavior == "respond" else float("inf")
-        cue = Cue(push, self._images_of(push), time.monotonic() + lifetime)
+        lifetime = message.metadata.get("expires_in_s", 0)
+        is_fleeting = isinstance(lifetime, int | float) and lifetime > 0
+        if not is_fleeting:
+            lifetime = RESPOND_SECONDS if message.ai_behavior == "respond" else math.inf
+        cue = Cue(push, self._images_of(push), time.monotonic() + lifetime, is_fleeting)
         if not (push.text.strip() or cue.images):
             return
         if key := message.coalesce_key:
@@ -58,47 +66,53 @@ class Inbox:
         if cue.images and not cue.wants_reply:
             self._forget_old_images()
 
-    def seconds_until_due(self, per_hour: int) -> float | None:
-        """When a waiting push may next set off a reply. None if none is waiting to."""
+    def seconds_until_due(self, per_hour: int) -> float:
+        """When a waiting push may next set off a reply. Infinite if none is waiting to."""
         self._sweep()
-        asking = {cue.push.plugin_id for cue in self._waiting if cue.wants_reply}
-        if not (asking and per_hour):
-            return None
-        return min(self._delay(plugin_id, per_hour) for plugin_id in asking)
+        asking = {cue.push.plugin_id for cue in self._waiting if cue.wants_reply and per_hour}
+        return min((self._delay(plugin_id, per_hour) for plugin_id in asking), default=math.inf)
+
+    def seconds_until_expiry(self) -> float:
+        return min((cue.expires for cue in self._waiting), default=math.inf) - time.monotonic()
 
     def charge(self, per_hour: int) -> None:
         """Count a reply against the plugins that are due one."""
-        for plugin_id in {cue.push.plugin_id for cue in self._waiting if cue.wants_reply}:
-            if self._delay(plugin_id, per_hour) == 0:
-                rested_at = max(self._rested_at.get(plugin_id, 0), time.monotonic())
-                self._rested_at[plugin_id] = rested_at + 3600 / per_hour
+        asking = [cue for cue in self._waiting if cue.wants_reply]
+        self._paid_for = {cue for cue in asking if self._delay(cue.push.plugin_id, per_hour) == 0}
+        for plugin_id in {cue.push.plugin_id for cue in self._paid_for}:
+            rested_at = max(self._rested_at.get(plugin_id, 0), time.monotonic())
+            self._rested_at[plugin_id] = rested_at + 3600 / per_hour
 
     def reset_pacing(self) -> None:
         self._rested_at.clear()
 
-    async def take(self, tokens: int, *, vision: bool) -> Message | None:
-        """As much of what waits as fits: by priority, then by arrival."""
+    async def take(self, tokens: int, *, vision: bool) -> tuple[list[Push], Message | None]:
+        """As many of the waiting pushes as fit, by priority and arrival, and their message."""
         self._sweep()
-        queue = sorted(self._waiting, key=lambda c: (not c.wants_reply, -c.push.message.priority))
-        lines: list[str] = []
-        images: list[tuple[str, bytes]] = []
-        for cue in queue:
-            line = self._line(cue, tokens // 2)
-            tokens -= count_tokens(line)
-            if lines and (tokens < 0 or len(images) + len(cue.images) > MAX_PICTURES):
+        ranked = sorted(self._waiting, key=lambda c: (not c.wants_reply, -c.push.message.priority))
+        lines: dict[Cue, str] = {}
+        room, image_room = tokens, MAX_PICTURES
+        # Those who paid for the turn come first, or a paced plugin could fill it.
+        for cue in sorted(ranked, key=lambda cue: cue not in self._paid_for):
+            line = self._line(cue, tokens)
+            room, image_room = room - count_tokens(line), image_room - len(cue.images)
+            if lines and min(room, image_room) < 0:
                 break
-            self._waiting.remove(cue)
-            lines.append(line)
-            images += [(cue.push.plugin_id, image) for image in cue.images if vision]
-        if not lines:
-            return None
+            lines[cue] = line
+        self._paid_for.clear()
+        self._waiting = [cue for cue in self._waiting if cue not in lines]
+        if not (taken := [cue for cue in ranked if cue in lines]):
+            return [], None
+        images = [(cue.push.plugin_id, image) for cue in taken for image in cue.images if vision]
         pictures = [await self._fit(plugin_id, image) for plugin_id, image in images]
-        return Message("user", "\n\n".join(lines), pictures=list(filter(None, pictures)))
+        text = "\n\n".join(lines[cue] for cue in taken)
+        message = Message("user", text, pictures=list(filter(None, pictures)))
+        return [cue.push for cue in taken], message
 
     def _line(self, cue: Cue, tokens: int) -> str:
         text = fill_names(cue.push.text, self._host.conversation.names) or "(an image)"
         label = "Event" if cue.wants_reply else "Background"
-        return f"[{label} from plugin {cue.push.plugin_id}]\n{shorten(text, max(tokens, 100))}"
+        return f"[{label} from plugin {cue.push.plugin_id}]\n{shorten(text, tokens)}"
 
     def _delay(self, plugin_id: str, per_hour: int) -> float:
         slack = (min(BURST, per_hour) - 1) * 3600 / per_hour
@@ -106,9 +120,12 @@ class Inbox:
 
     def _sweep(self) -> None:
         now = time.monotonic()
-        expired = Counter(cue.push.plugin_id for cue in self._waiting if cue.expires <= now)
+        expired = [cue for cue in self._waiting if cue.expires <= now]
         self._waiting = [cue for cue in self._waiting if cue.expires > now]
-        for plugin_id, count in expired.items():
+        for cue in expired:
+            if not cue.is_fleeting:
+                self._on_missed(cue.push)
+        for plugin_id, count in Counter(cue.push.plugin_id for cue in expired).items():
             self._warn(plugin_id, f"{count} of its pushes expired before the model could be asked.")
         for plugin_id, count in self._overflow.items():
             limit = f"at most {MAX_WAITING_PER_PLUGIN} wait for it. Give them a coalesce_key"

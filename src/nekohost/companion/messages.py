@@ -43,11 +43,12 @@ def shorten(text: str, tokens: int) -> str:
 
 
 def within_budget(turns: Sequence[list[Message]], tokens: int) -> list[Message]:
-    """The last turn, and as many whole turns before it as fit. No call loses its result."""
+    """The last turn, and as many turns before it as fit. No call loses its result."""
     *earlier, current = turns
     chosen = _squeezed(current, tokens)
     tokens -= sum(message.tokens for message in chosen)
-    for turn in reversed(earlier):
+    for whole in reversed(earlier):
+        turn = _squeezed(whole, tokens)
         tokens -= sum(message.tokens for message in turn)
         if tokens < 0:
             break
@@ -71,7 +72,7 @@ def for_request(system: str, messages: Sequence[Message]) -> list[Table]:
 
 
 def _squeezed(turn: list[Message], tokens: int) -> list[Message]:
-    """A turn that is too long by itself gives up tool results, the oldest first."""
+    """A turn that is too long gives up tool results, the oldest first."""
     excess = sum(message.tokens for message in turn) - tokens
     squeezed = []
     for message in turn:

@@ -80,12 +80,17 @@ class Model:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         is_local = urlsplit(settings.url).hostname in ("127.0.0.1", "localhost", "::1")
+        try:
+            http = openai.DefaultAsyncHttpxClient(trust_env=not is_local)
+        except (ImportError, ValueError, OSError) as error:
+            advice = "Check ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE in the host's environment."
+            raise self._failure(f"cannot be asked. {advice} ({error})") from None
         self._client = openai.AsyncOpenAI(
             base_url=settings.url,
             api_key=settings.key or "none",  # Without one, the client would send OPENAI_API_KEY.
             timeout=None,
             max_retries=0,  # Its own retries can wait for minutes without a word.
-            http_client=openai.DefaultAsyncHttpxClient(trust_env=not is_local),
+            http_client=http,
         )
 
     async def aclose(self) -> None:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import struct
 from dataclasses import dataclass, field
 
 from nekohost.host.conversation import FrameSource
@@ -18,8 +19,8 @@ MAX_TOOL_IMAGE_BASE64 = 2 * MIB
 TOOL_IMAGE_BUDGET_BASE64 = 500 * KIB
 MAX_CAPTION_CHARACTERS = 2000
 
-UNREADABLE = (ValueError, OSError, SyntaxError)
-"""What base64 and Pillow raise for bytes that are no image."""
+UNREADABLE = (ValueError, OSError, SyntaxError, RuntimeError, LookupError, TypeError, struct.error)
+"""What base64 and Pillow's decoders raise for bytes that are no image."""
 
 
 @dataclass(eq=False)

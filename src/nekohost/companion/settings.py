@@ -50,7 +50,7 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
 
 
 class SettingsFile:
-    """The environment's variables win over the file, and are never written to it."""
+    """The environment's variables win over the file. Its key is never written there."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -93,6 +93,8 @@ class SettingsFile:
         if self.problem:
             raise self.problem
         own = {key: value for key, value in changes.items() if key not in self._from_environment}
+        if own.get("key") and "url" in self._from_environment:
+            own["url"] = self._from_environment["url"]  # So that the key stays with its server.
         try:
             return _changed(self._saved, own)
         except ValueError as error:

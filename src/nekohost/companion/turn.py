@@ -127,7 +127,7 @@ class Turn:
         finally:
             stopped = failure("CANCELED", "The user stopped this call.")
             self._record_calls(reply, calls, answers + [stopped] * (len(calls) - len(answers)))
-        return any(answer.delivery == "proactive" for answer in answers)
+        return any(answer.wants_reply for answer in answers)
 
     async def _call(self, call: "ToolCall") -> Answer:
         tool = self.toolbox.get(call.name)
@@ -177,20 +177,19 @@ class Turn:
         pictures = []
         for recorded, answer in zip(request.extra["tool_calls"], answers, strict=True):
             if answer.delivery == "silent":
-                answer = Answer("Done. Do not mention it.")
+                answer = Answer("Done. Do not mention it.", exports=answer.exports)
             if answer.pictures and not self.settings.vision:
                 answer.image_warnings = ["The images were dropped: this model cannot see."]
             elif answer.delivery == "proactive":
                 pictures += answer.pictures
-            text = self._result_text(answer)
+            text = shorten(answer.text, int(self.settings.context_tokens * _RESULT_SHARE))
+            if answer.event_from:
+                text = f"[Event from plugin {answer.event_from}]\n{text}"
             self._messages.append(Message("tool", text, {"tool_call_id": recorded["id"]}))
         if pictures := pictures[:MAX_PICTURES]:  # Providers take images from the user alone.
             labels = (f"[Image from tool {p.metadata['tool_name']}] {p.caption}" for p in pictures)
             self._messages.append(Message("user", "\n".join(labels).strip(), pictures=pictures))
         self.memory.save()
-
-    def _result_text(self, answer: Answer) -> str:
-        return shorten(answer.text, int(self.settings.context_tokens * _RESULT_SHARE))
 
 
 def _arguments_of(call: "ToolCall") -> Table | None:

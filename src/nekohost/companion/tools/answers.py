@@ -8,7 +8,7 @@ from nekohost.companion.pictures import Picture, read_tool_images
 from nekohost.companion.tools.tool import Tool
 from nekohost.host import EntryError, HostError, Run, run_views
 from nekohost.host.pushes import fill_names
-from nekohost.wire.messages import Names, Table
+from nekohost.wire.messages import Export, Names, Table
 from nekohost.wire.values import to_json
 
 _HOST_CODES = {"TIMEOUT": "TOOL_TIMEOUT", "NOT_READY": "PLUGIN_NOT_RUNNING"}
@@ -20,12 +20,23 @@ class Answer:
     is_error: bool = False
     delivery: str = "proactive"
     """Or "passive", for the character to know without speaking, or "silent"."""
+    event_from: str = ""
+    """Its plugin's id, if it is news rather than the outcome of a task."""
+    exports: list[Table] = field(default_factory=list)
+    """What the handler exported for the model."""
+    exports_want_reply: bool = False
     pictures: list[Picture] = field(default_factory=list)
     image_warnings: list[str] = field(default_factory=list)
 
     @property
+    def wants_reply(self) -> bool:
+        return self.delivery == "proactive" or self.exports_want_reply
+
+    @property
     def text(self) -> str:
         notes: Table = {"is_error": True} if self.is_error else {}
+        if self.exports:
+            notes["exports"] = self.exports
         if self.image_warnings:
             notes["_image_warnings"] = self.image_warnings
         value = {"output": self.output, **notes} if notes else self.output
@@ -54,14 +65,37 @@ async def answer_of(run: Run, tool: Tool, names: Names) -> Answer:
     finished = (run.returned and run.returned.envelope) or {}
     if data is None:
         data = finished.get("message") or None
-    if isinstance(data, dict):
-        for key in ("summary", "detail"):
-            if isinstance(data.get(key), str):
-                data[key] = fill_names(data[key], names)
+    data = _with_names(data, names)
     answer = await _unwrap(data, tool) if _is_tool_envelope(data, tool) else Answer(data)
     if not answer.is_error:
-        answer.delivery = _delivery(finished)
+        agent = _for_agent(finished.get("meta"))
+        answer.delivery = _delivery(agent)
+        if run.handler and (run.handler.metadata | agent).get("result_kind") == "event":
+            answer.event_from = run.plugin_id
+        for _, _, export in run.exports:
+            if (agent := _for_agent(export.metadata)).get("include"):
+                answer.exports.append(_export_view(export, run, names))
+                answer.exports_want_reply |= _delivery(agent) == "proactive"
     return answer
+
+
+def _with_names(data: Any, names: Names) -> Any:
+    if not isinstance(data, dict):
+        return data
+    texts = [key for key in ("summary", "detail") if isinstance(data.get(key), str)]
+    return data | {key: fill_names(data[key], names) for key in texts}
+
+
+def _export_view(export: Export, run: Run, names: Names) -> Table:
+    """Bytes are of no use to a model, so it is told only what they are."""
+    shown = ("label", "description", "mime", "text", "url", "binary_url")
+    view = {name: value for name in shown if (value := getattr(export, name))}
+    if (data := export.json) is not None:
+        fields = run.handler and run.handler.llm_result_fields
+        if fields and isinstance(data, dict):
+            data = {name: data[name] for name in fields if name in data}
+        view["json"] = _with_names(data, names)
+    return view
 
 
 def _is_tool_envelope(data: object, tool: Tool) -> bool:
@@ -90,10 +124,12 @@ async def _unwrap(envelope: Table, tool: Tool) -> Answer:
     return answer
 
 
-def _delivery(finished: Table) -> str:
-    match finished:
-        case {"meta": {"agent": {"delivery": "proactive" | "passive" | "silent" as delivery}}}:
-            return str(delivery)
-        case {"meta": {"agent": {"reply": False}}}:
-            return "silent"
-    return "proactive"
+def _for_agent(meta: object) -> Table:
+    agent = meta.get("agent") if isinstance(meta, dict) else None
+    return agent if isinstance(agent, dict) else {}
+
+
+def _delivery(agent: Table) -> str:
+    if agent.get("delivery") in ("proactive", "passive", "silent"):
+        return str(agent["delivery"])
+    return "silent" if agent.get("reply") is False else "proactive"

@@ -133,6 +133,7 @@ def _result(answer: Answer) -> types.CallToolResult:
         if picture.caption:
             content.append(types.TextContent(text=picture.caption))
     # Some clients show the model only the structured part if there is one, so it must be all.
-    is_all = isinstance(answer.output, dict) and not (answer.pictures or answer.image_warnings)
+    has_more = answer.pictures or answer.image_warnings or answer.exports
+    is_all = isinstance(answer.output, dict) and not has_more
     structured = {"structured_content": answer.output} if is_all else {}
     return types.CallToolResult(content=content, is_error=answer.is_error, **structured)
