@@ -38,6 +38,12 @@ async def upload(self):
     return await self.ctx.images.upload(file.getvalue(), timeout=30)
 
 @plugin_entry()
+def publish(self, name):
+    self.data_path("site").mkdir(parents=True, exist_ok=True)
+    self.data_path("site", name).write_text(f"This is {name}.")
+    return self.register_static_ui(self.data_path("site"))
+
+@plugin_entry()
 async def port(self):
     return os.environ["NEKO_USER_PLUGIN_SERVER_PORT"]
 """

@@ -1,3 +1,4 @@
+import errno
 import json
 import socket
 import sys
@@ -5,6 +6,8 @@ import sys
 import psutil
 import pytest
 
+from nekohost import Host, HostError
+from nekohost.server.listening import listen
 from support import EXAMPLES, cli, is_alive, serve, wait_for, write_plugin
 
 
@@ -102,3 +105,13 @@ def test_workers_die_with_a_killed_host_and_a_new_host_needs_no_cleanup(tmp_path
     assert "No host is running" in server.cli("stop", "busy").stderr
     with serve(tmp_path / "data", *folders, env={"NEKOHOST_TOKEN": "chosen"}) as server:
         assert (server.token, server.plugin("busy")["status"]) == ("chosen", "running")
+
+
+def test_a_port_that_the_system_forbids_is_named_with_the_option(tmp_path, monkeypatch):
+    def forbid(self, address):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    host = Host(data=tmp_path)
+    monkeypatch.setattr(socket.socket, "bind", forbid)
+    with pytest.raises(HostError, match=r"Port 48916 .*Access is denied.*--port"):
+        listen(host, 48916)
