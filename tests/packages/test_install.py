@@ -180,12 +180,14 @@ async def test_changed_data_wins_and_changed_code_is_set_aside(layout, release):
 
 
 async def test_a_folder_that_was_put_there_by_hand_keeps_its_data(layout, release):
-    write_plugin(layout.installed / "demo", files={"login.json": "mine", "stale.py": ""})
+    files = {"login.json": "mine", "stale.py": "", "vendor/old-1.0.dist-info/METADATA": ""}
+    write_plugin(layout.installed / "demo", files=files)
 
     await install(layout, release("2.0.0"))
 
     now = read_files(layout.installed / "demo")
     assert (now["login.json"], "stale.py" in now) == (b"mine", False)
+    assert not (layout.installed / "demo/vendor").exists()
 
 
 async def test_uninstalling_keeps_the_data_for_a_later_install(layout, release):

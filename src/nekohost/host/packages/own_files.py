@@ -83,7 +83,9 @@ def _digest(path: Path) -> str:
 
 
 def _is_code(name: str) -> bool:
-    return Path(name).suffix in _CODE_SUFFIXES or name in (MANIFEST_NAME, "pyproject.toml")
+    """All of a vendored library is: its metadata alone would pass for the library."""
+    is_manifest = name in (MANIFEST_NAME, "pyproject.toml")
+    return is_manifest or name.startswith("vendor/") or Path(name).suffix in _CODE_SUFFIXES
 
 
 def _has_room(target: Path) -> bool:
