@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import aclosing, closing
 
 import pytest
 from PIL import Image
@@ -15,6 +15,7 @@ from nekohost.companion.messages import count_tokens
 from nekohost.companion.model import Model
 from nekohost.companion.settings import Settings, SettingsFile
 from nekohost.host import HostError
+from nekohost.server.routes.chat import _events as chat_events
 from support import wait_for
 
 
@@ -163,6 +164,29 @@ def test_a_stalled_stream_is_given_up(chat, provider):
     provider.script(says(b": keep-alive\n\n", threading.Event()))
     with pytest.raises(HostError, match=r"silent for 0\.3 s"):
         chat.say("hello")
+
+
+def test_empty_chunks_do_not_keep_a_stalled_stream_alive(chat, provider):
+    class Pause(threading.Event):
+        def wait(self, timeout):
+            super().wait(0.05)
+
+    chat.configure(timeout_seconds=0.3)
+    provider.script(says(*[{"role": "assistant", "content": ""}, Pause()] * 100))
+    with pytest.raises(HostError, match="silent"):
+        chat.say("hello")
+
+
+def test_a_viewer_that_falls_behind_starts_over_instead_of_piling_up(chat, neko):
+    async def watch():
+        async with aclosing(chat_events(chat.companion)) as events:
+            await anext(events)
+            for _ in range(40):
+                chat.companion.feed.events.emit({"type": "delta", "id": 1, "text": "x" * 500_000})
+            return await anext(events)
+
+    batch = neko.do(watch)
+    assert (len(batch) < 1000, b'"history"' in batch) == (True, True)
 
 
 def test_an_endless_tool_loop_is_stopped(chat, provider):

@@ -47,7 +47,8 @@ class Reply:
     finish_reason: str | None = None
     _open_calls: dict[object, ToolCall] = field(default_factory=dict)
 
-    def take(self, choice: Table) -> None:
+    def take(self, choice: Table) -> bool:
+        """False for an empty chunk, which some servers send for as long as they are stalled."""
         delta = choice.get("delta") or {}
         text = _text(delta.get("content") or delta.get("refusal"))
         self.text += text
@@ -56,6 +57,7 @@ class Reply:
             self._take_call(piece)
         self.finish_reason = choice.get("finish_reason") or self.finish_reason
         self.on_chunk(text)
+        return any(value for field_name, value in delta.items() if field_name != "role")
 
     @property
     def size(self) -> int:
@@ -131,8 +133,8 @@ class Model:
             async with stream:
                 async for chunk in stream:
                     for choice in chunk.choices or ():
-                        reply.take(choice.to_dict(warnings=False))
-                        silence.reschedule(loop.time() + patience)
+                        if reply.take(choice.to_dict(warnings=False)):
+                            silence.reschedule(loop.time() + patience)
                     if reply.size > MAX_REPLY_CHARACTERS:
                         raise self._failure(f"wrote over {MAX_REPLY_CHARACTERS:,} characters.")
         if reply.finish_reason is None:

@@ -13,11 +13,12 @@ from fastapi.responses import StreamingResponse
 from nekohost.companion import Companion
 from nekohost.host import HostError
 from nekohost.server.web import Json, json_body, read_object
+from nekohost.wire.limits import MIB
 from nekohost.wire.messages import Table
 from nekohost.wire.values import to_json
 
 PAGE_ITEMS = 100
-MAX_UNSENT_EVENTS = 5000
+MAX_UNSENT_BYTES = 8 * MIB
 
 _SETTINGS = json_body({"type": "object"}, required=False)
 _MESSAGE = json_body(
@@ -123,28 +124,30 @@ def _page(companion: Companion, limit: int = PAGE_ITEMS, before: int | None = No
 
 async def _events(companion: Companion) -> AsyncIterator[bytes]:
     """A viewer that falls far behind starts again from the history."""
-    unsent: list[bytes] = []
+    unsent = bytearray()
     arrived = asyncio.Event()
 
     def hear(event: Table) -> None:
-        if len(unsent) < MAX_UNSENT_EVENTS:
-            unsent.append(b"data: " + to_json(event) + b"\n\n")
+        if len(unsent) < MAX_UNSENT_BYTES:
+            unsent.extend(_encoded(event))
             arrived.set()
 
-    def start_over() -> None:
-        unsent.clear()
-        try:
-            hear({"type": "history", **_page(companion)})
-        except HostError as error:
-            hear({"type": "history", "items": [], "problem": error.message})
-        hear({"type": "state", **companion.state()})
-
-    start_over()
     with companion.feed.events.connected(hear):
+        yield _opening_events(companion)
         while await arrived.wait():
-            if len(unsent) == MAX_UNSENT_EVENTS:
-                start_over()
-            batch = b"".join(unsent)
+            batch = bytes(unsent) if len(unsent) < MAX_UNSENT_BYTES else _opening_events(companion)
             unsent.clear()
             arrived.clear()
             yield batch
+
+
+def _opening_events(companion: Companion) -> bytes:
+    try:
+        page = _page(companion)
+    except HostError as error:
+        page = {"items": [], "problem": error.message}
+    return _encoded({"type": "history", **page}) + _encoded({"type": "state", **companion.state()})
+
+
+def _encoded(event: Table) -> bytes:
+    return b"data: " + to_json(event) + b"\n\n"
