@@ -8,13 +8,15 @@ TESTS = ROOT / "tests"
 
 @pytest.fixture(scope="package")
 def served(tmp_path_factory):
-    """A host with Lab and Showcase running, Focus Timer and Spare stopped, and Broken failed."""
+    """A host with Lab, Showcase and Quiet running, Focus Timer and Spare stopped, Broken failed."""
     root = tmp_path_factory.mktemp("manager")
     broken = write_plugin(root, id="broken", module="1 / 0")
     config = "[mail]\nhost = 'a'\nport = 25\n"
     write_plugin(root / "idle", id="spare", files={"config.example.toml": config})
-    paths = (TESTS / "manager/lab", TESTS / "pages/showcase", broken, root / "idle", EXAMPLES)
-    with serve(root / "data", *paths) as server:
+    hum = "@plugin_entry()\nasync def hum(self): return 1"
+    quiet = write_plugin(root, hum, id="quiet", manifest="passive = true")
+    running = (TESTS / "manager/lab", TESTS / "pages/showcase", quiet)
+    with serve(root / "data", *running, broken, root / "idle", EXAMPLES) as server:
         assert server.plugin("lab")["status"] == "running"
         yield server
 

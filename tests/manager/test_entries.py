@@ -28,6 +28,13 @@ def test_a_run_shows_its_result_beside_what_the_model_gets_and_can_be_repeated(v
     expect(page.get_by_label("number")).to_have_value("12345678901234567891")
 
 
+def test_an_entry_that_the_model_is_not_offered_says_why(visit):
+    for path, reason in [("lab/entries/settings", "hides it"), ("quiet/entries/hum", "is passive")]:
+        page = visit(f"/plugins/{path}")
+        press(page, "Run")
+        expect(page.get_by_role("region", name="What the AI sees")).to_contain_text(reason)
+
+
 def test_each_kind_of_field_has_its_control_and_its_error_beside_it(visit):
     page = visit("/plugins/lab/entries/order")
     item = page.get_by_label("Item", exact=True)
@@ -65,6 +72,14 @@ def test_each_kind_of_field_has_its_control_and_its_error_beside_it(visit):
         "coupon": None,
         "extras": {"bow": 2},
     }
+
+
+def test_an_optional_flag_tells_false_from_not_set(visit):
+    page = visit("/plugins/lab/entries/wire")
+    for choice, received in [("No", "false"), ("Not set", "left alone")]:
+        page.get_by_label("lamp").select_option(label=choice)
+        press(page, "Run")
+        expect(pane(page, "Result")).to_contain_text(received)
 
 
 def test_arguments_can_be_edited_as_json_and_back(visit):
@@ -130,6 +145,30 @@ def test_settings_changed_on_either_side_reach_the_other(visit, served):
     assert seen == {"mood": "lively", "greeting": "two\nlines", "volume": 9}
     expect(page.get_by_role("slider")).to_have_value("9")
     assert_accessible(page)
+
+
+def test_unsaved_config_is_kept_and_pointed_to_and_holds_the_page_open(visit):
+    page = visit("/plugins/lab/config")
+    saved = page.get_by_label("greeting").input_value()
+    page.get_by_label("greeting").fill("Not yet")
+    page.get_by_role("link", name="Details").click()
+    page.get_by_role("link", name="Base (Form)").click()
+    expect(page.get_by_label("greeting")).to_have_value("Not yet")
+
+    press(page, "New profile")
+    page.get_by_role("dialog").get_by_label("Name").fill("other")
+    press(page, "Create")
+    expect(page.get_by_label("greeting")).to_have_value(saved)
+    page.get_by_label("greeting").fill("Goes with its profile")
+    press(page, "Delete")
+    press(page.get_by_role("dialog"), "Delete")
+    expect(page.get_by_label("greeting")).to_have_value("Not yet")
+    expect(page.get_by_text("Config not saved yet")).to_have_count(0)
+
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => location.reload())")
+    assert asked.value.type == "beforeunload"
+    asked.value.dismiss()
 
 
 def test_config_is_edited_as_toml_and_in_profiles(visit, served):

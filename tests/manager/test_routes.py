@@ -25,10 +25,11 @@ def listening(server, **topics):
         yield (json.loads(line[6:]) for line in reply.iter_lines() if line)
 
 
-def test_the_page_may_load_scripts_only_from_the_host(served):
+def test_the_page_may_load_scripts_and_images_only_from_the_host(served):
     reply = served.http.get("/plugins/lab/entries/echo")
     assert "default-src 'self'" in reply.headers["content-security-policy"]
     assert "unsafe" not in reply.headers["content-security-policy"]
+    assert "img-src 'self' data: blob:;" in reply.headers["content-security-policy"]
 
 
 def test_the_stream_needs_the_token(served):
@@ -116,3 +117,8 @@ def test_a_config_file_with_a_mistake_can_be_repaired(served):
     assert layer["text"] == "oops = " and "not valid TOML" in layer["warnings"][0]
     served.http.put(f"{url}/toml", json={"text": "", "previous": layer["text"]})
     assert served.http.get(url).json()["warnings"] == []
+
+
+def test_a_whole_number_in_a_config_does_not_rule_out_fractions(served):
+    schema = served.http.get("/api/plugins/spare/config").json()["form"]["schema"]
+    assert schema["properties"]["mail"]["properties"]["port"] == {"type": "number"}

@@ -43,7 +43,8 @@ def test_a_plugin_is_started_disabled_and_enabled_with_a_warning(visit, served):
     assert (saved["runtime_enabled"], saved["runtime_auto_start"]) == (True, False)
 
 
-def test_a_stopped_plugins_panel_says_so_and_works_once_started(visit):
+def test_a_stopped_plugins_panel_says_so_and_works_once_started(visit, served):
+    served.http.post("/plugin/focus_timer/stop")
     page = visit("/plugins/focus_timer")
     expect(page.get_by_text("This plugin is not running")).to_have_count(1)
     press(page, "Start")

@@ -92,11 +92,15 @@ class Lab(NekoPluginBase):
         else:
             self.unregister_dynamic_entry("extra")
 
-    @plugin_entry()
+    @plugin_entry(metadata={"agent_hidden": True})
     async def settings(self, volume: int | None = None):
         if volume is not None:
             await self.config.update({"settings": {"volume": volume}})
         return (await self.config.dump())["settings"]
+
+    @plugin_entry(input_schema={"properties": {"lamp": {"type": "boolean"}}})
+    async def wire(self, lamp="left alone"):
+        return [lamp]
 
     @plugin_entry()
     async def eavesdrop(self):

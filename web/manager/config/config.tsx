@@ -16,13 +16,14 @@ import {
 import { api, orToast, path } from "../core/api.ts";
 import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
-import { useQueryParameter } from "../core/router.tsx";
+import { Link, useQueryParameter } from "../core/router.tsx";
 import type { Plugin } from "../core/types.ts";
 import { isUp } from "../plugins/control.ts";
 import { common } from "../shell/words.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Problem } from "../ui/output.tsx";
 import { Loaded } from "../ui/view.tsx";
+import { discardDrafts, useDraftsOf } from "./drafts.ts";
 import { type ConfigForm, FormEditor, TomlEditor } from "./editors.tsx";
 import { t } from "./words.ts";
 
@@ -68,6 +69,7 @@ export function ConfigTab({ plugin }: { plugin: Plugin }) {
     <Loaded from={resource}>
       {({ profile, active_profile: active, form, ...layer }) => {
         const query = path`?profile=${profile}`;
+        const layerId = { pluginId: plugin.id, profile };
         const showsForm = form && editor === "form";
         return (
           <>
@@ -86,31 +88,58 @@ export function ConfigTab({ plugin }: { plugin: Plugin }) {
                 shown={profile}
                 active={active}
                 onShow={(name) => setNamed(name || BASE)}
+                onDeleted={() => discardDrafts(layerId)}
                 finish={finish}
               />
             </div>
+            <UnsavedConfig
+              pluginId={plugin.id}
+              shown={{ profile, editor: showsForm ? "form" : "toml" }}
+            />
             {active && !profile && <Alert>{t("overridden", { name: active })}</Alert>}
             {layer.warnings.map((warning) => <Alert key={warning} tone="warning">{warning}</Alert>)}
             {problem && <Problem title={t("notTaken")} {...problem} />}
-            {/* Both stay, so that looking at one never discards the edits in the other. */}
-            <div key={`form ${profile}`} hidden={!showsForm}>
-              {form && (
+            {showsForm
+              ? (
                 <FormEditor
+                  key={profile}
+                  layer={layerId}
                   form={form}
                   save={(values, isHot) => finish(api.patch(root + query, { values }), isHot)}
                 />
+              )
+              : (
+                <TomlEditor
+                  key={profile}
+                  layer={layerId}
+                  {...layer}
+                  save={(edit) => finish(api.put(`${root}/toml${query}`, edit))}
+                />
               )}
-            </div>
-            <div key={`toml ${profile}`} hidden={!!showsForm}>
-              <TomlEditor
-                {...layer}
-                save={(edit) => finish(api.put(`${root}/toml${query}`, edit))}
-              />
-            </div>
           </>
         );
       }}
     </Loaded>
+  );
+}
+
+/** A link back to each of the plugin's unsaved edits, except the one that is shown. */
+export function UnsavedConfig({ pluginId, shown }: {
+  pluginId: string;
+  shown?: { profile: string; editor: string };
+}) {
+  const links = useDraftsOf(pluginId)
+    .filter(({ profile, editor }) => profile !== shown?.profile || editor !== shown.editor)
+    .map(({ profile, editor }) => {
+      const href = path`/plugins/${pluginId}/config?profile=${profile || BASE}&editor=${editor}`;
+      const label = `${profile || t("base")} (${editor === "form" ? t("form") : "TOML"})`;
+      return <Link key={href} href={href}>{label}</Link>;
+    });
+  if (!links.length) return null;
+  return (
+    <Alert tone="warning">
+      <div class="neko-inline">{t("unsavedElsewhere")}{links}</div>
+    </Alert>
   );
 }
 
@@ -120,10 +149,11 @@ interface ProfilesProps {
   shown: string;
   active: string;
   onShow: (name: string) => void;
+  onDeleted: () => void;
   finish: (saving: Promise<Saved>) => Promise<void>;
 }
 
-function Profiles({ root, names, shown, active, onShow, finish }: ProfilesProps) {
+function Profiles({ root, names, shown, active, onShow, onDeleted, finish }: ProfilesProps) {
   const [naming, setNaming] = useState<{ name: string; error?: string }>();
   const confirm = useConfirm();
 
@@ -138,7 +168,7 @@ function Profiles({ root, names, shown, active, onShow, finish }: ProfilesProps)
     const title = t("deleteQuestion", { name: shown });
     if (!await confirm({ title, tone: "danger", confirmLabel: t("delete") })) return;
     onShow("");
-    orToast(api.delete(root + path`/profiles?name=${shown}`));
+    orToast(api.delete(root + path`/profiles?name=${shown}`).then(onDeleted));
   }
 
   const options = ["", ...names].map((value) => {

@@ -8,6 +8,7 @@ import { SchemaFields, useFaults } from "../forms/fields.tsx";
 import { propertiesOf, withDefaults } from "../forms/schema.ts";
 import { settle } from "../forms/settle.ts";
 import { common } from "../shell/words.ts";
+import { type LayerId, useDraft } from "./drafts.ts";
 import { t } from "./words.ts";
 
 type Table = Record<string, unknown>;
@@ -50,12 +51,13 @@ function Actions({ isEdited, onRevert }: { isEdited: boolean; onRevert: () => vo
   );
 }
 
-export function FormEditor({ form, save }: {
+export function FormEditor({ layer, form, save }: {
+  layer: LayerId;
   form: ConfigForm;
   save: (patch: Table, isHot: boolean) => Promise<void>;
 }) {
   const { schema, section } = form;
-  const [edit, setEdit] = useState<{ before: Table; draft: Table }>();
+  const [edit, setEdit] = useDraft<{ before: Table; draft: Table }>(layer, "form");
   const [error, setError] = useState<unknown>();
   const { ref, faults, show, keepOnly } = useFaults();
   const saved = withDefaults(schema, form.values);
@@ -101,13 +103,14 @@ export function FormEditor({ form, save }: {
   );
 }
 
-export function TomlEditor({ path, text, merged, save }: {
+export function TomlEditor({ layer, path, text, merged, save }: {
+  layer: LayerId;
   path: string;
   text: string;
   merged: string;
   save: (edit: { text: string; previous: string }) => Promise<void>;
 }) {
-  const [edit, setEdit] = useState<{ text: string; previous: string }>();
+  const [edit, setEdit] = useDraft<{ text: string; previous: string }>(layer, "toml");
   const [error, setError] = useState("");
 
   function revert() {
@@ -124,6 +127,7 @@ export function TomlEditor({ path, text, merged, save }: {
               className="code-editor"
               rows={14}
               spellcheck={false}
+              placeholder={merged ? t("noChanges") : t("noConfig")}
               value={edit?.text ?? text}
               onChange={(typed) => setEdit({ text: typed, previous: edit?.previous ?? text })}
             />

@@ -28,7 +28,18 @@ export const t = words({
   form: ["Form", "フォーム", "表单"],
   revert: ["Revert", "元に戻す", "还原"],
   unsaved: ["Unsaved changes", "未保存の変更があります", "有未保存的更改"],
+  unsavedElsewhere: ["Config not saved yet:", "未保存の設定:", "尚未保存的配置："],
   changes: ["Your changes", "変更内容", "你的更改"],
+  noChanges: [
+    "Write here, as TOML, only what should differ from the defaults.",
+    "既定値から変更する項目だけを TOML で記述します。",
+    "在此用 TOML 写下与默认值不同的项即可。",
+  ],
+  noConfig: [
+    "This plugin declares no settings. What you write here, as TOML, becomes its config.",
+    "このプラグインは設定を宣言していません。ここに TOML で書いた内容が設定になります。",
+    "此插件未声明任何设置。在此写入的 TOML 将成为其配置。",
+  ],
   merged: ["With the defaults", "既定値を含む設定", "合并默认值后"],
   notTaken: [
     "Saved, but the plugin could not take the change",

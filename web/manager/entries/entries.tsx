@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Alert, EmptyState, ErrorBoundary } from "../../kit/index.ts";
 import { path } from "../core/api.ts";
 import { matcher } from "../core/format.ts";
@@ -48,6 +48,10 @@ export function EntriesTab(
   { plugin, entries, entryId }: { plugin: Plugin; entries: Entry[]; entryId: string },
 ) {
   const [query, setQuery] = useState("");
+  const list = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    list.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }, [entryId]);
   if (!entries.length) {
     return <EmptyState title={t("none")} description={!isUp(plugin) && t("unknown")} />;
   }
@@ -60,14 +64,14 @@ export function EntriesTab(
         {(entries.length >= SEARCH_FROM || query) && (
           <SearchBox label={t("search")} value={query} onChange={setQuery} />
         )}
-        <div class="entry-list">
+        <div class="entry-list" ref={list}>
           {found.slice(0, MAX_LISTED).map((entry) => (
             <Link
               key={entry.id}
               href={entryHref(plugin.id, entry.id)}
               aria-current={entry === chosen ? "page" : undefined}
             >
-              <span class="one-line">{entryName(entry)}</span>
+              <span>{entryName(entry)}</span>
               {(entry.tool || entry.dynamic) && (
                 <span class="tag">{t(entry.tool ? "tool" : "dynamic")}</span>
               )}

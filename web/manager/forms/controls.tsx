@@ -97,7 +97,10 @@ export function ChoiceControl(props: ControlProps) {
 }
 
 export function BooleanControl(props: ControlProps) {
-  if (!props.property.nullable) return <Switch checked={props.value} onChange={props.onChange} />;
+  const { nullable, required } = props.property;
+  // A switch that is off would look the same whether false is sent or nothing is.
+  const beganUnset = useRef(!required && props.value === undefined).current;
+  if (!nullable && !beganUnset) return <Switch checked={props.value} onChange={props.onChange} />;
   return <Choices {...props} choices={[true, false]} labelOf={(on) => word(on ? "yes" : "no")} />;
 }
 

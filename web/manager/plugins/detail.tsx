@@ -4,7 +4,7 @@ import { Button, EmptyState, SegmentedControl } from "../../kit/index.ts";
 import { type Surface, SurfaceFrame } from "../../surface/index.ts";
 import { LogConsole } from "../activity/logs.tsx";
 import { PluginCharts } from "../activity/performance.tsx";
-import { ConfigTab } from "../config/config.tsx";
+import { ConfigTab, UnsavedConfig } from "../config/config.tsx";
 import { path } from "../core/api.ts";
 import { locale, words } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
@@ -151,6 +151,7 @@ function Tabs(props: Place & { plugin: Plugin; detail: PluginDetail; pages?: Sur
           </Link>
         ))}
       </nav>
+      {current.id !== "config" && <UnsavedConfig pluginId={plugin.id} />}
       {current.content}
     </>
   );

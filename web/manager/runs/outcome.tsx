@@ -3,6 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { type Loose, safeUrl, type Tone } from "../../kit/common.ts";
 import {
+  Alert,
   Button,
   Card,
   CodeBlock,
@@ -66,6 +67,7 @@ export interface RunDetail extends RunRow {
   result_bytes?: number;
   model_view?: string;
   model_fields?: string[] | null;
+  withheld?: "passive" | "hidden";
 }
 
 export function useRun(id: string): Resource<RunDetail> {
@@ -112,6 +114,14 @@ export function RunOutcome({ run }: { run: RunDetail }) {
           >
             <Download href={path`/api/runs/${run.run_id}/result`} />
           </Pane>
+          {run.withheld && (
+            <section class="pane" aria-label={t("modelView")}>
+              <header>
+                <h3>{t("modelView")}</h3>
+              </header>
+              <Alert>{t(run.withheld)}</Alert>
+            </section>
+          )}
           {run.model_view !== undefined && (
             <Pane
               title={t("modelView")}

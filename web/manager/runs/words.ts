@@ -22,6 +22,16 @@ export const t = words({
     "llm_result_fields の宣言がないため、すべて渡ります。",
     "该入口未声明 llm_result_fields，因此全部可见。",
   ],
+  passive: [
+    "Nothing: the plugin is passive, so the AI is not offered this entry.",
+    "何も渡りません。プラグインが passive のため、AI はこのエントリーを呼び出せません。",
+    "无：插件为 passive，AI 无法调用此入口。",
+  ],
+  hidden: [
+    "Nothing: the entry's metadata hides it from the AI.",
+    "何も渡りません。このエントリーは metadata で AI から隠されています。",
+    "无：此入口的 metadata 已将其对 AI 隐藏。",
+  ],
   cut: [
     "This is the beginning of {size}. Download it to see the rest.",
     "{size} の先頭部分です。全体はダウンロードしてください。",

@@ -17,7 +17,8 @@ from nekohost.wire.messages import Table, WriteConfig
 router = APIRouter(prefix="/api/plugins/{plugin_id}/config")
 
 _Text = Annotated[str, Body(embed=True)]
-_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+# `timeout = 3` does not show that 2.5 would be wrong, so no value makes a field an integer.
+_JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string"}
 _HOSTS_TABLES = ("plugin", "plugin_runtime")
 
 

@@ -7,7 +7,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from nekohost.host import HostError, Run, run_views
+from nekohost.companion.tools.tool import tools_of
+from nekohost.host import Host, HostError, Run, run_views
 from nekohost.host.runs import ExportItem
 from nekohost.server.manager.previews import json_preview, shortened
 from nekohost.server.web import CurrentHost, Json
@@ -50,7 +51,9 @@ async def show_run(run_id: str, host: CurrentHost) -> Json:
     }
     if run.returned:
         view |= {"result": json_preview(run.returned.data), "result_bytes": len(run.returned.data)}
-    if run.status == "succeeded":
+    if withheld := _why_withheld(run, host):
+        view["withheld"] = withheld
+    elif run.status == "succeeded":
         fields = run.handler.llm_result_fields if run.handler else None
         seen = (
             view["result"] if fields is None else json_preview(to_json(run_views.model_view(run)))
@@ -95,6 +98,19 @@ def _row(run: Run) -> Table:
     return {
         name: value for name, value in run_views.record(run).items() if name not in _LONG_FIELDS
     }
+
+
+def _why_withheld(run: Run, host: Host) -> str | None:
+    """Why no model is offered the run's entry, if that is so."""
+    plugin = next((each for each in host.plugins if each.id == run.plugin_id), None)
+    entry = run.handler
+    if plugin is None or entry is None or entry.tool or entry not in plugin.entries():
+        return None
+    for tool in tools_of([plugin], character=""):
+        is_twin = tool.is_llm_tool and not entry.dynamic and tool.handler.method == entry.method
+        if is_twin or tool.entry_id == entry.id:
+            return None
+    return "passive" if plugin.manifest and plugin.manifest.plugin.passive else "hidden"
 
 
 def _arguments(run: Run) -> Table:

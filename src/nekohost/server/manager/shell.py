@@ -25,8 +25,8 @@ _PATHS = (
 )
 _POLICY = (
     "default-src 'self'",
-    # The chat shows and plays what plugins push, from wherever it is.
-    "img-src 'self' data: blob: http: https:",
+    "img-src 'self' data: blob:",
+    # The chat plays what plugins push, from wherever it is. An image from elsewhere is a link.
     "media-src 'self' data: blob: http: https:",
     "frame-src 'self' http://127.0.0.1:*",  # Plugins' static pages have a port of their own.
     "object-src 'none'",
