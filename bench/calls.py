@@ -55,12 +55,14 @@ async def rows() -> AsyncIterator[Row]:
             mcp_call,
             fastmcp_call,
             partial(run_and_export, server, "echo", "echo", peers.ARGS),
+            partial(server.json, "POST", "/runs", {}),  # Refused at once: the cost of HTTP alone.
         )
-        ours, mcp, fastmcp, polled = await side_by_side(
+        ours, mcp, fastmcp, polled, empty = await side_by_side(
             *(partial(latency, each) for each in operations)
         )
         yield Row("Call over HTTP, p50", ours, "mcp HTTP", mcp, faster_by=5)
         yield Row("Call over HTTP, p50", ours, "FastMCP HTTP", fastmcp, faster_by=5)
+        yield Row("Call over HTTP, p50", ours, "a request that calls nothing", empty)
         yield Row("The three `/runs` requests, p50", polled, "mcp HTTP", mcp, faster_by=1.5)
         ours, mcp, fastmcp = await side_by_side(
             *(partial(throughput, each) for each in operations[:3])

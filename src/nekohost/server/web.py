@@ -4,6 +4,7 @@ import time
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
+from starlette.requests import ClientDisconnect
 
 from nekohost.host import Host, HostError, Plugin
 from nekohost.host.errors import status_of
@@ -50,9 +51,13 @@ def error_response(error: HostError, status: int | None = None) -> Json:
 
 async def read_object(request: Request) -> Table:
     """The body as a JSON object, whatever its Content-Type. An empty body is an empty object."""
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
+    body, more = bytearray(), True
+    while more:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
         if len(body) > MAX_BODY_BYTES:
             raise HostError("TOO_LARGE", f"A request may be at most {MAX_BODY_BYTES:,} bytes.")
     try:

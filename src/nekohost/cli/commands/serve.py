@@ -1,6 +1,7 @@
 """`nekohost serve`."""
 
 import argparse
+import gc
 import os
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -98,6 +99,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
         for plugin in host.plugins:
             plugin.changed()
         await host.ready()
+        gc.freeze()  # What has been imported lasts, so no collection need walk it again.
         if not (len(host.plugins) or nats_url):
             print("There are no plugins yet. Try --examples, or `nekohost install`.", flush=True)
         await (until_unused(address.port) if arguments.while_used else asyncio.Future())
