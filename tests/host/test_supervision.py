@@ -6,7 +6,7 @@ import pytest
 
 from nekohost import Host, HostError
 from nekohost.host import Run, supervisor
-from support import eventually, is_alive, log_of
+from support import eventually, is_alive, log_of, wait_for
 
 VICTIM = """
 @plugin_entry()
@@ -190,3 +190,15 @@ async def test_a_second_host_on_the_same_data_folder_is_refused(host):
         async with Host(data=host.layout.root):
             pass
     assert is_alive(await host.call("victim", "pid"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="A reset discards what Windows has received")
+async def test_last_words_arrive_though_the_host_first_writes_to_the_dead_process(host):
+    pid, pushes = await host.call("victim", "pid"), []
+    with host.signals.pushed.connected(pushes.append):
+        dying = host.calls.submit(Run("victim", "die"))
+        await asyncio.sleep(0)
+        wait_for(lambda: not is_alive(pid))  # Blocks the host, so that it reads nothing yet.
+        await host.calls.perform(Run("victim", "pid"))
+        await host.calls.finished(dying)
+    assert [push.message.source for push in pushes] == ["last words"]

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
@@ -80,10 +81,19 @@ class Connection(asyncio.Protocol):
         self._writable.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._transport = None
+        transport, self._transport = self._transport, None
+        if exc and transport:
+            self._salvage(transport)
         self._receive(len(self._backlog))
         self._writable.set()
         self._on_lost(self._violation)
+
+    def _salvage(self, transport: asyncio.Transport) -> None:
+        """A write to a dead process closes the transport, with its last messages still unread."""
+        with suppress(OSError, HostError), transport.get_extra_info("socket").dup() as remains:
+            remains.setblocking(False)
+            while data := remains.recv(65536):
+                self._backlog.extend(self._frames.feed(data))
 
     def _defer(self, frames: list[Frame]) -> None:
         self._backlog.extend(frames)
