@@ -7,19 +7,20 @@ these fixtures cannot also hold async tests.
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from support import program
 
 AXE = Path(__file__).parents[1] / "web/node_modules/axe-core/axe.min.js"
 TIMEOUT_MS = 20_000
 
-expect.set_options(timeout=TIMEOUT_MS)
-
 
 @pytest.fixture(scope="module")
 def chromium():
     path = program("chromium")
+    # Imported here, so that the tests beside these run where Playwright cannot be loaded.
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

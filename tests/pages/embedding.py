@@ -1,11 +1,12 @@
 """A bare page around `SurfaceFrame`, so that these tests do not depend on the manager's views."""
 
 import subprocess
-from pathlib import Path
+import sys
 
-from deno import find_deno_bin
+from support import ROOT
 
-WEB = Path(__file__).parents[2] / "web"
+WEB = ROOT / "web"
+DENO_RUN = [sys.executable, "-m", "deno", "run", "--allow-all"]
 SCRIPT = """
 import { h, render } from "preact";
 import "./kit/kit.css";
@@ -29,7 +30,7 @@ await stop();
 
 
 def bundle(folder):
-    command = [find_deno_bin(), "run", "--allow-all", "-", SCRIPT, folder / "embed.js"]
+    command = [*DENO_RUN, "-", SCRIPT, folder / "embed.js"]
     subprocess.run(command, input=BUNDLER, text=True, cwd=WEB, check=True)
     return folder
 

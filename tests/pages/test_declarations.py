@@ -1,10 +1,8 @@
 import json
 import subprocess
-from pathlib import Path
 
-from deno import find_deno_bin
-
-ROOT = Path(__file__).parents[2]
+from pages.embedding import DENO_RUN, WEB
+from support import EXAMPLES
 
 
 def test_the_shipped_types_accept_the_example_and_catch_a_mistake(client, tmp_path):
@@ -21,12 +19,10 @@ def test_the_shipped_types_accept_the_example_and_catch_a_mistake(client, tmp_pa
             "skipDefaultLibCheck": True,
             "paths": paths,
         },
-        "include": ["wrong.tsx", (ROOT / "examples/focus_timer/ui").as_posix()],
+        "include": ["wrong.tsx", (EXAMPLES / "focus_timer/ui").as_posix()],
     }
     (tmp_path / "tsconfig.json").write_text(json.dumps(config))
-    tsc = [find_deno_bin(), "run", "--allow-all", "node_modules/typescript/lib/tsc.js"]
-    checked = subprocess.run(
-        [*tsc, "-p", tmp_path], cwd=ROOT / "web", capture_output=True, text=True
-    )
+    tsc = [*DENO_RUN, "node_modules/typescript/lib/tsc.js"]
+    checked = subprocess.run([*tsc, "-p", tmp_path], cwd=WEB, capture_output=True, text=True)
     (error,) = [line for line in checked.stdout.splitlines() if "error TS" in line]
     assert "wrong.tsx(2," in error
