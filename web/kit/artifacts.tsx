@@ -1,11 +1,11 @@
 /** Artifacts: loosely described results (an image, a table, a file) shown in a fitting way. */
 
 import type { ComponentChildren } from "preact";
-import { type BaseProps, classes, display, type Loose } from "./common.ts";
+import { type BaseProps, classes, display, type Loose, mediaUrl } from "./common.ts";
 import { DataTable, KeyValue } from "./data.tsx";
 import { EmptyState } from "./feedback.tsx";
 import { Card } from "./layout.tsx";
-import { AudioPlayer, FileDownload, ImagePreview, mediaUrl, VideoPlayer } from "./media.tsx";
+import { AudioPlayer, FileDownload, ImagePreview, VideoPlayer } from "./media.tsx";
 import { CodeBlock, JsonView, LogViewer, Markdown, TextBlock } from "./text.tsx";
 
 export type ArtifactType = "image" | "audio" | "video" | "text" | "json" | "file";

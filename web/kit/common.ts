@@ -42,3 +42,21 @@ export function safeUrl(url: unknown): string | undefined {
   const scheme = URL.parse(url, document.baseURI)?.protocol ?? "";
   return /^(https?|mailto|blob):$/.test(scheme) || INERT_DATA.test(url) ? url : undefined;
 }
+
+const URL_FIELDS = ["src", "url", "dataUrl", "data_url", "imageUrl", "preview_data_url", "href"];
+
+/** Where a URL, an upload or an artifact has its content. */
+export function mediaUrl(source: Loose): string | undefined {
+  return typeof source === "string"
+    ? source
+    : URL_FIELDS.map((field) => source?.[field]).find(Boolean);
+}
+
+export function readDataUrl(file: Blob): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result as string);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(file);
+  });
+}

@@ -26,6 +26,14 @@ export function InlineError({ title, error, message, details, ...props }: Inline
   );
 }
 
+export function Retry({ title, error, retry }: InlineErrorProps & { retry: () => void }) {
+  return (
+    <InlineError title={title ?? word("error")} error={error}>
+      <Button tone="default" size="sm" onClick={retry}>{word("retry")}</Button>
+    </InlineError>
+  );
+}
+
 /** What to show in place of failed content: a node, or a function of the error and a retry. */
 export type Fallback = ComponentChildren | ((error: Loose, retry: () => void) => ComponentChildren);
 
@@ -36,11 +44,7 @@ function showFailure(
   title: ComponentChildren,
 ): ComponentChildren {
   if (typeof fallback === "function") return fallback(error, retry);
-  return fallback ?? (
-    <InlineError title={title ?? word("error")} error={error}>
-      <Button tone="default" size="sm" onClick={retry}>{word("retry")}</Button>
-    </InlineError>
-  );
+  return fallback ?? <Retry title={title} error={error} retry={retry} />;
 }
 
 /** True below an `ErrorBoundary`. */

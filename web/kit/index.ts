@@ -10,16 +10,22 @@ export * from "./button.tsx";
 export * from "./choices.tsx";
 export * from "./data.tsx";
 export * from "./dialogs.tsx";
-export * from "./errors.tsx";
 export * from "./feedback.tsx";
 export * from "./hooks.ts";
 export * from "./inputs.tsx";
 export * from "./layout.tsx";
 export * from "./media.tsx";
-export * from "./tabs.tsx";
 export * from "./text.tsx";
 export * from "./toast.ts";
 export * from "./upload.tsx";
 export * from "./use-form.ts";
 export type { BaseProps, Loose, Size, Tone } from "./common.ts";
+export {
+  AsyncBlock,
+  type AsyncBlockProps,
+  ErrorBoundary,
+  type Fallback,
+  InlineError,
+  type InlineErrorProps,
+} from "./errors.tsx";
 export { Field, Form, FormActions, FormSection } from "./form.tsx";

@@ -1,18 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { Button } from "./button.tsx";
-import { type BaseProps, classes, type Loose, safeUrl, type Tone } from "./common.ts";
+import { type BaseProps, classes, type Loose, mediaUrl, safeUrl, type Tone } from "./common.ts";
 import { EmptyState } from "./feedback.tsx";
-import { showToast } from "./toast.ts";
+import { offerPath } from "./offer-path.ts";
 import { word } from "./words.ts";
-
-const URL_FIELDS = ["src", "url", "dataUrl", "data_url", "imageUrl", "preview_data_url", "href"];
-
-/** Where a URL, an upload or an artifact has its content. */
-export function mediaUrl(source: Loose): string | undefined {
-  return typeof source === "string"
-    ? source
-    : URL_FIELDS.map((field) => source?.[field]).find(Boolean);
-}
 
 export interface MediaProps extends BaseProps {
   src?: Loose;
@@ -87,14 +78,6 @@ export function Gallery({ items, columns, cols, emptyText, onSelect, className }
         );
       })}
     </div>
-  );
-}
-
-/** A browser cannot open a path on the host's disk, so the user gets it to paste. */
-export function offerPath(path: string): void {
-  navigator.clipboard.writeText(path).then(
-    () => showToast(`${word("pathCopied")}: ${path}`, "success"),
-    () => showToast(path, { timeout: 0 }),
   );
 }
 

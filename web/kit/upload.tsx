@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { classes, type Loose } from "./common.ts";
+import { classes, type Loose, mediaUrl, readDataUrl } from "./common.ts";
 import { InlineError } from "./errors.tsx";
 import { type ControlProps, useFieldAria } from "./form.tsx";
-import { AudioPlayer, ImagePreview, mediaUrl, VideoPlayer } from "./media.tsx";
+import { AudioPlayer, ImagePreview, VideoPlayer } from "./media.tsx";
 import { word } from "./words.ts";
 
 type MediaType = "image" | "audio" | "video";
@@ -34,19 +34,12 @@ export interface UploadProps extends ControlProps {
 
 const MIB = 1024 * 1024;
 
-function readUpload(file: File, type: MediaType, maxBytes: number): Promise<UploadedFile> {
+async function readUpload(file: File, type: MediaType, maxBytes: number): Promise<UploadedFile> {
   const { name, size, type: mime } = file;
-  return new Promise((resolve, reject) => {
-    if (size > maxBytes) {
-      throw new Error(`${name}: ${word("tooLarge")} ${+(maxBytes / MIB).toPrecision(3)} MiB`);
-    }
-    if (mime && !mime.startsWith(type)) throw new Error(`${name}: ${word("wrongType")}`);
-    const reader = new FileReader();
-    const described = { type, name, filename: name, label: name, mime, size };
-    reader.onload = () => resolve({ ...described, dataUrl: reader.result as string });
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(file);
-  });
+  const limit = `${+(maxBytes / MIB).toPrecision(3)} MiB`;
+  if (size > maxBytes) throw new Error(`${name}: ${word("tooLarge", { size: limit })}`);
+  if (mime && !mime.startsWith(type)) throw new Error(`${name}: ${word("wrongType")}`);
+  return { type, name, filename: name, label: name, mime, size, dataUrl: await readDataUrl(file) };
 }
 
 function useUpload(type: MediaType, defaultMaxMib: number, props: UploadProps) {

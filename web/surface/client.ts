@@ -2,12 +2,7 @@
 
 import type { HostedContext, HostedSurface } from "../kit/panel/types.ts";
 import type { SurfaceSource } from "./protocol.ts";
-
-export class HostError extends Error {
-  constructor(message: string, readonly code?: string, readonly status?: number) {
-    super(message);
-  }
-}
+import { HostError, request } from "./request.ts";
 
 export class SurfaceClient {
   constructor(
@@ -21,7 +16,7 @@ export class SurfaceClient {
   }
 
   context(signal?: AbortSignal): Promise<HostedContext> {
-    return this.#request(`hosted-ui/context?${this.#query()}`, { signal });
+    return this.#request(`hosted-ui/context?${this.#query()}`, signal);
   }
 
   /** The address of a static surface, on the origin that is set apart for plugins' pages. */
@@ -36,12 +31,8 @@ export class SurfaceClient {
 
   call(actionId: string, args: object, signal: AbortSignal): Promise<unknown> {
     const { kind, id } = this.surface;
-    return this.#request(`hosted-ui/action/${encodeURIComponent(actionId)}`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ args, kind, surface_id: id, locale: this.locale }),
-      signal,
-    });
+    const body = { args, kind, surface_id: id, locale: this.locale };
+    return this.#request(`hosted-ui/action/${encodeURIComponent(actionId)}`, signal, body);
   }
 
   #query(): URLSearchParams {
@@ -49,15 +40,8 @@ export class SurfaceClient {
     return new URLSearchParams({ kind, id, locale: this.locale });
   }
 
-  async #request<Reply>(path: string, init?: RequestInit): Promise<Reply> {
-    const response = await fetch(`/plugin/${encodeURIComponent(this.pluginId)}/${path}`, init);
-    if (response.ok) return response.json();
-    const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
-    const message = typeof detail === "string" ? detail : JSON.stringify(detail);
-    throw new HostError(
-      message,
-      response.headers.get("X-Error-Code") ?? undefined,
-      response.status,
-    );
+  async #request<Reply>(path: string, signal?: AbortSignal, body?: object): Promise<Reply> {
+    const url = `/plugin/${encodeURIComponent(this.pluginId)}/${path}`;
+    return (await request(body ? "POST" : "GET", url, body, signal)).json();
   }
 }

@@ -1,6 +1,2 @@
-export { SurfaceFrame, type SurfaceFrameProps } from "./surface-frame.tsx";
-export type {
-  HostedSurface as Surface,
-  HostedWarning as SurfaceWarning,
-} from "../kit/panel/types.ts";
-export type { SurfaceTarget } from "./use-frame-messages.ts";
+export { SurfaceFrame } from "./surface-frame.tsx";
+export type { HostedSurface as Surface } from "../kit/panel/types.ts";

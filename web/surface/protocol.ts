@@ -17,10 +17,9 @@ export interface FrameRequest {
   method: string;
   payload?: { actionId?: string; args?: object };
   timeoutMs?: number;
-  userInitiated?: boolean;
 }
 
-export interface Failure {
+interface Failure {
   error: string;
   code?: string;
   status?: number;

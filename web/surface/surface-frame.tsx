@@ -1,7 +1,8 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { Retry } from "../kit/errors.tsx";
 import { Alert, Button, Inline, InlineError, useAsync } from "../kit/index.ts";
 import type { HostedSurface } from "../kit/panel/types.ts";
-import { word } from "../kit/words.ts";
+import { word, words } from "../kit/words.ts";
 import { SurfaceClient } from "./client.ts";
 import type { Theme } from "./protocol.ts";
 import { receiveRelayed } from "./relay.ts";
@@ -13,7 +14,17 @@ import {
 } from "./use-frame-messages.ts";
 import "./surface.css";
 
-export interface SurfaceFrameProps {
+const t = words({
+  missing: ["This page's file is missing", "ページのファイルがありません", "找不到此页面的文件"],
+  stopped: [
+    "This plugin is not running. Start it to use this page.",
+    "このプラグインは停止中です。このページを使うには起動してください。",
+    "此插件未运行。启动后即可使用此页面。",
+  ],
+  viewLogs: ["View logs", "ログを表示", "查看日志"],
+});
+
+interface SurfaceFrameProps {
   pluginId: string;
   /** An item of `GET /plugin/{id}/surfaces`. */
   surface: HostedSurface;
@@ -22,8 +33,8 @@ export interface SurfaceFrameProps {
   running: boolean;
   /** Change it when the plugin was reloaded or its config changed: the page gets fresh data. */
   revision: number;
-  onOpenSurface?: (target: SurfaceTarget) => void;
-  onOpenLogs?: () => void;
+  onOpenSurface: (target: SurfaceTarget) => void;
+  onOpenLogs: () => void;
 }
 
 type FrameProps = SurfaceFrameProps & FrameOwner;
@@ -38,40 +49,24 @@ function Surface(props: SurfaceFrameProps) {
   const { pluginId, surface, locale, running, revision, onOpenLogs } = props;
   const client = new SurfaceClient(pluginId, surface, locale);
   const [problem, setProblem] = useState<{ message: string; details?: string }>();
-  useLayoutEffect(() => setProblem(undefined), [revision]);
+  const dismiss = () => setProblem(undefined);
+  useLayoutEffect(dismiss, [revision]);
   const Frame = surface.mode === "static" ? StaticFrame : HostedFrame;
   return (
     <div class="neko-surface">
-      {!running && surface.kind === "panel" && <Alert tone="warning">{word("stopped")}</Alert>}
+      {!running && surface.kind === "panel" && <Alert tone="warning">{t("stopped")}</Alert>}
       {problem && (
         <InlineError title={word("error")} error={problem.message} details={problem.details}>
           <Inline>
-            {onOpenLogs && (
-              <Button tone="default" size="sm" onClick={onOpenLogs}>{word("viewLogs")}</Button>
-            )}
-            <Button
-              tone="default"
-              size="sm"
-              onClick={() =>
-                setProblem(undefined)}
-            >
-              {word("close")}
-            </Button>
+            <Button tone="default" size="sm" onClick={onOpenLogs}>{t("viewLogs")}</Button>
+            <Button tone="default" size="sm" onClick={dismiss}>{word("close")}</Button>
           </Inline>
         </InlineError>
       )}
       {surface.available && surface.mode !== "auto"
         ? <Frame {...props} client={client} onError={setProblem} />
-        : <InlineError title={word("missingPage")} error={surface.entry ?? surface.id} />}
+        : <InlineError title={t("missing")} error={surface.entry ?? surface.id} />}
     </div>
-  );
-}
-
-function LoadFailure({ error, retry }: { error: unknown; retry: () => void }) {
-  return (
-    <InlineError title={word("error")} error={error}>
-      <Button tone="default" size="sm" onClick={retry}>{word("retry")}</Button>
-    </InlineError>
   );
 }
 
@@ -105,7 +100,7 @@ function HostedFrame(props: FrameProps) {
 
   return (
     <>
-      {error && <LoadFailure error={error} retry={reload} />}
+      {error && <Retry error={error} retry={reload} />}
       {source && (
         <iframe
           key={code}
@@ -128,7 +123,7 @@ function StaticFrame(props: FrameProps) {
     document.cookie = `nekohost_locale=${encodeURIComponent(locale)}; path=/; samesite=strict`;
     return client.pageUrl();
   }, [running, revision]);
-  if (!url) return error && <LoadFailure error={error} retry={reload} />;
+  if (!url) return error && <Retry error={error} retry={reload} />;
   if (surface.open_in === "iframe") return <StaticPage key={running} {...props} url={url} />;
   const target = surface.open_in === "new_tab" ? "_blank" : undefined;
   return (

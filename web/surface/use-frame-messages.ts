@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { messageOf } from "../kit/common.ts";
-import { offerPath } from "../kit/media.tsx";
-import { HostError, type SurfaceClient } from "./client.ts";
+import { offerPath } from "../kit/offer-path.ts";
+import type { SurfaceClient } from "./client.ts";
 import {
   type DownMessage,
   type FrameRequest,
@@ -10,6 +10,7 @@ import {
   type UpMessage,
 } from "./protocol.ts";
 import { relay } from "./relay.ts";
+import { HostError } from "./request.ts";
 
 /** The surface that a page asks the manager to show. */
 export interface SurfaceTarget {
@@ -21,8 +22,8 @@ export interface SurfaceTarget {
 export interface FrameOwner {
   client: SurfaceClient;
   running: boolean;
-  onOpenSurface?: (target: SurfaceTarget) => void;
-  onOpenLogs?: () => void;
+  onOpenSurface: (target: SurfaceTarget) => void;
+  onOpenLogs: () => void;
   onError: (problem: { message: string; details?: string }) => void;
 }
 
@@ -112,7 +113,7 @@ export function useFrameMessages(origin: string, owner: FrameOwner & { onReady?:
         case "neko-hosted-surface-open-path":
           return offerPath(String(data.payload?.path));
         case "neko-hosted-surface-open-logs":
-          return owner.onOpenLogs?.();
+          return owner.onOpenLogs();
         case "neko-hosted-surface-error":
           return owner.onError({ ...data.payload, message: String(data.payload?.message) });
         case "neko-hosted-surface-console":
@@ -120,7 +121,7 @@ export function useFrameMessages(origin: string, owner: FrameOwner & { onReady?:
         case CONTEXT_INVALIDATED:
           return dispatchEvent(new Event(`${CONTEXT_INVALIDATED}:${pluginId}`));
         case "neko-study-open-surface":
-          return owner.onOpenSurface?.({
+          return owner.onOpenSurface({
             pluginId: String(data.payload?.pluginId ?? pluginId),
             surfaceId: String(data.payload?.surfaceId),
             kind: data.payload?.kind && String(data.payload.kind),

@@ -1,10 +1,10 @@
 import { Alert, DataTable } from "../../kit/index.ts";
-import { words } from "../core/i18n.ts";
+import { words } from "../../kit/words.ts";
 import { type Plugin, PRIVATE_STORES } from "../core/types.ts";
 import { PluginLink, usePlugins } from "../plugins/identity.tsx";
 import { access, StoreSwitch } from "../plugins/switches.tsx";
-import { common } from "../shell/words.ts";
 import { View } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 
 const t = words({
   about: [

@@ -1,23 +1,22 @@
 import { useState } from "preact/hooks";
-import { Button, EmptyState, SegmentedControl } from "../../kit/index.ts";
+import { EmptyState, SegmentedControl } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
 import { path } from "../core/api.ts";
 import { useHostEvents } from "../core/events.ts";
-import { formatTime, matcher } from "../core/format.ts";
-import { words } from "../core/i18n.ts";
+import { formatTime } from "../core/format.ts";
 import { useResource } from "../core/resource.ts";
-import { useQueryParameter } from "../core/router.tsx";
+import { useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import { PluginFilter } from "../plugins/identity.tsx";
-import { common } from "../shell/words.ts";
+import { matcher, PauseButton, SearchBox } from "../ui/filters.tsx";
 import { JsonText } from "../ui/output.tsx";
-import { Loaded, SearchBox, View } from "../ui/view.tsx";
+import { Loaded, View } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 
 const STORES = ["messages", "events", "lifecycle", "conversations", "memory", "frames"] as const;
 
 const t = words({
   store: ["Store", "ストア", "存储"],
   search: ["Filter records", "レコードを絞り込む", "筛选记录"],
-  pause: ["Pause", "一時停止", "暂停"],
-  follow: ["Follow", "追従", "跟随"],
   none: ["No records", "レコードはありません", "暂无记录"],
   messages: [
     "What plugins have pushed.",
@@ -55,11 +54,10 @@ interface BusRecord {
 }
 
 export function BusView() {
-  const [named, setStore] = useQueryParameter("store", "messages");
+  const [store, setStore] = useQueryChoice("store", STORES);
   const [pluginId, setPluginId] = useQueryParameter("plugin");
   const [query, setQuery] = useQueryParameter("q");
   const [paused, setPaused] = useState(false);
-  const store = STORES.find((each) => each === named) ?? "messages";
   const page = useResource<{ records: BusRecord[] }>(path`/api/bus/${store}?plugin_id=${pluginId}`);
   useHostEvents({ bus: store }, ({ bus }) => bus && !paused && page.reload());
   const matches = matcher(query);
@@ -80,9 +78,7 @@ export function BusView() {
       <div class="filters">
         <SearchBox label={t("search")} value={query} onChange={setQuery} />
         <PluginFilter value={pluginId} onChange={setPluginId} />
-        <Button tone={paused ? "primary" : "default"} onClick={togglePause}>
-          {t(paused ? "follow" : "pause")}
-        </Button>
+        <PauseButton paused={paused} onClick={togglePause} />
       </div>
       <Loaded from={page}>
         {({ records }) => {

@@ -1,9 +1,19 @@
 import type { HostEvents, LogLine } from "../core/types.ts";
 
 const MAX_LINES = 20_000;
+const LINE_CHARACTERS = 200;
 
 /** A line, or the number of lines that came too fast to be sent. */
 export type Row = { key: number } & ({ line: LogLine } | { line?: undefined; skipped: number });
+
+/** The last rows that fill `lines`. A long message counts as several, as it costs as much. */
+export function latest(rows: Row[], lines: number): Row[] {
+  let start = rows.length;
+  while (start > 0 && lines > 0) {
+    lines -= Math.ceil((rows[--start]!.line?.message.length || 1) / LINE_CHARACTERS);
+  }
+  return rows.slice(start);
+}
 
 /**
  * The latest lines, and the latest that pass a filter.
@@ -21,8 +31,8 @@ export class LogBuffer {
     if (fresh) this.clear();
     const rows = [...skipped ? [{ skipped }] : [], ...logs.map((line) => ({ line }))]
       .map((row) => ({ ...row, key: this.#nextKey++ }));
-    this.#all = this.#all.concat(rows).slice(-MAX_LINES);
-    this.passing = this.passing.concat(this.#sift(rows)).slice(-MAX_LINES);
+    this.#all = latest(this.#all.concat(rows), MAX_LINES);
+    this.passing = latest(this.passing.concat(this.#sift(rows)), MAX_LINES);
   }
 
   filter(passes: (line: LogLine) => boolean): void {

@@ -1,13 +1,14 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Button, EmptyState, Select } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
 import { useHostEvents } from "../core/events.ts";
-import { matcher } from "../core/format.ts";
-import { words } from "../core/i18n.ts";
-import { useQueryParameter } from "../core/router.tsx";
+import { useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import { PluginFilter } from "../plugins/identity.tsx";
-import { common } from "../shell/words.ts";
-import { SearchBox, View } from "../ui/view.tsx";
-import { LogBuffer, type Row } from "./log-buffer.ts";
+import { matcher, PauseButton, SearchBox } from "../ui/filters.tsx";
+import { steady } from "../ui/steady.tsx";
+import { View } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
+import { latest, LogBuffer, type Row } from "./log-buffer.ts";
 
 const PAGE = 100;
 const LEVELS = ["DEBUG", "INFO", "WARNING", "ERROR"] as const;
@@ -20,8 +21,6 @@ const t = words({
   INFO: ["Info and above", "情報以上", "信息及以上"],
   WARNING: ["Warnings and errors", "警告とエラー", "警告和错误"],
   ERROR: ["Errors", "エラーのみ", "仅错误"],
-  pause: ["Pause", "一時停止", "暂停"],
-  follow: ["Follow", "追従", "跟随"],
   clear: ["Clear", "クリア", "清空"],
   earlier: ["Show earlier lines", "前の行を表示", "显示更早的日志"],
   none: ["No log lines", "ログはありません", "暂无日志"],
@@ -44,7 +43,7 @@ export function LogsView() {
 export function LogConsole({ pluginId }: { pluginId?: string }) {
   const [picked, pick] = useQueryParameter("plugin");
   const [query, setQuery] = useQueryParameter("q");
-  const [level, setLevel] = useQueryParameter("level", "DEBUG");
+  const [level, setLevel] = useQueryChoice("level", LEVELS);
   const source = pluginId ?? (picked || "*");
   const buffer = useMemo(() => new LogBuffer(), [source]);
   const [rows, setRows] = useState<Row[]>([]);
@@ -67,7 +66,7 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
   });
 
   useLayoutEffect(() => {
-    const [matches, least] = [matcher(query), LEVELS.findIndex((each) => each === level)];
+    const [matches, least] = [matcher(query), LEVELS.indexOf(level)];
     buffer.filter((line) =>
       (RANKS[line.level] ?? 1) >= least && matches(line.message, line.file, line.plugin_id)
     );
@@ -94,6 +93,7 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
     follow();
   }
 
+  const shown = latest(rows, limit);
   return (
     <>
       <div class="filters">
@@ -105,12 +105,7 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
           options={LEVELS.map((value) => ({ value, label: t(value) }))}
           onChange={setLevel}
         />
-        <Button
-          tone={paused ? "primary" : "default"}
-          onClick={paused ? follow : () => setPaused(true)}
-        >
-          {t(paused ? "follow" : "pause")}
-        </Button>
+        <PauseButton paused={paused} onClick={paused ? follow : () => setPaused(true)} />
         <Button tone="default" onClick={clear}>{t("clear")}</Button>
       </div>
       <div
@@ -122,7 +117,7 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
         tabIndex={0}
         onScroll={noteScroll}
       >
-        {rows.length > limit && (
+        {rows.length > shown.length && (
           <Button
             tone="default"
             size="sm"
@@ -132,23 +127,21 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
           </Button>
         )}
         {!rows.length && <EmptyState title={t("none")} />}
-        {rows.slice(-limit).map((row) => <LogRow key={row.key} row={row} named={source === "*"} />)}
+        {shown.map((row) => <LogRow key={row.key} row={row} named={source === "*"} />)}
       </div>
     </>
   );
 }
 
-function LogRow({ row, named }: { row: Row; named: boolean }) {
-  return useMemo(() => {
-    if (!row.line) return <div class="log-gap">{t("skipped", { count: row.skipped })}</div>;
-    const { timestamp, level, plugin_id, file, line, message } = row.line;
-    return (
-      <div class="log-line" data-level={level}>
-        <time title={timestamp}>{timestamp.slice(11)}</time>
-        <b title={line ? `${file}:${line}` : file}>{level}</b>
-        {named && <i class="one-line">{plugin_id}</i>}
-        <span>{message}</span>
-      </div>
-    );
-  }, [row, named]);
-}
+const LogRow = steady(({ row, named }: { row: Row; named: boolean }) => {
+  if (!row.line) return <div class="log-gap">{t("skipped", { count: row.skipped })}</div>;
+  const { timestamp, level, plugin_id, file, line, message } = row.line;
+  return (
+    <div class="log-line" data-level={level}>
+      <time title={timestamp}>{timestamp.slice(11)}</time>
+      <b title={line ? `${file}:${line}` : file}>{level}</b>
+      {named && <i class="one-line">{plugin_id}</i>}
+      <span>{message}</span>
+    </div>
+  );
+});

@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
 import { DataTable, StatCard } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
 import { useHostEvents } from "../core/events.ts";
 import { formatBytes, formatDuration, formatPercent } from "../core/format.ts";
-import { words } from "../core/i18n.ts";
 import type { Sample, Usage } from "../core/types.ts";
 import { PluginLink } from "../plugins/identity.tsx";
-import { common } from "../shell/words.ts";
 import { Loading, View } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 
 const POINTS = 60;
 const NOTHING = "–";

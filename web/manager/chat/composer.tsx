@@ -1,7 +1,9 @@
 import { useRef, useState } from "preact/hooks";
+import { readDataUrl } from "../../kit/common.ts";
 import { Button, showToast, Textarea } from "../../kit/index.ts";
 import { api, orToast } from "../core/api.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
+import { common } from "../ui/words.ts";
 import { t } from "./words.ts";
 
 interface Attachment {
@@ -9,13 +11,8 @@ interface Attachment {
   url: string;
 }
 
-function read(file: File): Promise<Attachment> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve({ name: file.name, url: String(reader.result) });
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(file);
-  });
+async function read(file: File): Promise<Attachment> {
+  return { name: file.name, url: await readDataUrl(file) };
 }
 
 interface ComposerProps {
@@ -75,7 +72,7 @@ export function Composer({ character, busy, onSend }: ComposerProps) {
               <img src={image.url} alt={image.name} />
               <IconButton
                 icon="close"
-                label={t("remove", { name: image.name })}
+                label={common("remove", { name: image.name })}
                 onClick={() => setImages(images.toSpliced(n, 1))}
               />
             </li>

@@ -1,25 +1,20 @@
 /** One line of the conversation, of whatever kind. */
 
-import DOMPurify from "dompurify";
-import { Marked } from "marked";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Alert, CodeBlock, Progress, StatusBadge, type Tone } from "../../kit/index.ts";
+import { renderMarkdown } from "../../kit/markdown.ts";
 import { path } from "../core/api.ts";
 import { formatTime } from "../core/format.ts";
 import { Link } from "../core/router.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { steady } from "../ui/steady.tsx";
+import { common } from "../ui/words.ts";
 import { type Item, type Part, textOf } from "./feed.ts";
 import { t } from "./words.ts";
 
 const TONES: Record<string, Tone> = { running: "info", failed: "danger", done: "success" };
 
-/** HTML in a reply stays text. */
-const markdown = new Marked({
-  breaks: true,
-  tokenizer: { html: () => undefined, tag: () => undefined },
-});
-
-export function ChatItem({ item, character }: { item: Item; character: string }) {
+export const ChatItem = steady(({ item, character }: { item: Item; character: string }) => {
   if (item.kind === "tool") return <ToolCall item={item} />;
   if (item.kind === "notice") return <Alert tone="warning">{textOf(item)}</Alert>;
   const { kind, plugin_id, status } = item;
@@ -40,21 +35,19 @@ export function ChatItem({ item, character }: { item: Item; character: string })
       </div>
     </article>
   );
-}
+});
 
-/** Images are left out: the address of one could carry the conversation away. */
+/** An image is only a link: loading its address could carry the conversation away. */
 function Reply({ text }: { text: string }) {
   const root = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const options = { RETURN_DOM_FRAGMENT: true as const, FORBID_TAGS: ["img", "input"] };
-    const content = DOMPurify.sanitize(markdown.parse(text, { async: false }), options)!;
+    const content = renderMarkdown(text, { breaks: true });
     for (const link of content.querySelectorAll("a")) {
       Object.assign(link, { target: "_blank", rel: "noreferrer" });
     }
-    for (const block of content.querySelectorAll("pre")) block.tabIndex = 0;
     root.current!.replaceChildren(content);
   }, [text]);
-  return <div ref={root} class="chat-reply" />;
+  return <div ref={root} class="markdown chat-reply" />;
 }
 
 function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
@@ -86,7 +79,7 @@ function ToolCall({ item }: { item: Item }) {
   const images = item.parts.filter(({ type }) => type === "image");
   const percent = item.progress === undefined ? null : item.progress * 100;
   return (
-    <div class="chat-tool">
+    <div class="neko-stack chat-tool">
       <details>
         <summary>
           <Icon name="bolt" />
@@ -94,7 +87,7 @@ function ToolCall({ item }: { item: Item }) {
           <span class="note one-line">{item.plugin_id}</span>
           <StatusBadge tone={TONES[status]} label={t(status)} />
         </summary>
-        <p class="note">{t("arguments")}</p>
+        <p class="note">{common("arguments")}</p>
         <CodeBlock>{item.arguments || "{}"}</CodeBlock>
         {(status === "done" || status === "failed") && (
           <>

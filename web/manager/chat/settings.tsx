@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { messageOf } from "../../kit/common.ts";
 import {
   Alert,
   Button,
@@ -10,6 +11,7 @@ import {
   Grid,
   Inline,
   Input,
+  type Loose,
   NumberInput,
   PasswordInput,
   Select,
@@ -18,10 +20,10 @@ import {
   Textarea,
   type Tone,
 } from "../../kit/index.ts";
-import { type Loose, messageOf } from "../../kit/common.ts";
 import { api } from "../core/api.ts";
 import { useResource } from "../core/resource.ts";
 import { Loaded } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 import { t } from "./words.ts";
 
 const SETTINGS = "/api/chat/settings";
@@ -88,7 +90,7 @@ function SettingsForm({ saved, reload }: { saved: Settings; reload: () => Promis
     await reload();
     setChanges({});
     setOutcome(undefined);
-    showToast(t("saved"), "success");
+    showToast(common("saved"), "success");
   }
 
   return (
@@ -164,7 +166,7 @@ function SettingsForm({ saved, reload }: { saved: Settings; reload: () => Promis
           {t("test")}
         </Button>
         <Button type="submit" look="solid" disabled={!Object.keys(changes).length}>
-          {t("save")}
+          {common("save")}
         </Button>
       </FormActions>
     </Form>

@@ -1,10 +1,11 @@
-import { useMemo, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { Alert, Button, EmptyState, useConfirm } from "../../kit/index.ts";
 import { api, orToast } from "../core/api.ts";
-import { Link } from "../core/router.tsx";
+import { Link, useTitle } from "../core/router.tsx";
 import { Loading } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 import { Composer } from "./composer.tsx";
-import { type Item, useChat } from "./feed.ts";
+import { useChat } from "./feed.ts";
 import { ChatItem } from "./items.tsx";
 import { t } from "./words.ts";
 
@@ -12,6 +13,7 @@ export function ChatView() {
   const { items, presence, problem, has_earlier, loadEarlier } = useChat();
   const scroller = useRef<HTMLDivElement>(null);
   const confirm = useConfirm();
+  useTitle(common("chat"));
   if (!presence) return <Loading />;
   const { character: name, model, busy } = presence;
 
@@ -48,7 +50,7 @@ export function ChatView() {
           {!items.length && (
             <EmptyState title={t("empty", { name })} description={t("emptyHelp", { name })} />
           )}
-          {items.map((item) => <Settled key={item.id} item={item} character={name} />)}
+          {items.map((item) => <ChatItem key={item.id} item={item} character={name} />)}
           {busy && items.at(-1)?.status !== "running" && (
             <p class="note">{t("thinking", { name })}</p>
           )}
@@ -64,9 +66,4 @@ export function ChatView() {
       </div>
     </div>
   );
-}
-
-/** Each word of a reply renders the list again, and only one item has changed. */
-function Settled({ item, character }: { item: Item; character: string }) {
-  return useMemo(() => <ChatItem item={item} character={character} />, [item, character]);
 }

@@ -1,4 +1,4 @@
-import { words } from "../core/i18n.ts";
+import { words } from "../../kit/words.ts";
 
 export const t = words({
   conversation: ["Conversation", "会話", "对话"],
@@ -7,7 +7,6 @@ export const t = words({
   send: ["Send", "送信", "发送"],
   stop: ["Stop", "停止", "停止"],
   attach: ["Attach images", "画像を添付", "添加图片"],
-  remove: ["Remove {name}", "{name} を外す", "移除 {name}"],
   image: ["Image", "画像", "图片"],
   clear: ["Clear history", "履歴を消去", "清空记录"],
   clearQuestion: [
@@ -34,7 +33,6 @@ export const t = words({
   failed: ["Failed", "失敗", "失败"],
   stopped: ["Stopped", "停止しました", "已停止"],
   unanswered: ["Meant for the model", "モデル宛て", "发给模型的消息"],
-  arguments: ["Arguments", "引数", "参数"],
   result: ["Result", "結果", "结果"],
 
   model: ["Model", "モデル", "模型"],
@@ -65,8 +63,6 @@ export const t = words({
   character: ["Character's name", "キャラクターの名前", "角色名"],
   user: ["Your name", "あなたの名前", "你的名字"],
   persona: ["Persona", "性格・口調", "人设"],
-  save: ["Save", "保存", "保存"],
-  saved: ["Saved", "保存しました", "已保存"],
   test: ["Test connection", "接続をテスト", "测试连接"],
   testing: ["Waiting for the model…", "モデルの応答を待っています…", "正在等待模型…"],
   connected: ["It works. The model said: {reply}", "接続できました：{reply}", "连接成功：{reply}"],

@@ -1,30 +1,17 @@
 import { useState } from "preact/hooks";
-import { messageOf } from "../../kit/common.ts";
-import {
-  Alert,
-  Button,
-  Field,
-  Form,
-  FormActions,
-  Input,
-  Modal,
-  SegmentedControl,
-  Select,
-  showToast,
-  useConfirm,
-} from "../../kit/index.ts";
-import { api, orToast, path } from "../core/api.ts";
+import { Alert, SegmentedControl, showToast } from "../../kit/index.ts";
+import { api, path } from "../core/api.ts";
 import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
-import { Link, useQueryParameter } from "../core/router.tsx";
+import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import type { Plugin } from "../core/types.ts";
 import { isUp } from "../plugins/control.ts";
-import { common } from "../shell/words.ts";
-import { Icon } from "../ui/icon.tsx";
 import { Problem } from "../ui/output.tsx";
 import { Loaded } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 import { discardDrafts, useDraftsOf } from "./drafts.ts";
 import { type ConfigForm, FormEditor, TomlEditor } from "./editors.tsx";
+import { Profiles, type Saved } from "./profiles.tsx";
 import { t } from "./words.ts";
 
 interface Layer {
@@ -38,16 +25,12 @@ interface Layer {
   warnings: string[];
 }
 
-interface Saved {
-  problem: { message: string; traceback: string } | null;
-}
-
 /** In the address, where no `profile` means the active one. No profile can have this name. */
 const BASE = "-";
 
 export function ConfigTab({ plugin }: { plugin: Plugin }) {
   const [named, setNamed] = useQueryParameter("profile");
-  const [editor, setEditor] = useQueryParameter("editor", "form");
+  const [editor, setEditor] = useQueryChoice("editor", ["form", "toml"]);
   const [problem, setProblem] = useState<Saved["problem"]>(null);
   const root = path`/api/plugins/${plugin.id}/config`;
   const asked = named && path`&profile=${named === BASE ? "" : named}`;
@@ -140,66 +123,5 @@ export function UnsavedConfig({ pluginId, shown }: {
     <Alert tone="warning">
       <div class="neko-inline">{t("unsavedElsewhere")}{links}</div>
     </Alert>
-  );
-}
-
-interface ProfilesProps {
-  root: string;
-  names: string[];
-  shown: string;
-  active: string;
-  onShow: (name: string) => void;
-  onDeleted: () => void;
-  finish: (saving: Promise<Saved>) => Promise<void>;
-}
-
-function Profiles({ root, names, shown, active, onShow, onDeleted, finish }: ProfilesProps) {
-  const [naming, setNaming] = useState<{ name: string; error?: string }>();
-  const confirm = useConfirm();
-
-  function create(name: string) {
-    api.post(`${root}/profiles`, { name }).then(() => {
-      setNaming(undefined);
-      onShow(name);
-    }, (error) => setNaming({ name, error: messageOf(error) }));
-  }
-
-  async function remove() {
-    const title = t("deleteQuestion", { name: shown });
-    if (!await confirm({ title, tone: "danger", confirmLabel: t("delete") })) return;
-    onShow("");
-    orToast(api.delete(root + path`/profiles?name=${shown}`).then(onDeleted));
-  }
-
-  const options = ["", ...names].map((value) => {
-    const name = value || t("base");
-    return { value, label: value === active ? t("active", { name }) : name };
-  });
-  return (
-    <>
-      {names.length > 0 && (
-        <Select aria-label={t("layer")} value={shown} options={options} onChange={onShow} />
-      )}
-      {shown !== active && (
-        <Button onClick={() => orToast(finish(api.put(`${root}/active-profile`, { name: shown })))}>
-          {t("activate")}
-        </Button>
-      )}
-      <Button tone="default" look="ghost" onClick={() => setNaming({ name: "" })}>
-        <Icon name="plus" />
-        {t("create")}
-      </Button>
-      {shown && <Button tone="danger" look="ghost" onClick={remove}>{t("delete")}</Button>}
-      <Modal open={!!naming} size="sm" title={t("create")} onClose={() => setNaming(undefined)}>
-        <Form onSubmit={() => create(naming!.name.trim())}>
-          <Field label={t("name")} help={t("aboutProfiles")} error={naming?.error}>
-            <Input value={naming?.name} onChange={(name) => setNaming({ name })} />
-          </Field>
-          <FormActions align="end">
-            <Button type="submit" look="solid">{t("createAction")}</Button>
-          </FormActions>
-        </Form>
-      </Modal>
-    </>
   );
 }

@@ -1,13 +1,23 @@
 /** The two ways to edit a layer of config. Until it is edited, each follows the saved values. */
 
 import { useState } from "preact/hooks";
-import { type Loose, messageOf } from "../../kit/common.ts";
-import { Button, Card, CodeBlock, Field, Form, InlineError, Textarea } from "../../kit/index.ts";
+import { messageOf } from "../../kit/common.ts";
+import {
+  Button,
+  Card,
+  CodeBlock,
+  Field,
+  Form,
+  InlineError,
+  type Loose,
+  Textarea,
+} from "../../kit/index.ts";
 import { isTable, sameJson } from "../core/json.ts";
-import { SchemaFields, useFaults } from "../forms/fields.tsx";
+import { useFaults } from "../forms/faults.ts";
+import { SchemaFields } from "../forms/fields.tsx";
 import { propertiesOf, withDefaults } from "../forms/schema.ts";
 import { settle } from "../forms/settle.ts";
-import { common } from "../shell/words.ts";
+import { common } from "../ui/words.ts";
 import { type LayerId, useDraft } from "./drafts.ts";
 import { t } from "./words.ts";
 
@@ -86,7 +96,7 @@ export function FormEditor({ layer, form, save }: {
   }
 
   return (
-    <div class="narrow" ref={ref}>
+    <div class="neko-stack narrow" ref={ref}>
       <Card>
         <Form onSubmit={submit}>
           <SchemaFields

@@ -17,7 +17,7 @@ export const hostInfo = new Observable<HostEvents["fresh"]>(undefined);
 export const plugins = new Observable<ReadonlyMap<string, Plugin> | undefined>(undefined);
 
 /** What a view wants to hear of besides plugins and notices. "*" is every plugin's log. */
-export interface Topics {
+interface Topics {
   runs?: true;
   reports?: true;
   metrics?: true;

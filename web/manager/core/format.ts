@@ -1,4 +1,4 @@
-/** Times, sizes and matching, in the viewer's language. */
+/** Times and sizes, in the viewer's language. */
 
 import { locale } from "./i18n.ts";
 
@@ -31,18 +31,4 @@ export function formatBytes(bytes: number): string {
 
 export function formatPercent(percent: number): string {
   return `${percent.toFixed(1)}%`;
-}
-
-function folded(text: string): string {
-  return text.normalize("NFKC").toLowerCase();
-}
-
-/** A test of whether some texts hold every word of `query`, whatever their case or width. */
-export function matcher(query: string): (...texts: string[]) => boolean {
-  const wanted = folded(query).split(/\s+/).filter(Boolean);
-  if (!wanted.length) return () => true;
-  return (...texts) => {
-    const all = folded(texts.join("\n"));
-    return wanted.every((word) => all.includes(word));
-  };
 }

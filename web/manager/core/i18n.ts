@@ -18,20 +18,6 @@ export const locale = remembered("locale", LOCALES, browserLocale());
 document.documentElement.lang = locale.value;
 locale.listen((value) => document.documentElement.lang = value);
 
-type Phrase = readonly [english: string, japanese: string, chinese: string];
-
-/**
- * Makes the translator of one part of the page. Call it while rendering.
- *
- *     const t = words({ hello: ["Hello, {name}", "こんにちは、{name}", "你好，{name}"] });
- *     t("hello", { name: "Ada" });
- */
-export function words<Key extends string>(phrases: Record<Key, Phrase>) {
-  return (key: Key, values: Record<string, string | number> = {}): string =>
-    phrases[key][LOCALES.indexOf(locale.value)]!
-      .replace(/\{(\w+)\}/g, (placeholder, name) => String(values[name] ?? placeholder));
-}
-
 /** Text that a plugin gave either plainly or as a table by language. */
 export function localized(text: unknown): string {
   if (!text || typeof text !== "object") return String(text ?? "");

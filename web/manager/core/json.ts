@@ -1,6 +1,6 @@
 /** JSON that keeps integers beyond 2^53, such as chat platforms' ids, digit for digit. */
 
-import type { Loose } from "../../kit/common.ts";
+import type { Loose } from "../../kit/index.ts";
 
 const json = JSON as Loose;
 

@@ -14,7 +14,9 @@ export function navigate(to: string, { replace = false } = {}): void {
 
 /** The path's segments, unescaped. */
 export function segmentsOf(url: URL): string[] {
-  const unescape = (segment: string) => segment.replace(/(%[\da-f]{2})+/gi, decodeURIComponent);
+  // Unlike decodeURIComponent, this takes any bytes.
+  const unescape = (segment: string) =>
+    new URLSearchParams(`=${segment.replace(/[+&]/g, encodeURIComponent)}`).get("")!;
   return url.pathname.split("/").filter(Boolean).map(unescape);
 }
 
@@ -28,6 +30,12 @@ export function useQueryParameter(name: string, initial = ""): [string, (value: 
     navigate(url.href, { replace: true });
   }
   return [value ?? initial, change];
+}
+
+/** A query parameter that is one of `choices`, and the first of them by default. */
+export function useQueryChoice<Choice extends string>(name: string, choices: readonly Choice[]) {
+  const [named, choose] = useQueryParameter(name, choices[0]);
+  return [choices.find((choice) => choice === named) ?? choices[0]!, choose] as const;
 }
 
 export function useTitle(title: string): void {

@@ -1,6 +1,6 @@
 /** The shapes of the host's replies. */
 
-import type { Loose } from "../../kit/common.ts";
+import type { Loose } from "../../kit/index.ts";
 
 export type PluginStatus =
   | "stopped"
@@ -42,7 +42,6 @@ export interface Plugin extends Preferences {
 }
 
 export interface PluginDetail {
-  id: string;
   path: string;
   pid: number | null;
   type: string;
@@ -58,10 +57,9 @@ export interface Entry {
   id: string;
   name: string;
   description: string;
-  timeout: number | null;
   dynamic: boolean;
   tool: { name: string } | null;
-  quick_action: { icon?: string | null; priority?: number } | null;
+  quick_action: { priority?: number } | null;
   input_schema: Loose;
 }
 
@@ -98,7 +96,7 @@ export interface Usage {
   cpu_percent: number;
 }
 
-export interface CallStats {
+interface CallStats {
   count: number;
   failed: number;
   median_ms: number;
@@ -107,7 +105,6 @@ export interface CallStats {
 }
 
 export interface Sample {
-  time: number;
   host: Usage;
   plugins: Record<string, Usage>;
   calls: Record<string, CallStats>;

@@ -1,14 +1,21 @@
 /** The host's HTTP API, as /openapi.json describes it. */
 
-import type { Loose, Tone } from "../../kit/common.ts";
-import { CodeBlock, DataTable, EmptyState, Heading, Text } from "../../kit/index.ts";
-import { matcher } from "../core/format.ts";
-import { words } from "../core/i18n.ts";
+import {
+  CodeBlock,
+  DataTable,
+  EmptyState,
+  Heading,
+  type Loose,
+  Text,
+  type Tone,
+} from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
 import { useResource } from "../core/resource.ts";
 import { useQueryParameter } from "../core/router.tsx";
 import { propertiesOf, type Shape, shapeOf } from "../forms/schema.ts";
-import { common } from "../shell/words.ts";
-import { Loaded, SearchBox, View } from "../ui/view.tsx";
+import { matcher, SearchBox } from "../ui/filters.tsx";
+import { Loaded, View } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 
 const TONES: Record<string, Tone> = { get: "info", post: "success", delete: "danger" };
 

@@ -1,14 +1,14 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Alert, EmptyState, ErrorBoundary } from "../../kit/index.ts";
-import { path } from "../core/api.ts";
-import { matcher } from "../core/format.ts";
-import { localized, words } from "../core/i18n.ts";
+import { words } from "../../kit/words.ts";
+import { localized } from "../core/i18n.ts";
 import { Link } from "../core/router.tsx";
 import type { Entry, Plugin } from "../core/types.ts";
 import { isUp } from "../plugins/control.ts";
-import { common } from "../shell/words.ts";
-import { SearchBox } from "../ui/view.tsx";
+import { matcher, SearchBox } from "../ui/filters.tsx";
+import { common } from "../ui/words.ts";
 import { EntryForm } from "./entry-form.tsx";
+import { entryHref, entryName } from "./naming.ts";
 
 const SEARCH_FROM = 9;
 const MAX_LISTED = 200;
@@ -36,14 +36,6 @@ const t = words({
   dynamic: ["dynamic", "動的", "动态"],
 });
 
-export function entryName({ id, name, tool }: Pick<Entry, "id" | "name" | "tool">): string {
-  return tool?.name ?? (localized(name) || id);
-}
-
-export function entryHref(pluginId: string, entryId: string, runId?: string): string {
-  return path`/plugins/${pluginId}/entries/${entryId}` + (runId ? path`?run=${runId}` : "");
-}
-
 export function EntriesTab(
   { plugin, entries, entryId }: { plugin: Plugin; entries: Entry[]; entryId: string },
 ) {
@@ -60,7 +52,7 @@ export function EntriesTab(
   const found = entries.filter((it) => matches(it.id, entryName(it), localized(it.description)));
   return (
     <div class="entries">
-      <nav aria-label={t("entries")}>
+      <nav class="neko-stack gap-2" aria-label={t("entries")}>
         {(entries.length >= SEARCH_FROM || query) && (
           <SearchBox label={t("search")} value={query} onChange={setQuery} />
         )}
@@ -68,6 +60,7 @@ export function EntriesTab(
           {found.slice(0, MAX_LISTED).map((entry) => (
             <Link
               key={entry.id}
+              class="nav-link"
               href={entryHref(plugin.id, entry.id)}
               aria-current={entry === chosen ? "page" : undefined}
             >
@@ -86,7 +79,7 @@ export function EntriesTab(
       {chosen
         ? (
           <ErrorBoundary key={chosen.id}>
-            <EntryForm plugin={plugin} entry={chosen} title={entryName(chosen)} />
+            <EntryForm plugin={plugin} entry={chosen} />
           </ErrorBoundary>
         )
         : <Alert tone="warning">{t("gone", { id: entryId })}</Alert>}

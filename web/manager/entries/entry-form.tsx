@@ -1,22 +1,25 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Alert, Button, Card, Field, Form, Switch, Textarea, TextBlock } from "../../kit/index.ts";
-import { api, orToast, path } from "../core/api.ts";
-import { localized, words } from "../core/i18n.ts";
+import { words } from "../../kit/words.ts";
+import { api, path } from "../core/api.ts";
+import { localized } from "../core/i18n.ts";
 import { isTable } from "../core/json.ts";
 import { useQueryParameter } from "../core/router.tsx";
 import type { Entry, Plugin } from "../core/types.ts";
-import { SchemaFields, useFaults } from "../forms/fields.tsx";
+import { useFaults } from "../forms/faults.ts";
+import { SchemaFields } from "../forms/fields.tsx";
 import { propertiesOf, withDefaults } from "../forms/schema.ts";
 import { type Faults, settle, Typed } from "../forms/settle.ts";
 import { isUp } from "../plugins/control.ts";
-import { type RunDetail, RunOutcome, useRun } from "../runs/outcome.tsx";
+import { RunOutcome } from "../runs/outcome.tsx";
+import { type RunDetail, startRun, useRun } from "../runs/run.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Loaded } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
+import { entryName } from "./naming.ts";
 
 const t = words({
-  run: ["Run", "実行", "运行"],
   asJson: ["Edit as JSON", "JSON で編集", "以 JSON 编辑"],
-  json: ["Arguments", "引数", "参数"],
   noArguments: ["This entry takes no arguments.", "引数はありません。", "此入口没有参数。"],
   stopped: [
     "This plugin is not running. Start it to use its entries.",
@@ -25,13 +28,8 @@ const t = words({
   ],
 });
 
-export async function startRun(pluginId: string, entryId: string, args: object = {}) {
-  const run = await orToast(api.post("/runs", { plugin_id: pluginId, entry_id: entryId, args }));
-  return run?.run_id as string | undefined;
-}
-
 export function EntryForm(
-  { plugin, entry, title }: { plugin: Plugin; entry: Entry; title: string },
+  { plugin, entry }: { plugin: Plugin; entry: Entry },
 ) {
   const schema = entry.input_schema;
   const [draft, setDraft] = useState<Record<string, unknown> | Typed>(() =>
@@ -76,8 +74,11 @@ export function EntryForm(
   }
 
   return (
-    <div class="entry" ref={ref} onKeyDown={submitOnKey}>
-      <Card title={title} actions={<code class="note one-line">{plugin.id}.{entry.id}</code>}>
+    <div class="neko-stack entry" ref={ref} onKeyDown={submitOnKey}>
+      <Card
+        title={entryName(entry)}
+        actions={<code class="note one-line">{plugin.id}.{entry.id}</code>}
+      >
         {entry.description && (
           <TextBlock className="text-muted" text={localized(entry.description)} />
         )}
@@ -85,7 +86,7 @@ export function EntryForm(
         <Form onSubmit={submit}>
           {draft instanceof Typed
             ? (
-              <Field label={t("json")} error={faults[""]}>
+              <Field label={common("arguments")} error={faults[""]}>
                 <Textarea
                   className="code-editor"
                   rows={8}
@@ -101,7 +102,7 @@ export function EntryForm(
           <div class="neko-toolbar">
             <Button type="submit" look="solid" disabled={!canRun}>
               <Icon name="play" />
-              {t("run")}
+              {common("run")}
             </Button>
             <Switch
               className="note"

@@ -1,9 +1,17 @@
 /** The controls for single values. */
 
 import { useRef } from "preact/hooks";
-import { display, type Loose } from "../../kit/common.ts";
+import { display } from "../../kit/common.ts";
 import { useFieldAria } from "../../kit/form.tsx";
-import { Input, PasswordInput, Select, Slider, Switch, Textarea } from "../../kit/index.ts";
+import {
+  Input,
+  type Loose,
+  PasswordInput,
+  Select,
+  Slider,
+  Switch,
+  Textarea,
+} from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import { sameJson } from "../core/json.ts";
 import { boundOf, type Property } from "./schema.ts";

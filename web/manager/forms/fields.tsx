@@ -1,12 +1,12 @@
 /** A form's fields, generated from a JSON Schema. */
 
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Loose } from "../../kit/common.ts";
-import { Button, Checkbox, CheckboxGroup, Field } from "../../kit/index.ts";
+import { useRef } from "preact/hooks";
+import { Button, Checkbox, CheckboxGroup, Field, type Loose } from "../../kit/index.ts";
 import { localized } from "../core/i18n.ts";
 import { isLongInteger, isTable, sameJson } from "../core/json.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
+import { common } from "../ui/words.ts";
 import {
   BooleanControl,
   ChoiceControl,
@@ -57,28 +57,6 @@ export function SchemaFields({ schema, values, faults, path, onChange }: FieldsP
       ))}
     </>
   );
-}
-
-/** A form's faults. Showing some moves the focus to the first, inside the element given `ref`. */
-export function useFaults() {
-  const [faults, setFaults] = useState<Faults>({});
-  const [shown, setShown] = useState(0);
-  const ref = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    ref.current?.querySelector<HTMLElement>("[aria-invalid]")?.focus();
-  }, [shown]);
-  return {
-    ref,
-    faults,
-    show(found: Faults) {
-      setFaults(found);
-      setShown((count) => count + 1);
-    },
-    /** Drops the faults that are no longer among `found`, and adds none while the user types. */
-    keepOnly(found: Faults) {
-      setFaults(Object.fromEntries(Object.entries(found).filter(([path]) => path in faults)));
-    },
-  };
 }
 
 /** A value that its control could not show is edited as JSON, so that it is never lost. */
@@ -135,7 +113,7 @@ type GroupProps = FieldProps & { help: ComponentChildren; children?: ComponentCh
 function Group({ property, label, path, faults, help, children }: GroupProps) {
   const mark = property.required && !property.nullable ? " is-required" : "";
   return (
-    <fieldset class="field-group">
+    <fieldset class="neko-stack field-group">
       <legend class={`neko-field-label${mark}`}>{label}</legend>
       {help && <div class="neko-field-help">{help}</div>}
       {children}
@@ -197,7 +175,7 @@ function ArrayField(props: GroupProps) {
           />
           <IconButton
             icon="close"
-            label={t("remove", { name: `${label} ${index + 1}` })}
+            label={common("remove", { name: `${label} ${index + 1}` })}
             onClick={() => onChange(values.toSpliced(index, 1))}
           />
         </div>

@@ -1,6 +1,6 @@
 /** Which control a JSON Schema calls for. A plugin may have written it by hand, mistakes and all. */
 
-import type { Loose } from "../../kit/common.ts";
+import type { Loose } from "../../kit/index.ts";
 import { isTable } from "../core/json.ts";
 
 export type Kind = "choice" | "boolean" | "number" | "string" | "array" | "object" | "json";

@@ -1,6 +1,7 @@
 /** From what a form holds to the JSON that it means, and what is wrong with it. */
 
-import { type Loose, messageOf } from "../../kit/common.ts";
+import { messageOf } from "../../kit/common.ts";
+import type { Loose } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import { isTable, parseJson } from "../core/json.ts";
 import { boundOf, propertiesOf, type Shape, shapeOf } from "./schema.ts";

@@ -1,4 +1,4 @@
-import { words } from "../core/i18n.ts";
+import { words } from "../../kit/words.ts";
 
 export const t = words({
   notNumber: ["Enter a number", "数値を入力してください", "请输入数字"],
@@ -25,6 +25,5 @@ export const t = words({
   unset: ["Not set", "未指定", "未设置"],
   set: ["Set {name}", "{name} を指定", "设置 {name}"],
   add: ["Add", "追加", "添加"],
-  remove: ["Remove {name}", "{name} を削除", "移除 {name}"],
   slider: ["Slider", "スライダー", "滑块"],
 });

@@ -1,31 +1,20 @@
 /** A plugin's menu: the host's commands, and the list actions that the plugin registered. */
 
 import { safeUrl } from "../../kit/common.ts";
-import { Checkbox, showToast, Stack, Text, useConfirm } from "../../kit/index.ts";
-import { word } from "../../kit/words.ts";
-import { useState } from "preact/hooks";
-import { api, orToast, path } from "../core/api.ts";
-import { locale, localized, words } from "../core/i18n.ts";
+import { showToast, useConfirm } from "../../kit/index.ts";
+import { word, words } from "../../kit/words.ts";
+import { path } from "../core/api.ts";
+import { locale, localized } from "../core/i18n.ts";
 import { type Resource, useResource } from "../core/resource.ts";
 import { navigate } from "../core/router.tsx";
 import type { ListAction, Plugin, PluginDetail } from "../core/types.ts";
-import { common } from "../shell/words.ts";
 import { Menu, MenuItem } from "../ui/menu.tsx";
+import { common } from "../ui/words.ts";
 import { command, commandsFor, isUp } from "./control.ts";
+import { useUninstall } from "./uninstall.tsx";
 import { t } from "./words.ts";
 
 const say = words({
-  question: ["Uninstall {name}?", "{name} をアンインストールしますか？", "要卸载 {name} 吗？"],
-  effect: [
-    "The plugin is stopped and its code is removed.",
-    "プラグインを停止し、コードを削除します。",
-    "插件将被停止，其代码将被删除。",
-  ],
-  removeData: [
-    "Also delete its settings and data",
-    "設定とデータも削除する",
-    "同时删除其设置和数据",
-  ],
   pack: [
     "To pack it, run neko-plugin build in its folder.",
     "パッケージを作るには、そのフォルダーで neko-plugin build を実行してください。",
@@ -54,38 +43,12 @@ export function PluginMenu({ plugin }: { plugin: Plugin }) {
   );
 }
 
-function RemoveData({ choice }: { choice: { removeData: boolean } }) {
-  const [checked, setChecked] = useState(false);
-  choice.removeData = checked;
-  return (
-    <Stack>
-      <Text>{say("effect")}</Text>
-      <Checkbox label={say("removeData")} checked={checked} onChange={setChecked} />
-    </Stack>
-  );
-}
-
 function Items({ plugin }: { plugin: Plugin }) {
-  const { id, name } = plugin;
+  const { id } = plugin;
   const { data } = usePluginDetail(plugin);
   const confirm = useConfirm();
+  const uninstall = useUninstall(plugin);
   const openTab = (tab: string) => navigate(path`/plugins/${id}/${tab}`);
-
-  async function uninstall() {
-    const choice = { removeData: false };
-    const accepted = await confirm({
-      title: say("question", { name }),
-      message: <RemoveData choice={choice} />,
-      tone: "danger",
-      confirmLabel: t("uninstall"),
-    });
-    if (!accepted) return;
-    navigate("/");
-    const done = await orToast(api.delete(path`/plugin/${id}?remove_data=${choice.removeData}`));
-    if (done) {
-      showToast(done.message, { tone: done.success ? "success" : "warning", timeout: 8000 });
-    }
-  }
 
   async function perform(action: ListAction) {
     const message = localized(action.confirm_message) ||

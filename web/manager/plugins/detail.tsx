@@ -1,34 +1,33 @@
 /** One plugin: its header, and a tab for each thing there is to do with it. */
 
-import { Button, EmptyState, SegmentedControl } from "../../kit/index.ts";
-import { type Surface, SurfaceFrame } from "../../surface/index.ts";
+import { Button } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
+import type { Surface } from "../../surface/index.ts";
 import { LogConsole } from "../activity/logs.tsx";
 import { PluginCharts } from "../activity/performance.tsx";
 import { ConfigTab, UnsavedConfig } from "../config/config.tsx";
 import { path } from "../core/api.ts";
-import { locale, words } from "../core/i18n.ts";
-import { useObservable } from "../core/observable.ts";
+import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
-import { Link, navigate, useQueryParameter, useTitle } from "../core/router.tsx";
-import { theme } from "../core/theme.ts";
+import { Link, useQueryParameter, useTitle } from "../core/router.tsx";
 import type { Plugin, PluginDetail } from "../core/types.ts";
 import { EntriesTab } from "../entries/entries.tsx";
 import { RunList } from "../runs/history.tsx";
-import { common } from "../shell/words.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Problem } from "../ui/output.tsx";
-import { Loaded, Loading, View } from "../ui/view.tsx";
+import { Loaded, Loading, NotFound } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 import { PluginMenu, usePluginDetail } from "./actions.tsx";
-import { command, commandsFor, isUp, usePlugin } from "./control.ts";
+import { command, commandsFor, usePlugin } from "./control.ts";
 import { DetailsTab } from "./details-tab.tsx";
 import { Avatar, NodeTag, PluginBadge } from "./identity.tsx";
+import { SurfaceTab } from "./surface-tab.tsx";
 import { t } from "./words.ts";
 
 const COMMAND_ICONS = { start: "play", stop: "stop", reload: "reload" } as const;
 
 const say = words({
   unknown: ["There is no plugin “{id}”", "プラグイン「{id}」はありません", "没有插件“{id}”"],
-  page: ["Page", "ページ", "页面"],
 });
 
 interface Place {
@@ -37,19 +36,15 @@ interface Place {
   item: string;
 }
 
-export interface Surfaces {
+interface Surfaces {
   surfaces: Surface[];
   warnings: { message: string }[];
 }
 
 export function PluginView({ id, ...place }: Place & { id: string }) {
   const plugin = usePlugin(id);
-  if (plugin) return <KnownPlugin plugin={plugin} {...place} />;
-  return (
-    <View title={say("unknown", { id })}>
-      <EmptyState title={<Link href="/">{common("allPlugins")}</Link>} />
-    </View>
-  );
+  if (!plugin) return <NotFound title={say("unknown", { id })} />;
+  return <KnownPlugin plugin={plugin} {...place} />;
 }
 
 function KnownPlugin({ plugin, ...place }: Place & { plugin: Plugin }) {
@@ -153,36 +148,6 @@ function Tabs(props: Place & { plugin: Plugin; detail: PluginDetail; pages?: Sur
       </nav>
       {current.id !== "config" && <UnsavedConfig pluginId={plugin.id} />}
       {current.content}
-    </>
-  );
-}
-
-function SurfaceTab(
-  props: { plugin: Plugin; tab: string; surfaces: Surface[]; surfaceId: string },
-) {
-  const { plugin, tab, surfaces } = props;
-  const surface = surfaces.find(({ id }) => id === props.surfaceId) ?? surfaces[0]!;
-  return (
-    <>
-      {surfaces.length > 1 && (
-        <SegmentedControl
-          aria-label={say("page")}
-          value={surface.id}
-          options={surfaces.map(({ id, title }) => ({ value: id, label: title ?? id }))}
-          onChange={(id) => navigate(path`/plugins/${plugin.id}/${tab}/${id}`)}
-        />
-      )}
-      <SurfaceFrame
-        pluginId={plugin.id}
-        surface={surface}
-        locale={locale.value}
-        theme={useObservable(theme)}
-        running={isUp(plugin)}
-        revision={plugin.revision}
-        onOpenLogs={() => navigate(path`/plugins/${plugin.id}/logs`)}
-        onOpenSurface={({ pluginId, surfaceId, kind = "panel" }) =>
-          navigate(path`/plugins/${pluginId}/${kind === "panel" ? kind : "guide"}/${surfaceId}`)}
-      />
     </>
   );
 }

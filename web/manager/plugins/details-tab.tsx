@@ -11,12 +11,12 @@ import {
   showToast,
   Stack,
 } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
 import { path } from "../core/api.ts";
 import { useHostEvents } from "../core/events.ts";
-import { words } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import type { Plugin, PluginDetail } from "../core/types.ts";
-import { common } from "../shell/words.ts";
+import { common } from "../ui/words.ts";
 import { savePreferences } from "./control.ts";
 import { AccessChoices, LifeSwitches } from "./switches.tsx";
 

@@ -1,14 +1,13 @@
 /** How a plugin is shown wherever it is mentioned. */
 
-import type { Tone } from "../../kit/common.ts";
-import { Select, StatusBadge } from "../../kit/index.ts";
+import { Select, StatusBadge, type Tone } from "../../kit/index.ts";
 import { path } from "../core/api.ts";
 import { plugins } from "../core/events.ts";
 import { locale } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
 import { Link } from "../core/router.tsx";
 import type { Plugin, PluginStatus } from "../core/types.ts";
-import { common } from "../shell/words.ts";
+import { common } from "../ui/words.ts";
 import { usePlugin } from "./control.ts";
 import { t } from "./words.ts";
 

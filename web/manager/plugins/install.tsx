@@ -1,6 +1,6 @@
-/** Installing a package that is dropped anywhere on the page, or chosen in a file dialog. */
+/** The dialog that shows what a package would change, and then installs it. */
 
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import {
   Alert,
   Button,
@@ -11,10 +11,10 @@ import {
   Text,
   useAsync,
 } from "../../kit/index.ts";
-import { word } from "../../kit/words.ts";
-import { api, path, request } from "../core/api.ts";
-import { localized, words } from "../core/i18n.ts";
-import { Observable, useObservable } from "../core/observable.ts";
+import { word, words } from "../../kit/words.ts";
+import { request } from "../../surface/request.ts";
+import { api, path } from "../core/api.ts";
+import { localized } from "../core/i18n.ts";
 import { navigate } from "../core/router.tsx";
 import { Problem } from "../ui/output.tsx";
 import { command } from "./control.ts";
@@ -22,7 +22,6 @@ import { access, AccessChoices } from "./switches.tsx";
 import { t as pluginWord } from "./words.ts";
 
 const t = words({
-  drop: ["Drop a package to install it", "ドロップしてインストール", "松开以安装插件包"],
   title: ["Install {name}", "{name} のインストール", "安装 {name}"],
   reading: ["Reading the package…", "パッケージを読み込み中…", "正在读取插件包…"],
   installing: ["Installing…", "インストール中…", "正在安装…"],
@@ -62,52 +61,6 @@ interface Stage {
   error?: { message: string; traceback?: string };
 }
 
-/** Packages wait here for their turn in the dialog. */
-const offered = new Observable<File[]>([]);
-
-function offer(files: Iterable<File>) {
-  offered.set([...offered.value, ...files]);
-}
-
-export function choosePackage(): void {
-  const input = document.createElement("input");
-  Object.assign(input, { type: "file", accept: ".neko-plugin,.neko-bundle,.zip", multiple: true });
-  input.onchange = () => offer(input.files!);
-  input.click();
-}
-
-/** Whether files are being dragged over the page. A view that takes drops itself comes first. */
-function useDrops(): boolean {
-  const [dragging, setDragging] = useState(false);
-  useEffect(() => {
-    const listening = new AbortController();
-    const { signal } = listening;
-    function claim(event: DragEvent): boolean {
-      const isOurs = !event.defaultPrevented && !!event.dataTransfer?.types.includes("Files");
-      if (isOurs) event.preventDefault();
-      return isOurs;
-    }
-    addEventListener("dragover", (event) => setDragging(claim(event)), { signal });
-    addEventListener("dragleave", (event) => event.relatedTarget || setDragging(false), { signal });
-    addEventListener("drop", (event) => {
-      setDragging(false);
-      if (claim(event)) offer(event.dataTransfer!.files);
-    }, { signal });
-    return () => listening.abort();
-  }, []);
-  return dragging;
-}
-
-export function Installer() {
-  const [file, ...waiting] = useObservable(offered);
-  return (
-    <>
-      {useDrops() && <div class="drop-hint">{t("drop")}</div>}
-      {file && <InstallDialog key={file} file={file} onClose={() => offered.set(waiting)} />}
-    </>
-  );
-}
-
 async function install(file: File, report: (stage: Stage) => void) {
   const url = path`/api/packages/install?progress=true&name=${file.name}`;
   const { body } = await request("POST", url, file);
@@ -123,7 +76,7 @@ async function install(file: File, report: (stage: Stage) => void) {
   }
 }
 
-function InstallDialog({ file, onClose }: { file: File; onClose: () => void }) {
+export function InstallDialog({ file, onClose }: { file: File; onClose: () => void }) {
   const plan = useAsync(() =>
     api.post<{ plugins: Step[] }>(path`/api/packages/plan?name=${file.name}`, file)
   );

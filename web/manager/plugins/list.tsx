@@ -1,17 +1,17 @@
-import { useMemo } from "preact/hooks";
 import { Button, EmptyState, SegmentedControl } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
 import { path } from "../core/api.ts";
-import { matcher } from "../core/format.ts";
-import { words } from "../core/i18n.ts";
-import { Link, useQueryParameter } from "../core/router.tsx";
+import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import type { Plugin } from "../core/types.ts";
-import { common } from "../shell/words.ts";
+import { matcher, SearchBox } from "../ui/filters.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
-import { SearchBox, View } from "../ui/view.tsx";
+import { steady } from "../ui/steady.tsx";
+import { View } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 import { PluginMenu } from "./actions.tsx";
 import { command, commandsFor, isUp } from "./control.ts";
+import { choosePackage } from "./drops.tsx";
 import { Avatar, NodeTag, PluginBadge, usePlugins } from "./identity.tsx";
-import { choosePackage } from "./install.tsx";
 import { LifeSwitches } from "./switches.tsx";
 import { t } from "./words.ts";
 
@@ -43,15 +43,15 @@ const FILTERS = {
   stopped: (plugin: Plugin) => !isUp(plugin),
   problems: (plugin: Plugin) => !!plugin.problem,
 };
-type Filter = keyof typeof FILTERS;
+const FILTER_NAMES = Object.keys(FILTERS) as (keyof typeof FILTERS)[];
 
 export function PluginsView() {
   const plugins = usePlugins();
   const [query, setQuery] = useQueryParameter("q");
-  const [filter, setFilter] = useQueryParameter("show", "all");
+  const [filter, setFilter] = useQueryChoice("show", FILTER_NAMES);
   const matches = matcher(query);
   const shown = plugins
-    .filter(FILTERS[filter as Filter] ?? FILTERS.all)
+    .filter(FILTERS[filter])
     .filter((it) => matches(it.id, it.name, it.description, it.node ?? "", ...it.keywords));
   const counts = { running: plugins.filter(isUp).length, count: plugins.length };
   const install = (
@@ -67,10 +67,7 @@ export function PluginsView() {
         <SegmentedControl
           aria-label={common("status")}
           value={filter}
-          options={(Object.keys(FILTERS) as Filter[]).map((value) => ({
-            value,
-            label: say(value),
-          }))}
+          options={FILTER_NAMES.map((value) => ({ value, label: say(value) }))}
           onChange={setFilter}
         />
       </div>
@@ -80,7 +77,7 @@ export function PluginsView() {
       <div class="plugin-grid">
         {plugins.map((plugin) => (
           <div key={plugin.id} hidden={!shown.includes(plugin)}>
-            <SteadyCard plugin={plugin} />
+            <PluginCard plugin={plugin} />
           </div>
         ))}
       </div>
@@ -88,12 +85,7 @@ export function PluginsView() {
   );
 }
 
-/** There may be hundreds, so only a change of its own plugin renders a card again. */
-function SteadyCard({ plugin }: { plugin: Plugin }) {
-  return useMemo(() => <PluginCard plugin={plugin} />, [plugin]);
-}
-
-function PluginCard({ plugin }: { plugin: Plugin }) {
+const PluginCard = steady(({ plugin }: { plugin: Plugin }) => {
   const { id, name, version, entry_count: count } = plugin;
   const [main] = commandsFor(plugin);
   const facts = [version, count > 0 && say(count === 1 ? "oneEntry" : "entries", { count })];
@@ -128,4 +120,4 @@ function PluginCard({ plugin }: { plugin: Plugin }) {
       </footer>
     </article>
   );
-}
+});

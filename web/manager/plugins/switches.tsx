@@ -2,8 +2,8 @@
 
 import { useState } from "preact/hooks";
 import { Alert, type CheckboxProps, Stack, Switch, useConfirm } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
 import { formatTime } from "../core/format.ts";
-import { words } from "../core/i18n.ts";
 import { type Plugin, PRIVATE_STORES, type PrivateStore } from "../core/types.ts";
 import { command, savePreferences, usePlugin } from "./control.ts";
 import { t } from "./words.ts";

@@ -1,4 +1,4 @@
-import { words } from "../core/i18n.ts";
+import { words } from "../../kit/words.ts";
 
 export const t = words({
   stopped: ["Stopped", "停止中", "已停止"],

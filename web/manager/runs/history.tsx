@@ -1,16 +1,14 @@
 import { useState } from "preact/hooks";
-import { Button, Card, DataTable, Inline, SegmentedControl } from "../../kit/index.ts";
-import { api, orToast, path } from "../core/api.ts";
+import { Button, DataTable, Inline, SegmentedControl } from "../../kit/index.ts";
+import { path } from "../core/api.ts";
 import { useHostEvents } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
 import { useResource } from "../core/resource.ts";
-import { Link, navigate, useQueryParameter } from "../core/router.tsx";
-import { entryHref } from "../entries/entries.tsx";
+import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import { PluginFilter, PluginLink } from "../plugins/identity.tsx";
-import { common } from "../shell/words.ts";
-import { Icon } from "../ui/icon.tsx";
 import { Loaded, View } from "../ui/view.tsx";
-import { durationOf, Pane, RunBadge, RunOutcome, type RunRow, useRun } from "./outcome.tsx";
+import { common } from "../ui/words.ts";
+import { durationOf, RunBadge, type RunRow } from "./run.tsx";
 import { t } from "./words.ts";
 
 const PAGE = 100;
@@ -22,7 +20,7 @@ const FILTERS = {
   succeeded: ["succeeded"],
   failed: ["failed", "timeout"],
 };
-type Filter = keyof typeof FILTERS;
+const FILTER_NAMES = Object.keys(FILTERS) as (keyof typeof FILTERS)[];
 
 export function RunsView() {
   return (
@@ -35,9 +33,9 @@ export function RunsView() {
 /** The runs of one plugin or, without `pluginId`, of those that the user picks. */
 export function RunList({ pluginId }: { pluginId?: string }) {
   const [picked, pick] = useQueryParameter("plugin");
-  const [filter, setFilter] = useQueryParameter("status", "all");
+  const [filter, setFilter] = useQueryChoice("status", FILTER_NAMES);
   const [limit, setLimit] = useState(PAGE);
-  const statuses = (FILTERS[filter as Filter] ?? []).map((status) => `&status=${status}`).join("");
+  const statuses = FILTERS[filter].map((status) => `&status=${status}`).join("");
   const history = useResource<{ runs: RunRow[] }>(
     path`/api/runs?plugin_id=${pluginId ?? picked}&limit=${limit}` + statuses,
   );
@@ -73,7 +71,7 @@ export function RunList({ pluginId }: { pluginId?: string }) {
         <SegmentedControl
           aria-label={common("status")}
           value={filter}
-          options={(Object.keys(FILTERS) as Filter[]).map((value) => ({ value, label: t(value) }))}
+          options={FILTER_NAMES.map((value) => ({ value, label: t(value) }))}
           onChange={setFilter}
         />
         {!pluginId && <PluginFilter value={picked} onChange={pick} />}
@@ -91,44 +89,5 @@ export function RunList({ pluginId }: { pluginId?: string }) {
         )}
       </Loaded>
     </>
-  );
-}
-
-export function RunView({ id }: { id: string }) {
-  const resource = useRun(id);
-  const run = resource.data;
-
-  async function repeat() {
-    const next = await orToast(api.post(path`/api/runs/${id}/repeat`));
-    if (next) navigate(path`/history/${next.run_id}`);
-  }
-
-  const subtitle = run && (
-    <>
-      <PluginLink id={run.plugin_id} /> · {formatTime(run.created_at)} · {t("caller")}: {run.caller}
-    </>
-  );
-  const actions = run && (
-    <>
-      <Link class="neko-button" href={entryHref(run.plugin_id, run.entry_id, id)}>{t("edit")}</Link>
-      <Button look="solid" onClick={repeat}>
-        <Icon name="reload" />
-        {t("repeat")}
-      </Button>
-    </>
-  );
-  return (
-    <View title={run?.entry_id ?? t("run")} subtitle={subtitle} actions={actions}>
-      <Loaded from={resource}>
-        {(run) => (
-          <>
-            <Card>
-              <Pane title={t("arguments")} text={run.args} />
-            </Card>
-            <RunOutcome run={run} />
-          </>
-        )}
-      </Loaded>
-    </View>
   );
 }

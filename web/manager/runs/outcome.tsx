@@ -1,91 +1,14 @@
 /** One run as it goes on and once it has ended. */
 
-import type { ComponentChildren } from "preact";
-import { type Loose, safeUrl, type Tone } from "../../kit/common.ts";
-import {
-  Alert,
-  Button,
-  Card,
-  CodeBlock,
-  Inline,
-  Progress,
-  StatusBadge,
-  useClipboard,
-} from "../../kit/index.ts";
+import { safeUrl } from "../../kit/common.ts";
+import { Alert, Button, Card, CodeBlock, Inline, Progress } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import { api, orToast, path } from "../core/api.ts";
-import { useHostEvents } from "../core/events.ts";
 import { formatBytes, formatDuration } from "../core/format.ts";
-import { type Resource, useResource } from "../core/resource.ts";
-import { Icon, IconButton } from "../ui/icon.tsx";
 import { JsonText, Problem } from "../ui/output.tsx";
+import { Download, JsonPane, Pane } from "./pane.tsx";
+import { durationOf, RunBadge, type RunDetail } from "./run.tsx";
 import { t } from "./words.ts";
-
-const TONES = {
-  queued: "default",
-  running: "info",
-  cancel_requested: "warning",
-  succeeded: "success",
-  failed: "danger",
-  canceled: "default",
-  timeout: "danger",
-} satisfies Record<string, Tone>;
-
-export interface RunRow {
-  run_id: string;
-  plugin_id: string;
-  entry_id: string;
-  caller: string;
-  status: keyof typeof TONES;
-  created_at: number;
-  started_at: number | null;
-  finished_at: number | null;
-  progress: number | null;
-}
-
-interface ExportPreview {
-  id: string;
-  label: string | null;
-  description: string | null;
-  text?: string;
-  url?: string;
-  bytes?: number;
-  is_image?: boolean;
-}
-
-export interface RunDetail extends RunRow {
-  stage: string | null;
-  message: string | null;
-  step: number | null;
-  step_total: number | null;
-  eta_seconds: number | null;
-  error: { code: string; message: string; details: Loose; traceback?: string } | null;
-  args: string;
-  exports: ExportPreview[];
-  export_count: number;
-  result?: string;
-  result_bytes?: number;
-  model_view?: string;
-  model_fields?: string[] | null;
-  withheld?: "passive" | "hidden";
-}
-
-export function useRun(id: string): Resource<RunDetail> {
-  const run = useResource<RunDetail>(path`/api/runs/${id}`);
-  useHostEvents({ runs: true }, ({ fresh, runs, runs_skipped }) => {
-    if (!run.data?.finished_at && (fresh || runs_skipped || runs?.includes(id))) run.reload();
-  });
-  // A host that has restarted no longer knows the run, which would otherwise seem to go on.
-  return run.error && !run.data?.finished_at ? { ...run, data: undefined } : run;
-}
-
-export function RunBadge({ run }: { run: RunRow }) {
-  return <StatusBadge tone={TONES[run.status]}>{t(run.status)}</StatusBadge>;
-}
-
-export function durationOf({ started_at, finished_at }: RunRow): string {
-  return started_at && finished_at ? formatDuration((finished_at - started_at) * 1000) : "";
-}
 
 export function RunOutcome({ run }: { run: RunDetail }) {
   const { error, result, model_fields: fields } = run;
@@ -107,23 +30,19 @@ export function RunOutcome({ run }: { run: RunDetail }) {
       )}
       {result !== undefined && (
         <div class="panes">
-          <Pane
+          <JsonPane
             title={t("result")}
+            extras={<Download href={path`/api/runs/${run.run_id}/result`} />}
             text={result}
             note={result.endsWith("…") && t("cut", { size: formatBytes(run.result_bytes!) })}
-          >
-            <Download href={path`/api/runs/${run.run_id}/result`} />
-          </Pane>
+          />
           {run.withheld && (
-            <section class="pane" aria-label={t("modelView")}>
-              <header>
-                <h3>{t("modelView")}</h3>
-              </header>
+            <Pane title={t("modelView")}>
               <Alert>{t(run.withheld)}</Alert>
-            </section>
+            </Pane>
           )}
           {run.model_view !== undefined && (
-            <Pane
+            <JsonPane
               title={t("modelView")}
               text={run.model_view}
               note={fields ? t("onlyFields", { fields: fields.join(", ") }) : t("allFields")}
@@ -159,55 +78,11 @@ function Underway({ run }: { run: RunDetail }) {
   );
 }
 
-interface PaneProps {
-  title: string;
-  text: string;
-  note?: string | false;
-  children?: ComponentChildren;
-}
-
-export function Pane({ title, text, note, children }: PaneProps) {
-  const { write, copied } = useClipboard();
-  return (
-    <section class="pane" aria-label={title}>
-      <header>
-        <h3>{title}</h3>
-        {children}
-        <IconButton
-          icon={copied ? "check" : "copy"}
-          label={t("copy")}
-          onClick={() => write(text)}
-        />
-      </header>
-      <JsonText text={text} />
-      {note && <p class="note">{note}</p>}
-    </section>
-  );
-}
-
-function Download({ href }: { href: string }) {
-  return (
-    <a
-      class="neko-button icon-button"
-      data-look="ghost"
-      href={href}
-      download
-      title={word("download")}
-      aria-label={word("download")}
-    >
-      <Icon name="download" />
-    </a>
-  );
-}
-
 function Exports({ run: { run_id, exports, export_count: count } }: { run: RunDetail }) {
   const shown = exports.length;
+  const note = count > shown && <span class="note">{t("latestExports", { shown, count })}</span>;
   return (
-    <section class="pane exports" aria-label={t("exports")}>
-      <header>
-        <h3>{t("exports")}</h3>
-        {count > shown && <span class="note">{t("latestExports", { shown, count })}</span>}
-      </header>
+    <Pane title={t("exports")} extras={note} className="exports">
       {exports.map((item, index) => {
         const href = path`/api/runs/${run_id}/exports/${item.id}`;
         const label = item.label ?? t("export", { number: count - shown + index + 1 });
@@ -227,6 +102,6 @@ function Exports({ run: { run_id, exports, export_count: count } }: { run: RunDe
           </div>
         );
       })}
-    </section>
+    </Pane>
   );
 }

@@ -1,4 +1,4 @@
-import { words } from "../core/i18n.ts";
+import { words } from "../../kit/words.ts";
 
 export const t = words({
   queued: ["Queued", "待機中", "排队中"],
@@ -59,8 +59,6 @@ export const t = words({
   duration: ["Duration", "所要時間", "耗时"],
   none: ["No runs", "実行履歴はありません", "暂无运行记录"],
   more: ["Show more", "さらに表示", "显示更多"],
-  run: ["Run", "実行", "运行"],
-  arguments: ["Arguments", "引数", "参数"],
   repeat: ["Run again", "再実行", "再次运行"],
   edit: ["Edit the arguments", "引数を編集", "编辑参数"],
 });

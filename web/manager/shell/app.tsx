@@ -1,17 +1,18 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { words } from "../../kit/words.ts";
 import { connect, connection, plugins } from "../core/events.ts";
-import { locale, words } from "../core/i18n.ts";
+import { locale } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
 import { address, Link, segmentsOf } from "../core/router.tsx";
-import "../core/theme.ts";
-import { Installer } from "../plugins/install.tsx";
+import { Installer } from "../plugins/drops.tsx";
 import { Icon, IconButton, Logo } from "../ui/icon.tsx";
 import { Loading } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 import { Notices } from "./notices.tsx";
 import { Palette } from "./palette.tsx";
 import { Route, SECTIONS } from "./routes.tsx";
 import { SignIn } from "./sign-in.tsx";
-import { common } from "./words.ts";
+import "../core/theme.ts";
 
 const t = words({
   skip: ["Skip to the content", "本文へ移動", "跳到正文"],
@@ -63,13 +64,18 @@ function Sidebar({ section }: { section: string }) {
       <IconButton
         icon={open ? "close" : "menu"}
         label={t("menu")}
-        className="icon-button menu-toggle"
+        className="menu-toggle"
         aria-expanded={open}
         onClick={() => setOpen(!open)}
       />
       <nav aria-label={t("menu")}>
         {SECTIONS.map(({ id, href, icon }) => (
-          <Link key={id} href={href} aria-current={id === section ? "page" : undefined}>
+          <Link
+            key={id}
+            class="nav-link"
+            href={href}
+            aria-current={id === section ? "page" : undefined}
+          >
             <Icon name={icon} />
             {common(id)}
           </Link>

@@ -2,9 +2,9 @@
 
 import { useState } from "preact/hooks";
 import { EmptyState, List, Modal, showToast, TextBlock } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
 import { plugins, useHostEvents } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
-import { words } from "../core/i18n.ts";
 import { Observable, useObservable } from "../core/observable.ts";
 import type { Notice } from "../core/types.ts";
 import { IconButton } from "../ui/icon.tsx";
@@ -62,7 +62,7 @@ export function Notices() {
       <IconButton
         icon="bell"
         label={unread ? t("unread", { count: unread }) : t("notices")}
-        className="icon-button bell"
+        className="bell"
         data-unread={unread > 0}
         onClick={() => toggle(true)}
       />

@@ -1,24 +1,12 @@
-/** The command palette: every view, plugin, entry and command, a few keys away. */
-
 import { useEffect, useId, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Button, EmptyState, Modal } from "../../kit/index.ts";
-import { path } from "../core/api.ts";
+import { words } from "../../kit/words.ts";
 import { plugins } from "../core/events.ts";
-import { matcher } from "../core/format.ts";
-import { locale, localized, words } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
-import { useResource } from "../core/resource.ts";
-import { navigate } from "../core/router.tsx";
-import type { Entry, Plugin } from "../core/types.ts";
-import { entryHref, entryName } from "../entries/entries.tsx";
-import { startRun } from "../entries/entry-form.tsx";
-import { command, commandsFor, isUp } from "../plugins/control.ts";
-import { usePlugins } from "../plugins/identity.tsx";
-import { t as pluginWord } from "../plugins/words.ts";
-import { Icon, type IconName } from "../ui/icon.tsx";
-import { SearchBox } from "../ui/view.tsx";
-import { SECTIONS } from "./routes.tsx";
-import { common } from "./words.ts";
+import { matcher, SearchBox } from "../ui/filters.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { common } from "../ui/words.ts";
+import { type Item, useItems } from "./palette-items.ts";
 
 const MAX_RESULTS = 50;
 const SHORTCUT = navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K";
@@ -28,20 +16,6 @@ const t = words({
   title: ["Command palette", "コマンドパレット", "命令面板"],
   search: ["Entries, plugins and commands", "エントリー、プラグイン、コマンド", "入口、插件和命令"],
 });
-
-type ListedEntry = Pick<Entry, "id" | "name" | "description" | "tool" | "quick_action"> & {
-  plugin_id: string;
-  needs_arguments: boolean;
-};
-
-interface Item {
-  icon: IconName;
-  title: string;
-  note?: string;
-  /** More text that finds it. */
-  also?: string;
-  choose: () => unknown;
-}
 
 export function Palette() {
   const [open, setOpen] = useState(false);
@@ -79,60 +53,9 @@ export function Palette() {
   );
 }
 
-function entryItem(entry: ListedEntry, plugin: Plugin): Item {
-  const runsAtOnce = entry.quick_action && !entry.needs_arguments && isUp(plugin);
-  return {
-    icon: entry.quick_action ? "bolt" : "play",
-    title: entryName(entry),
-    note: plugin.name,
-    also: `${plugin.id}.${entry.id} ${localized(entry.description)}`,
-    async choose() {
-      const runId = runsAtOnce ? await startRun(plugin.id, entry.id) : undefined;
-      navigate(entryHref(plugin.id, entry.id, runId));
-    },
-  };
-}
-
-function itemsOf(known: Plugin[], entries: ListedEntry[]): Item[] {
-  const toItems = (some: ListedEntry[]) =>
-    some.flatMap((entry) => {
-      const plugin = plugins.value!.get(entry.plugin_id);
-      return plugin ? [entryItem(entry, plugin)] : [];
-    });
-  const priority = (entry: ListedEntry) => entry.quick_action!.priority ?? 0;
-  return [
-    ...toItems(entries.filter((it) => it.quick_action).sort((a, b) => priority(b) - priority(a))),
-    ...SECTIONS.map(({ id, icon, href }) => ({
-      icon,
-      title: common(id),
-      choose: () => navigate(href),
-    })),
-    ...known.map(({ id, name }): Item => ({
-      icon: "grid",
-      title: name,
-      note: common("plugin"),
-      also: id,
-      choose: () => navigate(path`/plugins/${id}`),
-    })),
-    ...toItems(entries.filter((it) => !it.quick_action)),
-    ...known.flatMap((plugin) =>
-      commandsFor(plugin).map((name): Item => ({
-        icon: name === "start" ? "play" : name,
-        title: pluginWord("actOn", { action: pluginWord(name), name: plugin.name }),
-        also: plugin.id,
-        choose: () => command(plugin.id, name),
-      }))
-    ),
-  ];
-}
-
 function Search({ onDone }: { onDone: () => void }) {
   const id = useId();
-  const known = usePlugins();
-  const { data } = useResource<{ entries: ListedEntry[] }>(
-    path`/api/entries?locale=${locale.value}`,
-  );
-  const items = useMemo(() => itemsOf(known, data?.entries ?? []), [plugins.value, data]);
+  const items = useItems();
   const [query, setQuery] = useState("");
   const [position, setPosition] = useState(0);
 

@@ -1,20 +1,20 @@
 /** Every view and its address. The host lists the same paths in server/manager/shell.py. */
 
-import type { ComponentType } from "preact";
-import { EmptyState, ErrorBoundary, InlineError, useAsync } from "../../kit/index.ts";
+import { ErrorBoundary } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
 import { AccessView } from "../activity/access.tsx";
 import { BusView } from "../activity/bus.tsx";
 import { LogsView } from "../activity/logs.tsx";
 import { PerformanceView } from "../activity/performance.tsx";
-import { words } from "../core/i18n.ts";
-import { Link, useTitle } from "../core/router.tsx";
+import { ChatView } from "../chat/view.tsx";
+import { DocsView } from "../docs/docs.tsx";
 import { PluginView } from "../plugins/detail.tsx";
 import { PluginsView } from "../plugins/list.tsx";
-import { RunsView, RunView } from "../runs/history.tsx";
+import { RunsView } from "../runs/history.tsx";
+import { RunView } from "../runs/run-view.tsx";
 import type { IconName } from "../ui/icon.tsx";
-import { Loading, View } from "../ui/view.tsx";
+import { NotFound } from "../ui/view.tsx";
 import { SettingsView } from "./settings.tsx";
-import { common } from "./words.ts";
 
 const t = words({
   missing: ["There is no such page", "ページが見つかりません", "页面不存在"],
@@ -32,34 +32,15 @@ export const SECTIONS = [
   { id: "settings", href: "/settings", icon: "sliders" },
 ] as const satisfies { id: string; href: string; icon: IconName }[];
 
-/** A component whose code is fetched when it is first shown. */
-function lazy(load: () => Promise<ComponentType>): ComponentType {
-  return function Lazy() {
-    const { data: Loaded, error } = useAsync(load);
-    if (error) return <InlineError error={error} />;
-    return Loaded ? <Loaded /> : <Loading />;
-  };
-}
-
-const ChatView = lazy(async () => (await import("../chat/index.tsx")).ChatView);
-const ModelSettings = lazy(async () => (await import("../chat/index.tsx")).ModelSettings);
-const DocsView = lazy(async () => (await import("../docs/docs.tsx")).DocsView);
-
-function Chat() {
-  useTitle(common("chat"));
-  return <ChatView />;
-}
-
-function viewAt([section, id, ...rest]: string[]) {
+function viewAt([section = "plugins", id, ...rest]: string[]) {
   switch (section) {
-    case undefined:
-      return <PluginsView />;
     case "plugins":
-      return <PluginView id={id!} tab={rest[0]} item={rest.slice(1).join("/")} />;
+      if (!id) return <PluginsView />;
+      return <PluginView id={id} tab={rest[0]} item={rest.slice(1).join("/")} />;
     case "history":
       return id ? <RunView id={id} /> : <RunsView />;
     case "chat":
-      return <Chat />;
+      return <ChatView />;
     case "logs":
       return <LogsView />;
     case "bus":
@@ -71,17 +52,9 @@ function viewAt([section, id, ...rest]: string[]) {
     case "docs":
       return <DocsView />;
     case "settings":
-      return (
-        <SettingsView>
-          <ModelSettings />
-        </SettingsView>
-      );
+      return <SettingsView />;
   }
-  return (
-    <View title={t("missing")}>
-      <EmptyState title={<Link href="/">{common("allPlugins")}</Link>} />
-    </View>
-  );
+  return <NotFound title={t("missing")} />;
 }
 
 export function Route({ segments }: { segments: string[] }) {

@@ -1,11 +1,12 @@
-import type { ComponentChildren } from "preact";
 import { Card, Field, Inline, KeyValue, SegmentedControl } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
+import { ModelSettings } from "../chat/settings.tsx";
 import { hostInfo } from "../core/events.ts";
-import { LANGUAGES, type Locale, locale, words } from "../core/i18n.ts";
+import { LANGUAGES, type Locale, locale } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
 import { THEME_CHOICES, themeChoice } from "../core/theme.ts";
 import { View } from "../ui/view.tsx";
-import { common } from "./words.ts";
+import { common } from "../ui/words.ts";
 
 const t = words({
   appearance: ["Appearance", "表示", "外观"],
@@ -19,11 +20,11 @@ const t = words({
   data: ["Data folder", "データフォルダー", "数据文件夹"],
 });
 
-export function SettingsView({ children }: { children: ComponentChildren }) {
+export function SettingsView() {
   const host = useObservable(hostInfo);
   return (
     <View title={common("settings")}>
-      <div class="narrow">
+      <div class="neko-stack narrow">
         <Card title={t("appearance")}>
           <Inline gap="12px 32px">
             <Field label={t("language")}>
@@ -45,7 +46,7 @@ export function SettingsView({ children }: { children: ComponentChildren }) {
             </Field>
           </Inline>
         </Card>
-        {children}
+        <ModelSettings />
         <Card title={t("host")}>
           <KeyValue
             items={[

@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import { Button, Card, CodeBlock, Field, Form, PasswordInput, Text } from "../../kit/index.ts";
-import { path, request } from "../core/api.ts";
-import { words } from "../core/i18n.ts";
+import { words } from "../../kit/words.ts";
+import { request } from "../../surface/request.ts";
+import { path } from "../core/api.ts";
 import { useTitle } from "../core/router.tsx";
 import { Logo } from "../ui/icon.tsx";
 
@@ -37,8 +38,11 @@ export function SignIn() {
 
   function submit() {
     const token = URL.parse(given)?.searchParams.get("token") ?? given.trim();
+    const here = new URL(location.href);
+    here.searchParams.delete("token");
+    here.hash = ""; // With one, the browser would not load the page again.
     request("GET", path`/?token=${token}`).then(
-      () => location.replace(location.pathname),
+      () => location.replace(here),
       (refusal) => setError(refusal.status === 401 ? t("wrong") : refusal.message),
     );
   }

@@ -1,3 +1,4 @@
+import { classes } from "../../kit/common.ts";
 import { Button, type ButtonProps } from "../../kit/index.ts";
 
 const CIRCLE = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18";
@@ -41,13 +42,13 @@ export function Icon({ name }: { name: IconName }) {
 }
 
 export function IconButton(
-  { icon, label, ...button }: ButtonProps & { icon: IconName; label: string },
+  { icon, label, className, ...button }: ButtonProps & { icon: IconName; label: string },
 ) {
   return (
     <Button
       tone="default"
       look="ghost"
-      className="icon-button"
+      className={classes("icon-button", className)}
       aria-label={label}
       title={label}
       {...button}

@@ -1,11 +1,12 @@
 /** The parts that most views are made of. */
 
 import type { ComponentChildren } from "preact";
-import { Button, InlineError, Input, type InputProps } from "../../kit/index.ts";
+import { Retry } from "../../kit/errors.tsx";
+import { EmptyState } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import type { Resource } from "../core/resource.ts";
-import { useTitle } from "../core/router.tsx";
-import { Icon } from "./icon.tsx";
+import { Link, useTitle } from "../core/router.tsx";
+import { common } from "./words.ts";
 
 interface ViewProps {
   title: string;
@@ -30,12 +31,11 @@ export function View({ title, subtitle, actions, children }: ViewProps) {
   );
 }
 
-export function SearchBox({ label, ...input }: InputProps & { label: string }) {
+export function NotFound({ title }: { title: string }) {
   return (
-    <div class="search-box">
-      <Icon name="search" />
-      <Input type="search" aria-label={label} placeholder={label} {...input} />
-    </div>
+    <View title={title}>
+      <EmptyState title={<Link href="/">{common("allPlugins")}</Link>} />
+    </View>
   );
 }
 
@@ -48,10 +48,5 @@ export function Loaded<Data>(
   { from, children }: { from: Resource<Data>; children: (data: Data) => ComponentChildren },
 ) {
   if (from.data !== undefined) return <>{children(from.data)}</>;
-  if (!from.error) return <Loading />;
-  return (
-    <InlineError error={from.error}>
-      <Button tone="default" size="sm" onClick={from.reload}>{word("retry")}</Button>
-    </InlineError>
-  );
+  return from.error ? <Retry error={from.error} retry={from.reload} /> : <Loading />;
 }

@@ -1,4 +1,4 @@
-import { words } from "../core/i18n.ts";
+import { words } from "../../kit/words.ts";
 
 /** The names of the views, and the few words that many of them use. */
 export const common = words({
@@ -17,6 +17,9 @@ export const common = words({
   noMatch: ["Nothing matches", "一致する項目がありません", "没有匹配项"],
   status: ["Status", "状態", "状态"],
   time: ["Time", "時刻", "时间"],
+  arguments: ["Arguments", "引数", "参数"],
+  run: ["Run", "実行", "运行"],
+  remove: ["Remove {name}", "{name} を削除", "移除 {name}"],
   save: ["Save", "保存", "保存"],
   saved: ["Saved", "保存しました", "已保存"],
 });

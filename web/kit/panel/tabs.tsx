@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
-import { useId, useState } from "preact/hooks";
-import { type BaseProps, classes } from "./common.ts";
+import { useId } from "preact/hooks";
+import { type BaseProps, classes } from "../common.ts";
+import { useLocalState } from "./state.ts";
 
 export interface TabItem {
   id?: string;
@@ -10,21 +11,20 @@ export interface TabItem {
 }
 
 export interface TabsProps extends BaseProps {
+  /** The selection lives in the local state `tabs:<id>`. */
   id?: string;
   items?: TabItem[];
   /** The tab selected at first. */
   activeId?: string;
-  /** The selected tab, when the caller keeps the selection. */
-  value?: string;
   onChange?: (id: string, index: number) => void;
 }
 
 /** Children, if any, are shown in place of the selected item's `content`. */
-export function Tabs({ items = [], activeId, value, onChange, className, children }: TabsProps) {
+export function Tabs({ id, items = [], activeId, onChange, className, children }: TabsProps) {
   const prefix = useId();
-  const [chosen, setChosen] = useState(activeId);
+  const [chosen, setChosen] = useLocalState(`tabs:${id ?? "default"}`, activeId);
   const ids = items.map((item, index) => item.id ?? String(index));
-  const active = Math.max(0, ids.findIndex((id) => id === (value ?? chosen)));
+  const active = Math.max(0, ids.indexOf(chosen!));
 
   function select(index: number) {
     setChosen(ids[index]);

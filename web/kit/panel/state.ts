@@ -5,7 +5,6 @@
 
 import * as preact from "preact/hooks";
 import type { Loose } from "../common.ts";
-import { Tabs as KitTabs, type TabsProps } from "../tabs.tsx";
 import { panel } from "./surface-data.ts";
 import type { SetState } from "./types.ts";
 
@@ -69,13 +68,3 @@ export function useEffect(effect: () => unknown, deps?: readonly unknown[]): voi
 }
 
 export const useLayoutEffect = useEffect;
-
-/** Tabs whose selection lives in the local state `tabs:<id>`. */
-export function Tabs({ onChange, ...props }: TabsProps) {
-  const [selected, select] = useLocalState(`tabs:${props.id ?? "default"}`, props.activeId);
-  function change(id: string, index: number) {
-    select(id);
-    onChange?.(id, index);
-  }
-  return <KitTabs value={selected} {...props} onChange={change} />;
-}

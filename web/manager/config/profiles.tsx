@@ -1,0 +1,80 @@
+import { useState } from "preact/hooks";
+import { messageOf } from "../../kit/common.ts";
+import {
+  Button,
+  Field,
+  Form,
+  FormActions,
+  Input,
+  Modal,
+  Select,
+  useConfirm,
+} from "../../kit/index.ts";
+import { api, orToast, path } from "../core/api.ts";
+import { Icon } from "../ui/icon.tsx";
+import { t } from "./words.ts";
+
+export interface Saved {
+  problem: { message: string; traceback: string } | null;
+}
+
+interface ProfilesProps {
+  root: string;
+  names: string[];
+  shown: string;
+  active: string;
+  onShow: (name: string) => void;
+  onDeleted: () => void;
+  finish: (saving: Promise<Saved>) => Promise<void>;
+}
+
+export function Profiles({ root, names, shown, active, onShow, onDeleted, finish }: ProfilesProps) {
+  const [naming, setNaming] = useState<{ name: string; error?: string }>();
+  const confirm = useConfirm();
+
+  function create(name: string) {
+    api.post(`${root}/profiles`, { name }).then(() => {
+      setNaming(undefined);
+      onShow(name);
+    }, (error) => setNaming({ name, error: messageOf(error) }));
+  }
+
+  async function remove() {
+    const title = t("deleteQuestion", { name: shown });
+    if (!await confirm({ title, tone: "danger", confirmLabel: t("delete") })) return;
+    onShow("");
+    orToast(api.delete(root + path`/profiles?name=${shown}`).then(onDeleted));
+  }
+
+  const options = ["", ...names].map((value) => {
+    const name = value || t("base");
+    return { value, label: value === active ? t("active", { name }) : name };
+  });
+  return (
+    <>
+      {names.length > 0 && (
+        <Select aria-label={t("layer")} value={shown} options={options} onChange={onShow} />
+      )}
+      {shown !== active && (
+        <Button onClick={() => orToast(finish(api.put(`${root}/active-profile`, { name: shown })))}>
+          {t("activate")}
+        </Button>
+      )}
+      <Button tone="default" look="ghost" onClick={() => setNaming({ name: "" })}>
+        <Icon name="plus" />
+        {t("create")}
+      </Button>
+      {shown && <Button tone="danger" look="ghost" onClick={remove}>{t("delete")}</Button>}
+      <Modal open={!!naming} size="sm" title={t("create")} onClose={() => setNaming(undefined)}>
+        <Form onSubmit={() => create(naming!.name.trim())}>
+          <Field label={t("name")} help={t("aboutProfiles")} error={naming?.error}>
+            <Input value={naming?.name} onChange={(name) => setNaming({ name })} />
+          </Field>
+          <FormActions align="end">
+            <Button type="submit" look="solid">{t("createAction")}</Button>
+          </FormActions>
+        </Form>
+      </Modal>
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import { SegmentedControl } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
+import type { Surface } from "../../surface/index.ts";
+import { SurfaceFrame } from "../../surface/surface-frame.tsx";
+import { path } from "../core/api.ts";
+import { locale } from "../core/i18n.ts";
+import { useObservable } from "../core/observable.ts";
+import { navigate } from "../core/router.tsx";
+import { theme } from "../core/theme.ts";
+import type { Plugin } from "../core/types.ts";
+import { isUp } from "./control.ts";
+
+const t = words({ page: ["Page", "ページ", "页面"] });
+
+export function SurfaceTab(
+  props: { plugin: Plugin; tab: string; surfaces: Surface[]; surfaceId: string },
+) {
+  const { plugin, tab, surfaces } = props;
+  const surface = surfaces.find(({ id }) => id === props.surfaceId) ?? surfaces[0]!;
+  return (
+    <>
+      {surfaces.length > 1 && (
+        <SegmentedControl
+          aria-label={t("page")}
+          value={surface.id}
+          options={surfaces.map(({ id, title }) => ({ value: id, label: title ?? id }))}
+          onChange={(id) => navigate(path`/plugins/${plugin.id}/${tab}/${id}`)}
+        />
+      )}
+      <SurfaceFrame
+        pluginId={plugin.id}
+        surface={surface}
+        locale={locale.value}
+        theme={useObservable(theme)}
+        running={isUp(plugin)}
+        revision={plugin.revision}
+        onOpenLogs={() => navigate(path`/plugins/${plugin.id}/logs`)}
+        onOpenSurface={({ pluginId, surfaceId, kind = "panel" }) =>
+          navigate(path`/plugins/${pluginId}/${kind === "panel" ? kind : "guide"}/${surfaceId}`)}
+      />
+    </>
+  );
+}

@@ -1,0 +1,52 @@
+import { useState } from "preact/hooks";
+import { Checkbox, showToast, Stack, Text, useConfirm } from "../../kit/index.ts";
+import { words } from "../../kit/words.ts";
+import { api, orToast, path } from "../core/api.ts";
+import { navigate } from "../core/router.tsx";
+import type { Plugin } from "../core/types.ts";
+import { t } from "./words.ts";
+
+const say = words({
+  question: ["Uninstall {name}?", "{name} をアンインストールしますか？", "要卸载 {name} 吗？"],
+  effect: [
+    "The plugin is stopped and its code is removed.",
+    "プラグインを停止し、コードを削除します。",
+    "插件将被停止，其代码将被删除。",
+  ],
+  removeData: [
+    "Also delete its settings and data",
+    "設定とデータも削除する",
+    "同时删除其设置和数据",
+  ],
+});
+
+function RemoveData({ choice }: { choice: { removeData: boolean } }) {
+  const [checked, setChecked] = useState(false);
+  choice.removeData = checked;
+  return (
+    <Stack>
+      <Text>{say("effect")}</Text>
+      <Checkbox label={say("removeData")} checked={checked} onChange={setChecked} />
+    </Stack>
+  );
+}
+
+/** A function that asks first, and then uninstalls the plugin. */
+export function useUninstall({ id, name }: Plugin) {
+  const confirm = useConfirm();
+  return async function uninstall() {
+    const choice = { removeData: false };
+    const accepted = await confirm({
+      title: say("question", { name }),
+      message: <RemoveData choice={choice} />,
+      tone: "danger",
+      confirmLabel: t("uninstall"),
+    });
+    if (!accepted) return;
+    navigate("/");
+    const done = await orToast(api.delete(path`/plugin/${id}?remove_data=${choice.removeData}`));
+    if (done) {
+      showToast(done.message, { tone: done.success ? "success" : "warning", timeout: 8000 });
+    }
+  };
+}

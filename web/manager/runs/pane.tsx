@@ -1,0 +1,61 @@
+import type { ComponentChildren } from "preact";
+import { classes } from "../../kit/common.ts";
+import { useClipboard } from "../../kit/index.ts";
+import { word } from "../../kit/words.ts";
+import { Icon, IconButton } from "../ui/icon.tsx";
+import { JsonText } from "../ui/output.tsx";
+import { t } from "./words.ts";
+
+interface PaneProps {
+  title: string;
+  /** At the end of the title's row. */
+  extras?: ComponentChildren;
+  className?: string;
+  children?: ComponentChildren;
+}
+
+export function Pane({ title, extras, className, children }: PaneProps) {
+  return (
+    <section class={classes("neko-stack pane", className)} aria-label={title}>
+      <header>
+        <h3>{title}</h3>
+        {extras}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function JsonPane(
+  { title, extras, text, note }: PaneProps & { text: string; note?: string | false },
+) {
+  const { write, copied } = useClipboard();
+  const copy = (
+    <IconButton
+      icon={copied ? "check" : "copy"}
+      label={t("copy")}
+      onClick={() => write(text)}
+    />
+  );
+  return (
+    <Pane title={title} extras={[extras, copy]}>
+      <JsonText text={text} />
+      {note && <p class="note">{note}</p>}
+    </Pane>
+  );
+}
+
+export function Download({ href }: { href: string }) {
+  return (
+    <a
+      class="neko-button icon-button"
+      data-look="ghost"
+      href={href}
+      download
+      title={word("download")}
+      aria-label={word("download")}
+    >
+      <Icon name="download" />
+    </a>
+  );
+}

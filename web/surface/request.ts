@@ -1,0 +1,39 @@
+/** Requests to the host. The sign-in cookie goes with each. */
+
+import { words } from "../kit/words.ts";
+
+const t = words({
+  unreachable: [
+    "The host cannot be reached. Is nekohost serve running?",
+    "ホストに接続できません。nekohost serve は実行中ですか？",
+    "无法连接到主机。nekohost serve 是否正在运行？",
+  ],
+});
+
+export class HostError extends Error {
+  constructor(message: string, readonly code?: string, readonly status?: number) {
+    super(message);
+  }
+}
+
+/** The reply, if it is a success. Otherwise throws `HostError`. A `Blob` is sent as it is. */
+export async function request(
+  method: string,
+  url: string,
+  body?: unknown,
+  signal?: AbortSignal,
+): Promise<Response> {
+  const isJson = body !== undefined && !(body instanceof Blob);
+  const response = await fetch(url, {
+    method,
+    signal,
+    headers: isJson ? { "Content-Type": "application/json" } : {},
+    body: isJson ? JSON.stringify(body) : body as Blob | undefined,
+  }).catch((error) => {
+    throw signal?.aborted ? error : new HostError(t("unreachable"));
+  });
+  if (response.ok) return response;
+  const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
+  const message = typeof detail === "string" ? detail : JSON.stringify(detail);
+  throw new HostError(message, response.headers.get("X-Error-Code") ?? undefined, response.status);
+}
