@@ -1,20 +1,31 @@
-"""Ending a process together with everything that it started."""
+"""A process together with everything that it started."""
 
 import os
 import signal
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from psutil import Process
 
 
-def kill_tree(pid: int) -> None:
-    """Kill `pid` and its descendants, also those that have left its process group."""
+def tree_of(pid: int) -> Iterator["Process"]:
+    """The process, then its descendants, also those that have left its group. None if it ended."""
     import psutil  # The fork server needs it only once the host is gone.
 
     with suppress(psutil.Error):
-        root = psutil.Process(pid)
-        for process in [root, *root.children(recursive=True)]:
-            with suppress(psutil.Error):
-                process.kill()
+        yield (root := psutil.Process(pid))
+        yield from root.children(recursive=True)
+
+
+def kill_tree(pid: int) -> None:
+    import psutil
+
+    for process in list(tree_of(pid)):  # A dead parent no longer leads to its children.
+        with suppress(psutil.Error):
+            process.kill()
 
 
 def kill_group(pid: int) -> None:

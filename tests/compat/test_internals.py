@@ -191,3 +191,13 @@ def test_private_registrations_reach_the_host(neko, load):
     assert listed.pages.static_ui.directory == str(listed.folder / "web")
     allowed, said = plugin.pushes
     assert (allowed["parts"][0]["domains"], said["content"]) == (["music.example"], "up")
+
+
+def test_a_plugin_may_ask_whether_a_part_of_the_application_is_there(load):
+    plugin = load("""
+        @plugin_entry()
+        def found(self):
+            import importlib.util
+            return [importlib.util.find_spec(name) for name in ("main_logic", "utils.llm_client")]
+    """)
+    assert plugin.call("found") == [None, None]

@@ -1,6 +1,11 @@
+from typing import Any, Literal
+
 import pytest
+from pydantic import TypeAdapter
 
 from nekohost import HostError
+from nekohost.testing import Harness
+from support import write_plugin
 
 
 def test_an_entry_is_listed_with_its_options_and_returns_its_data(load):
@@ -185,3 +190,24 @@ def test_a_field_as_a_default_and_types_with_no_json_form_still_work(load):
     assert plugin.call("fields", text="a") == ["a", 5]
     assert "missing required argument: text" in plugin.run("fields").error.message
     assert plugin.call("opaque", n=1) == 1
+
+
+def test_common_hints_get_pydantics_schemas_without_its_import(tmp_path):
+    hints = [dict[str, Any], dict[str, int], Literal["a", "b"], list[dict[str, str]]]
+    parameters = ", ".join(f"p{n}: {hint}" for n, hint in enumerate(hints))
+    source = f"""
+        import sys, typing
+        from plugin.sdk.plugin import NekoPluginBase, plugin_entry
+
+        class Demo(NekoPluginBase):
+            @plugin_entry()
+            async def take(self, {parameters}): ...
+
+            @plugin_entry()
+            async def has_pydantic(self): return "pydantic" in sys.modules
+    """
+    with Harness(tmp_path / "data", spawn=True) as harness:
+        plugin = harness.load(write_plugin(tmp_path, files={"__init__.py": source}))
+        schemas = plugin.entries["take"]["input_schema"]["properties"]
+        assert list(schemas.values()) == [TypeAdapter(hint).json_schema() for hint in hints]
+        assert plugin.call("has_pydantic") is False

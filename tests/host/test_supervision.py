@@ -113,7 +113,7 @@ async def test_a_blocked_loop_is_shown_with_its_line_and_can_be_stopped_alone(ho
 
 async def test_a_plugin_that_holds_its_interpreter_is_found_out_by_a_timeout(host, monkeypatch):
     monkeypatch.setattr(supervisor, "SHUTDOWN_SECONDS", 0.1)
-    monkeypatch.setattr(supervisor, "PING_SECONDS", 0.1)
+    monkeypatch.setattr("nekohost.host.responsiveness.PING_SECONDS", 0.1)
     with pytest.raises(HostError, match="timed out"):
         await host.call("victim", "hold_the_interpreter")
     await eventually(lambda: host.plugins["victim"].status == "unresponsive")

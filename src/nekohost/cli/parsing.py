@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 
 class Commands:
@@ -27,3 +28,9 @@ class Commands:
         if argv and (command := self._commands.choices.get(argv[0])):
             return command.parse_intermixed_args(argv[1:])
         return self._parser.parse_args(argv or ["--help"])
+
+
+def names_a_folder(plugin: str) -> bool:
+    """Whether a PLUGIN argument is the path of a plugin's folder, or of its manifest."""
+    path = Path(plugin)
+    return (path if path.name == "plugin.toml" else path / "plugin.toml").is_file()

@@ -2,33 +2,54 @@
 
 import asyncio
 import logging
+import os
 import signal
 import sys
-from collections.abc import Coroutine
-from contextlib import suppress
+import time
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from nekohost.wire.loop import new_event_loop
 
 T = TypeVar("T")
 
+_ECHO_SECONDS = 1
+"""A launcher such as `uv run` may pass on a signal that the terminal has sent here too."""
+
 
 def run_async(work: Coroutine[Any, Any, T]) -> T:
     """Ctrl+C, or a request to terminate, cancels `work`, which then stops its plugins in order."""
     logging.basicConfig(format="%(levelname)s: %(message)s")
     _allow_more_open_files()
-
-    async def main() -> T:
-        task = asyncio.current_task()
-        if task and sys.platform != "win32":
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        return await work
-
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        task = runner.get_loop().create_task(work)
         try:
-            return runner.run(main())
+            with _cancelled_by_signals(task):
+                return runner.get_loop().run_until_complete(task)
         except asyncio.CancelledError:
             raise KeyboardInterrupt from None
+
+
+@contextmanager
+def _cancelled_by_signals(task: asyncio.Task[Any]) -> Iterator[None]:
+    """A later signal ends the process at once, and its workers follow."""
+    first_at: float | None = None
+
+    def on_signal(number: int, _frame: object) -> None:
+        nonlocal first_at
+        if first_at is None:
+            first_at = time.monotonic()
+            task.get_loop().call_soon_threadsafe(task.cancel)
+        elif time.monotonic() - first_at > _ECHO_SECONDS:
+            os._exit(128 + number)
+
+    earlier = {each: signal.signal(each, on_signal) for each in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler if first_at is None else on_signal)
 
 
 def _allow_more_open_files() -> None:

@@ -21,6 +21,7 @@ from nekohost.host import Host, HostError, Plugin, Status
 from nekohost.host.dependencies import DEPENDENCY_UNMET
 from nekohost.host.launch import reread_manifest
 from nekohost.host.manifest import PLUGIN_ID
+from nekohost.tasks import Tasks, cancel_all, in_background
 from nekohost.wire.messages import Ping
 
 logger = logging.getLogger(__name__)
@@ -37,12 +38,10 @@ async def join(host: Host, url: str) -> AsyncIterator[None]:
         gateway = Gateway(host, broker)
         if broker.is_usable:
             await gateway.open()
-        serving = asyncio.create_task(gateway.serve())
         try:
-            yield
+            async with in_background(gateway.serve()):
+                yield
         finally:
-            serving.cancel()
-            await asyncio.wait([serving])
             await gateway.close()
 
 
@@ -52,7 +51,7 @@ class Gateway:
         self.host = host
         self.broker = broker
         self._is_open = False
-        self._sessions: set[asyncio.Task[None]] = set()
+        self._sessions = Tasks()
         self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._up: set[str] = set()
 
@@ -83,9 +82,7 @@ class Gateway:
 
     async def close(self) -> None:
         self._is_open = False
-        for session in self._sessions:
-            session.cancel()
-        await asyncio.gather(*self._sessions, return_exceptions=True)
+        await cancel_all(self._sessions)
 
     @asynccontextmanager
     async def admitting(self, claim: Claim) -> AsyncIterator[RemoteRunner]:
@@ -135,8 +132,7 @@ class Gateway:
             if node.inbox and node.version == __version__:
                 session = Session(self)
                 await session.channel.listen()
-                self._sessions.add(task := asyncio.create_task(session.run(node.inbox)))
-                task.add_done_callback(self._sessions.discard)
+                self._sessions.spawn(session.run(node.inbox))
                 inbox = session.channel.inbox
             await message.respond(encode_greeting(inbox))
 

@@ -16,7 +16,7 @@ from nekohost.host.host import checked_path
 from nekohost.host.launch import Plan, plan_launch, reread_manifest
 from nekohost.host.lifecycle import stop_in_order, surround
 from nekohost.host.manifest import RuntimeSection, read_section
-from nekohost.host.memory_guard import MemoryGuard
+from nekohost.host.memory_guard import guarding_memory
 from nekohost.host.plugin import Plugin
 from nekohost.host.preferences import Preferences
 from nekohost.host.signals import Signals
@@ -64,9 +64,7 @@ class Node:
             self._find_plugins()
             await resources.enter_async_context(self._broker)
             resources.enter_context(self.signals.plugin_changed.connected(self._tell_state))
-            guard = MemoryGuard()
-            resources.callback(guard.close)
-            resources.enter_context(self.signals.plugin_changed.connected(guard.consider))
+            await resources.enter_async_context(guarding_memory(self.signals))
 
             links = [asyncio.create_task(self._serve(plugin)) for plugin in self.plugins]
             ended = asyncio.gather(*links)

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-from collections.abc import Coroutine
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -13,11 +12,12 @@ from nekohost.cluster.broker import FAILURES, Broker
 from nekohost.cluster.channel import Channel
 from nekohost.cluster.mirror import Mirror, save_static
 from nekohost.host.errors import HostError
-from nekohost.host.plugin import Plugin, Status
+from nekohost.host.files import read_optional_text
+from nekohost.host.plugin import UP, Plugin, Status
+from nekohost.tasks import Tasks
 from nekohost.wire.messages import ApplyConfig, Notice, Problem, R, Request
 
-_UP = (Status.RUNNING, Status.UNRESPONSIVE)
-_PRECEDENCE = (*_UP, Status.STARTING, Status.STOPPING, *Status)
+_PRECEDENCE = (*UP, Status.STARTING, Status.STOPPING, *Status)
 """A plugin has the best status that any of its replicas has."""
 _VOLUNTEER_SECONDS = 0.5
 _REGROUP_SECONDS = 0.01
@@ -62,7 +62,7 @@ class RemoteRunner:
         self._ready: list[Member] = []
         self._queue = ""
         self._absence = Problem("Its node has not joined.")
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
 
     # The `Runner` protocol
 
@@ -119,7 +119,7 @@ class RemoteRunner:
         """Derive the plugin's status, and who takes its calls, from its members."""
         members = self.members.values()
         best = min(members, key=lambda member: _PRECEDENCE.index(member.current), default=None)
-        serving = best.current if best and best.current in _UP else None
+        serving = best.current if best and best.current in UP else None
         ready = [member for member in members if member.current is serving]
         if ready != self._ready:
             # NATS keeps a lost member in its group for minutes, so each set gets a new subject.
@@ -133,11 +133,11 @@ class RemoteRunner:
 
     def share_config_file(self) -> None:
         with suppress(HostError):  # Taking the snapshot meets the same fault, and reports it.
-            self.notify(c.ConfigSaved(self.plugin.config.text()))
+            self.notify(c.ConfigSaved(read_optional_text(self.plugin.config.path)))
 
     def apply_config(self, member: Member, change: ApplyConfig) -> None:
         """Bring one member up to date, without waiting. It logs a failure itself."""
-        self._spawn(_ask_if_online(member, change))
+        self._tasks.spawn(_ask_if_online(member, change))
 
     async def fetch_static(self, name: str) -> None:
         path, known = self.mirror.static_file(self.plugin.pages, name)
@@ -183,15 +183,9 @@ class RemoteRunner:
         if isinstance(order, c.End):
             member.ordered = Status.STARTING if order.to_restart else Status.STOPPING
         else:
-            member.ordered = member.current if member.current in _UP else Status.STARTING
+            member.ordered = member.current if member.current in UP else Status.STARTING
         member.orders += 1
-        return self._spawn(carry_out())
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
+        return self._tasks.spawn(carry_out())
 
     def _not_running(self) -> HostError:
         reason = "" if self.members else f" {self._absence.message}"

@@ -21,6 +21,7 @@ from nekohost.companion.transcript import Item, Transcript, text_part
 from nekohost.companion.turn import Turn
 from nekohost.host import Host, HostError
 from nekohost.host.pushes import Push
+from nekohost.tasks import cancel_all, in_background
 from nekohost.wire.messages import Table
 
 if TYPE_CHECKING:
@@ -64,14 +65,12 @@ class Companion:
         if self.settings.problem:
             logger.warning(self.settings.problem.message)
         self._apply_settings()
-        answering = asyncio.create_task(self._answer_pushes())
         try:
-            with self._host.signals.pushed.connected(self._hear):
-                yield self
+            async with in_background(self._answer_pushes()):
+                with self._host.signals.pushed.connected(self._hear):
+                    yield self
         finally:
-            answering.cancel()
             await self.stop()
-            await asyncio.wait([answering])
             self.feed.transcript.close()
 
     def state(self) -> Table:
@@ -99,9 +98,8 @@ class Companion:
 
     async def stop(self) -> None:
         """End the turn in progress, and the tool that it is running. What was said is kept."""
-        if speaking := self._speaking:
-            speaking.cancel()
-            await asyncio.wait([speaking])
+        if self._speaking:
+            await cancel_all([self._speaking])
 
     async def clear(self) -> None:
         """Forget the whole conversation."""

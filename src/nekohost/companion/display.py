@@ -42,11 +42,7 @@ class Display:
                 item = Item("push", parts, plugin_id=push.plugin_id, title=title, status=status)
                 self._feed.add(item)
         except HostError as error:
-            self._warn(push, error.message)
-
-    def _warn(self, push: Push, warning: str) -> None:
-        if plugin := self._host.plugins.get(push.plugin_id):
-            plugin.log.note("WARNING", warning)
+            self._host.plugins.warn(push.plugin_id, error.message)
 
     def _extend_allow_list(self, push: Push) -> None:
         """Note the domains and URLs whose media this plugin may start playing."""
@@ -64,7 +60,7 @@ class Display:
                 if part.get("action") != "media_allowlist_add":
                     shown.append(self._part(part, push.plugin_id))
             except ValueError as error:
-                self._warn(push, f"A part of a push is not shown: {error}.")
+                self._host.plugins.warn(push.plugin_id, f"A part of a push is not shown: {error}.")
         return shown
 
     def _part(self, part: Table, plugin_id: str) -> Table:

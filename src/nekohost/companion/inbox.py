@@ -41,6 +41,7 @@ class Inbox:
         """`on_missed` gets each push that waited in vain for a reply, and is not fleeting."""
         self._host = host
         self._on_missed = on_missed
+        self._warn = host.plugins.warn
         self._waiting: list[Cue] = []
         self._rested_at: dict[str, float] = {}
         """When each plugin will have its whole burst back."""
@@ -163,10 +164,6 @@ class Inbox:
         except UNREADABLE as error:
             self._warn(plugin_id, f"An image is not sent to the model. {why_unreadable(error)}")
             return None
-
-    def _warn(self, plugin_id: str, warning: str) -> None:
-        if plugin := self._host.plugins.get(plugin_id):
-            plugin.log.note("WARNING", warning)
 
 
 def bytes_of(part: dict[str, object], host: Host) -> bytes | None:

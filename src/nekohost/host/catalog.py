@@ -8,7 +8,6 @@ from pathlib import Path
 
 from nekohost.host.errors import HostError
 from nekohost.host.manifest import MANIFEST_NAME, Manifest, read_manifest
-from nekohost.host.packages.installations import recover_if_installed
 from nekohost.host.plugin import Plugin, Status
 from nekohost.wire.messages import Problem
 
@@ -19,6 +18,7 @@ class Catalog:
     def __init__(self, create: Callable[[str, Path], Plugin]) -> None:
         self._create = create
         self._plugins: dict[str, Plugin] = {}
+        self._was_scanned = False
 
     def __iter__(self) -> Iterator[Plugin]:
         return iter(sorted(self._plugins.values(), key=lambda plugin: plugin.id))
@@ -29,6 +29,8 @@ class Catalog:
     def __getitem__(self, plugin_id: str) -> Plugin:
         if plugin := self._plugins.get(plugin_id):
             return plugin
+        if not self._was_scanned:
+            raise HostError("NOT_READY", "The host is not open. Use `async with Host(...)`.")
         nearest = difflib.get_close_matches(plugin_id[:200], self._plugins, n=1)
         advice = f"Did you mean {nearest[0]!r}?" if nearest else "See `nekohost list`."
         raise HostError("PLUGIN_NOT_FOUND", f"There is no plugin {plugin_id[:200]!r}. {advice}")
@@ -36,13 +38,18 @@ class Catalog:
     def get(self, plugin_id: str) -> Plugin | None:
         return self._plugins.get(plugin_id)
 
+    def warn(self, plugin_id: str, warning: str) -> None:
+        """Add to a plugin's log, unless it has been removed meanwhile."""
+        if plugin := self.get(plugin_id):
+            plugin.log.note("WARNING", warning)
+
     def scan(self, paths: Sequence[Path]) -> None:
         """Each path is a plugin, which always starts, or a folder of plugins."""
+        self._was_scanned = True
         for path in paths:
             if (path / MANIFEST_NAME).is_file() and _is_utf8(path):
                 self.add_folder(path).always_starts = True
             else:
-                recover_if_installed(path)
                 for manifest in sorted(path.glob(f"*/{MANIFEST_NAME}")):
                     if _is_utf8(manifest):
                         self.add_folder(manifest.parent)

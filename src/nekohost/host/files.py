@@ -24,6 +24,10 @@ def read_text(path: Path) -> str:
         raise HostError("INVALID_FILE", f"{path} cannot be read: {error.strerror}.") from error
 
 
+def read_optional_text(path: Path) -> str:
+    return read_text(path) if path.exists() else ""
+
+
 def parse_toml(text: str, source: object) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
@@ -36,7 +40,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def read_optional_toml(path: Path) -> dict[str, Any]:
-    return read_toml(path) if path.exists() else {}
+    return parse_toml(read_optional_text(path), path)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -17,7 +17,8 @@ from nekohost.host.errors import HostError
 from nekohost.host.lifecycle import Lifecycle
 from nekohost.host.manifest import MANIFEST_NAME
 from nekohost.host.media import Media
-from nekohost.host.memory_guard import MemoryGuard
+from nekohost.host.memory_guard import guarding_memory
+from nekohost.host.packages.installations import Installations
 from nekohost.host.plugin import Plugin, Status
 from nekohost.host.preferences import Preferences
 from nekohost.host.runs import Run
@@ -84,9 +85,8 @@ class Host:
         self._resources.enter_context(lock_folder(self.layout))
         self.bus.note_lifecycle("server_startup_begin")
         await self._resources.enter_async_context(self._lifecycle.running())
-        guard = MemoryGuard()
-        self._resources.callback(guard.close)
-        self._resources.enter_context(self.signals.plugin_changed.connected(guard.consider))
+        await self._resources.enter_async_context(guarding_memory(self.signals))
+        Installations(self.layout).recover()
         self.plugins.scan([*self.paths, self.layout.installed, *self.fallback_paths])
         if start:
             self.start_wanted()

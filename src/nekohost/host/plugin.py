@@ -53,7 +53,7 @@ class Status(StrEnum):
 _FAILED = (Status.LOAD_FAILED, Status.START_FAILED)
 
 
-_UP = (Status.RUNNING, Status.UNRESPONSIVE)
+UP = (Status.RUNNING, Status.UNRESPONSIVE)
 
 
 class Runner(Protocol):
@@ -160,7 +160,7 @@ class Plugin:
 
     @property
     def is_up(self) -> bool:
-        return self.status in _UP
+        return self.status in UP
 
     @property
     def is_starting(self) -> bool:

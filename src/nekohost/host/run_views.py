@@ -3,7 +3,6 @@
 A result stays the JSON that the worker wrote, so these are encoded with `to_json`.
 """
 
-from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Raw, structs
@@ -11,6 +10,7 @@ from msgspec import Raw, structs
 from nekohost.host.errors import EntryError, HostError, status_of
 from nekohost.host.runs import ExportItem, Run
 from nekohost.wire.messages import Export, Table
+from nekohost.wire.values import iso_time
 
 
 def envelope(run: Run) -> Table:
@@ -68,15 +68,15 @@ def exports(run: Run) -> list[Table]:
 
 def model_view(run: Run) -> Any:
     """What a model may see of a result: only `llm_result_fields`, if the entry declares them."""
-    data = run.data()
+    return for_model(run, run.data())
+
+
+def for_model(run: Run, data: Any) -> Any:
+    """The same rule, for a result or an export of the run."""
     fields = run.handler.llm_result_fields if run.handler else None
     if not fields or not isinstance(data, dict):
         return data
     return {name: data[name] for name in fields if name in data}
-
-
-def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
 
 
 def _has_envelope(run: Run) -> bool:

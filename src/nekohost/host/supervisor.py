@@ -18,11 +18,9 @@ from nekohost.wire.limits import SHUTDOWN_SECONDS
 from nekohost.wire.messages import (
     Notice,
     PagesChanged,
-    Ping,
     Problem,
     R,
     Request,
-    Stalled,
     Start,
     Stop,
 )
@@ -33,7 +31,6 @@ RESTART_DELAYS = (0, 0.25, 0.5, 1, 2, 4)
 """The wait after each crash in a row. One more, and the plugin is given up on."""
 STEADY_SECONDS = 30
 """A plugin that has run this long has its earlier crashes forgotten."""
-PING_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -67,9 +64,6 @@ class Supervisor:
         """From the moment of `stop`: whatever ends the worker now is no crash."""
         self._interrupted = False
         """From when the plugin has had its chance to shut down."""
-        self._degraded: Problem | None = None
-        self._blocked_at: str | None = None
-        self._pinging: asyncio.Task[None] | None = None
 
     @property
     def pid(self) -> int | None:
@@ -116,8 +110,8 @@ class Supervisor:
             await worker.process.kill()
 
     def check_responsive(self) -> None:
-        if self._pinging is None or self._pinging.done():
-            self._pinging = asyncio.create_task(self._ping())
+        if self._worker:
+            self._worker.responsiveness.check()
 
     async def _supervise(self) -> None:
         crashes = 0
@@ -151,7 +145,7 @@ class Supervisor:
                 began = await self._interruptible(self._in_time(self._load, worker, deadline))
             if began and await self._interruptible(self._in_time(self._start, worker, deadline)):
                 if not self._stopping:
-                    self._plugin.set_status(Status.RUNNING, self._degraded)
+                    self._plugin.set_status(Status.RUNNING, worker.startup_problem)
                 await self._plugin.remember_last_start()
                 await self._interruptible(worker.lost.wait())
                 return await self._end_worker()
@@ -176,14 +170,12 @@ class Supervisor:
             message = f"The process of plugin '{plugin.id}' cannot be started: {error}."
             raise _StartError(Status.START_FAILED, Problem(message)) from error
         plugin.pages, plugin.reported = PagesChanged(None, []), None
-        self._degraded = self._blocked_at = None
         self._worker = Worker(
             plugin,
             process,
             plan.launch,
             on_request=partial(surroundings.serve, plugin),
-            on_notice=self._hear,
-            on_lost=self._on_lost,
+            on_notice=partial(surroundings.hear, plugin),
         )
         await self._worker.connect()
         return self._worker
@@ -205,7 +197,7 @@ class Supervisor:
         policy = self._plugin.runtime.startup_failure
         if problem and policy == "fail":
             raise _StartError(Status.START_FAILED, problem)
-        self._degraded = problem if policy == "warn" else None
+        worker.startup_problem = problem if policy == "warn" else None
         return not worker.lost.is_set()
 
     async def _in_time(
@@ -219,7 +211,7 @@ class Supervisor:
                 f"Plugin '{self._plugin.id}' did not start within {self._plugin.runtime.timeout:g} "
                 "s. Do slow work in a task, or raise plugin_runtime.timeout."
             )
-            problem = Problem(message, self._blocked_at or "")
+            problem = Problem(message, worker.responsiveness.blocked_at or "")
             raise _StartError(Status.START_FAILED, problem) from None
 
     async def _recover(self, crash: str, crashes: int) -> bool:
@@ -267,37 +259,3 @@ class Supervisor:
         if not self._stopping:
             self._plugin.log.note("ERROR", f"{problem.message}\n{problem.traceback}".strip())
             self._plugin.set_status(status, problem)
-
-    def _on_lost(self) -> None:
-        if self._plugin.is_up:
-            self._plugin.set_status(Status.STARTING)  # So that the very next call waits.
-
-    def _hear(self, notice: Notice) -> None:
-        if isinstance(notice, Stalled):
-            self._set_blocked(notice.stack)
-        else:
-            self._surroundings.hear(self._plugin, notice)
-
-    async def _ping(self) -> None:
-        """The worker reports a blocked loop itself, unless even its threads cannot run."""
-        if self._worker is None:
-            return
-        pong = asyncio.ensure_future(self.request(Ping()))
-        await asyncio.wait([pong], timeout=PING_SECONDS)
-        if not pong.done():
-            self._set_blocked(self._blocked_at or "")
-        with suppress(HostError):
-            await pong
-            self._set_blocked(None)
-
-    def _set_blocked(self, stack: str | None) -> None:
-        self._blocked_at = stack
-        if stack is None and self._plugin.status is Status.UNRESPONSIVE:
-            self._plugin.set_status(Status.RUNNING, self._degraded)
-        elif stack is not None and self._plugin.is_up:
-            message = (
-                f"Plugin '{self._plugin.id}' has blocked its event loop. "
-                "Move blocking work to a plain `def` handler or to asyncio.to_thread."
-            )
-            self._plugin.log.note("WARNING", f"{message}\n{stack}".strip())
-            self._plugin.set_status(Status.UNRESPONSIVE, Problem(message, stack))

@@ -8,11 +8,12 @@ from contextlib import suppress
 from typing import Any
 
 from nekohost.host.errors import HostError
-from nekohost.host.plugin import Plugin
+from nekohost.host.plugin import Plugin, Status
 from nekohost.host.processes import Process
+from nekohost.host.responsiveness import Responsiveness
 from nekohost.wire.connection import Connection
 from nekohost.wire.limits import MAX_LOG_CHARACTERS
-from nekohost.wire.messages import Hello, Launch, Loaded, Notice, Request
+from nekohost.wire.messages import Hello, Launch, Loaded, Notice, Problem, Request, Stalled
 
 _LAST_OUTPUT_CHARACTERS = 4000
 _LAST_WORDS_SECONDS = 0.05
@@ -27,12 +28,14 @@ class Worker:
         launch: Launch,
         on_request: Callable[[Any], Awaitable[object]],
         on_notice: Callable[[Any], object],
-        on_lost: Callable[[], object],
     ) -> None:
         self.process = process
         self.connection = Connection(self._serve, self._hear, self._lose)
         self.loaded: asyncio.Future[Loaded | None] = asyncio.get_running_loop().create_future()
         """None if the process ended first."""
+        self.responsiveness = Responsiveness(plugin, self.connection)
+        self.startup_problem: Problem | None = None
+        """What its `startup` raised, if it runs all the same."""
         self.lost = asyncio.Event()
         self.cause_of_death = ""
         """Set by whoever kills it."""
@@ -42,7 +45,6 @@ class Worker:
         self._launch = launch
         self._on_request = on_request
         self._on_notice = on_notice
-        self._on_lost = on_lost
         self._ending = f"Plugin '{plugin.id}' exited before it answered. See its log."
         self._logging = asyncio.create_task(self._log_output())
 
@@ -80,7 +82,9 @@ class Worker:
         return self._launch
 
     def _hear(self, notice: Notice) -> None:
-        if not isinstance(notice, Loaded):
+        if isinstance(notice, Stalled):
+            self.responsiveness.set_blocked(notice.stack)
+        elif not isinstance(notice, Loaded):
             self._on_notice(notice)
         elif not self.loaded.done():
             self.loaded.set_result(notice)
@@ -91,7 +95,8 @@ class Worker:
         self.lost.set()
         if not self.loaded.done():
             self.loaded.set_result(None)
-        self._on_lost()
+        if self._plugin.is_up:
+            self._plugin.set_status(Status.STARTING)  # So that the very next call waits.
         self.connection.peer.close(HostError("NOT_READY", self._ending))
 
     async def _log_output(self) -> None:

@@ -10,6 +10,7 @@ from mcp import Client, MCPError, types
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from nekohost.mcp_client.connecting import read_entry, transport
+from nekohost.tasks import cancel_all
 from plugin.sdk.plugin import Err, NekoPluginBase, SdkError, lifecycle, neko_plugin
 
 CALL_SECONDS = 300
@@ -35,8 +36,7 @@ class Bridge(NekoPluginBase):
 
     @lifecycle(id="shutdown")
     async def disconnect(self) -> None:
-        self._session.cancel()
-        await asyncio.wait([self._session])
+        await cancel_all([self._session])
 
     async def _stay_connected(self) -> None:
         """One task enters and leaves the client, as its cancel scopes require."""
@@ -52,7 +52,8 @@ class Bridge(NekoPluginBase):
                 raise ConnectionError("it closed the connection")
         except Exception as error:  # noqa: BLE001 - the server is another program
             where = f"The MCP server {self._source['server']!r} of {self._source['file']}"
-            problem = f"{where} failed: {self._explain(error)}. Check its entry there, and this plugin's log."
+            remedy = "Check its entry there, and this plugin's log."
+            problem = f"{where} failed: {self._explain(error)}. {remedy}"
         if not self._listed.done():
             self._listed.set_exception(SdkError(problem))
         elif not self._session.cancelling():

@@ -14,8 +14,9 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nekohost.host import Host, HostError
-from nekohost.host.files import read_text, write_atomically
+from nekohost.host.files import read_optional_text, read_text, write_atomically
 from nekohost.layout import Layout
+from nekohost.process_tree import tree_of
 from nekohost.server.manager.shell import manager_page
 from nekohost.server.origins import Origins
 from nekohost.server.web import error_response
@@ -33,7 +34,7 @@ _OPEN_TO_OWN_PROCESSES = re.compile(r"/plugin/([^/]+)/ui-api/(?:push|events)")
 def load_token(layout: Layout) -> str:
     if token := os.environ.get("NEKOHOST_TOKEN", "").strip():
         return token
-    if not (layout.token.exists() and read_text(layout.token).strip()):
+    if not read_optional_text(layout.token).strip():
         write_atomically(layout.token, secrets.token_urlsafe(32).encode())
     return read_text(layout.token).strip()
 
@@ -129,15 +130,10 @@ def _is_public(scope: Scope) -> bool:
 
 def _tree_holds_connection(pid: int, ends: object) -> bool:
     """Whether the process, or one that it started, has the socket with these two addresses."""
-
-    def holds(process: psutil.Process) -> bool:
+    for process in tree_of(pid):
         with suppress(psutil.Error):  # It has just ended.
-            return any((it.laddr, it.raddr) == ends for it in process.net_connections("tcp4"))
-        return False
-
-    with suppress(psutil.Error):
-        root = psutil.Process(pid)
-        return holds(root) or any(map(holds, root.children(recursive=True)))
+            if any((it.laddr, it.raddr) == ends for it in process.net_connections("tcp4")):
+                return True
     return False
 
 

@@ -1,20 +1,44 @@
-"""Taking the server's port. It comes first, so that a busy port leaves no plugin running."""
+"""Taking the server's two ports."""
 
+import logging
 import socket
 
 from nekohost.host import Host, HostError
+from nekohost.host.files import write_atomically
+from nekohost.layout import Layout
+
+logger = logging.getLogger(__name__)
 
 
 def listen(host: Host, port: int) -> socket.socket:
     """Call this before `host.open`, which starts plugins that are told the port. 0 picks one."""
     try:
-        listener = socket.create_server(("127.0.0.1", port), backlog=2048)
+        listener = _bind(port)
     except (OSError, OverflowError) as error:
-        message = f"Port {port} cannot be used ({error}). Choose another with --port."
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0].rstrip(".")
+        message = f"Port {port} cannot be used: {cause}. Choose another with --port."
         raise HostError("CONFLICT", message) from error
-    # Inherited by each connection. asyncio does not set it on a socket that it was handed.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port = listener.getsockname()[1]
     host.environ["NEKO_USER_PLUGIN_SERVER_PORT"] = str(port)
     host.media.origin = f"http://127.0.0.1:{port}"
+    return listener
+
+
+def listen_for_pages(layout: Layout) -> socket.socket:
+    """Take the port that pages had last time: what they keep in the browser belongs to it."""
+    memo = layout.own / "pages-port"
+    if memo.exists():
+        try:
+            return _bind(int(memo.read_bytes()))
+        except (OSError, OverflowError, ValueError):
+            logger.warning("The port in %s is taken. Plugins' pages move to a new one.", memo)
+    listener = _bind(0)
+    write_atomically(memo, str(listener.getsockname()[1]).encode())
+    return listener
+
+
+def _bind(port: int) -> socket.socket:
+    listener = socket.create_server(("127.0.0.1", port), backlog=2048)
+    # Inherited by each connection. asyncio does not set it on a socket that it was handed.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -15,7 +15,8 @@ from nekohost.host import Host, HostError
 from nekohost.host.files import write_atomically
 from nekohost.server.access import Guard, load_token
 from nekohost.server.app import PAGE_ROUTERS, create_app
-from nekohost.server.origins import Origins, listen_for_pages
+from nekohost.server.listening import listen_for_pages
+from nekohost.server.origins import Origins
 from nekohost.server.pages.events import PageEvents
 from nekohost.server.protocol import Protocol
 
@@ -56,7 +57,6 @@ async def serving(host: Host, listener: socket.socket) -> AsyncIterator[Address]
     """Serve an open host on a socket from `listen`, and tell the command line where."""
     address = Address(listener.getsockname()[1], load_token(host.layout))
     pages_listener = listen_for_pages(host.layout)
-    pages_listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     origins = Origins(address.port, pages_listener.getsockname()[1])
     main, page_events = create_app(host), PageEvents(host)
     main.state.origins, main.state.page_events = origins, page_events

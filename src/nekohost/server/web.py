@@ -1,17 +1,21 @@
 """What every route needs: the host, the request's JSON, and replies in the API's shapes."""
 
 import time
-from typing import Annotated, Any
+from collections.abc import AsyncIterable
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 from fastapi import Depends, Request, Response
+from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 
 from nekohost.host import Host, HostError, Plugin
 from nekohost.host.errors import status_of
-from nekohost.host.run_views import iso_time
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import Table
-from nekohost.wire.values import UNENCODABLE, from_json, to_json
+from nekohost.wire.values import UNENCODABLE, from_json, iso_time, to_json
+
+T = TypeVar("T")
 
 MAX_BODY_BYTES = MAX_FRAME_BYTES // 2
 ON_HANG_UP = "nekohost.on_hang_up"
@@ -43,14 +47,27 @@ class Json(Response):
         return to_json(content)
 
 
+class EventStream(StreamingResponse):
+    """Server-sent events, each of them made by `event`."""
+
+    media_type = "text/event-stream"
+
+    def __init__(self, events: AsyncIterable[bytes], status_code: int = 200) -> None:
+        super().__init__(events, status_code, {"Cache-Control": "no-store"})
+
+
+def event(data: Table) -> bytes:
+    return b"data: %b\n\n" % to_json(data)
+
+
 def error_response(error: HostError, status: int | None = None) -> Json:
     body = {"detail": error.message, **({"traceback": error.traceback} if error.traceback else {})}
     code = error.code if error.code.isascii() and error.code.isidentifier() else "INTERNAL"
     return Json(body, status or status_of(error), {"X-Error-Code": code})
 
 
-async def read_object(request: Request) -> Table:
-    """The body as a JSON object, whatever its Content-Type. An empty body is an empty object."""
+async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytearray:
+    """Less any byte order mark."""
     body, more = bytearray(), True
     while more:
         message = await request.receive()
@@ -58,10 +75,15 @@ async def read_object(request: Request) -> Table:
             raise ClientDisconnect
         body += message.get("body", b"")
         more = message.get("more_body", False)
-        if len(body) > MAX_BODY_BYTES:
-            raise HostError("TOO_LARGE", f"A request may be at most {MAX_BODY_BYTES:,} bytes.")
+        if len(body) > limit:
+            raise HostError("TOO_LARGE", f"The body may be at most {limit:,} bytes.")
+    return body.removeprefix(b"\xef\xbb\xbf")
+
+
+async def read_object(request: Request) -> Table:
+    """The body as a JSON object, whatever its Content-Type. An empty body is an empty object."""
     try:
-        value = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}")
+        value = from_json(await read_body(request) or b"{}")
     except UNENCODABLE as error:
         raise HostError("MALFORMED_BODY", f"The body is not valid JSON: {error}.") from error
     if not isinstance(value, dict):
@@ -69,18 +91,30 @@ async def read_object(request: Request) -> Table:
     return value
 
 
-def json_body(schema: Table, *, required: bool = True) -> Table:
+def shaped(value: object, shape: type[T], *, strict: bool = True) -> T:
+    """A part of a request, as a `msgspec.Struct`."""
+    try:
+        return msgspec.convert(value, shape, strict=strict)
+    except msgspec.ValidationError as error:
+        raise HostError("MALFORMED_BODY", f"{error}.") from error
+
+
+def json_body(shape: type[msgspec.Struct] | None = None) -> Table:
     """The `openapi_extra` of a route that reads its body with `read_object`."""
+    schema = msgspec.json.schema(shape)["$defs"][shape.__name__] if shape else {"type": "object"}
     content = {"application/json": {"schema": schema}}
-    return {"requestBody": {"required": required, "content": content}}
+    return {"requestBody": {"required": bool(schema.get("required")), "content": content}}
 
 
-def parameters(*in_path: str, **in_query: Table) -> Table:
+def parameters(*in_path: str, query: type[msgspec.Struct] | None = None) -> Table:
     """The `openapi_extra` of a route that reads its parameters from the request itself."""
     text = {"type": "string"}
-    path = [{"name": name, "in": "path", "required": True, "schema": text} for name in in_path]
-    query = [{"name": name, "in": "query", "schema": schema} for name, schema in in_query.items()]
-    return {"parameters": path + query}
+    listed = [{"name": name, "in": "path", "required": True, "schema": text} for name in in_path]
+    for field in msgspec.structs.fields(query) if query else ():
+        listed.append(
+            {"name": field.name, "in": "query", "schema": msgspec.json.schema(field.type)}
+        )
+    return {"parameters": listed}
 
 
 def now() -> str:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import ItemsView, KeysView, Mapping, ValuesView
+from datetime import UTC, datetime
 from os import PathLike, fspath
 from typing import Any
 
@@ -81,3 +82,7 @@ def check_nesting(value: Any, encoded_size: int) -> None:
 def to_builtins(value: Any) -> Any:
     """Copy a value with its models, dataclasses and tuples as dicts and lists."""
     return from_msgpack(to_msgpack(value))
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")

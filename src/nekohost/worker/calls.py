@@ -46,7 +46,7 @@ class Calls:
             raise
         except BaseException as error:  # noqa: BLE001 - even sys.exit() fails only this call
             failure = entry_error(error, raised=True)
-            self._ctx.logger.error("{} failed.\n{}", call.id, failure.traceback)
+            self._ctx.logger.error("{} failed.\n{}", call.id, failure.traceback or failure)
             raise failure from None
         finally:
             self.in_flight.discard(task)

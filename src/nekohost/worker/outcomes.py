@@ -11,6 +11,7 @@ from nekohost.wire.limits import KIB, MAX_FRAME_BYTES
 from nekohost.wire.messages import Problem, Returned
 from nekohost.wire.values import UNENCODABLE, plain, to_json, to_msgpack
 from nekohost.worker.logs import valid
+from nekohost.worker.remedies import with_remedy
 from plugin.sdk.plugin.errors import SdkError
 from plugin.sdk.plugin.results import Err, Ok
 
@@ -18,7 +19,6 @@ MAX_RESULT_BYTES = MAX_FRAME_BYTES - 64 * KIB
 MAX_MESSAGE_CHARACTERS = 16 * KIB
 MAX_DETAILS_BYTES = 256 * KIB
 
-_SET_BY_THE_BASE = ("_NekoPluginBase__", "_PluginRouter__")
 _ENVELOPE = {"success", "error", "time"}
 _PLUMBING = (str(Path(__file__).parents[1]), "<frozen ")
 
@@ -41,7 +41,8 @@ def encode_result(result: Any, as_json: bool) -> Returned:
             result = result.get("data", result if result["success"] else None)
         data = to_json(result) if as_json else to_msgpack(result)
     except UNENCODABLE as error:
-        reason = f"The result cannot be sent: {error}. Return dicts, lists, strings and numbers."
+        cause = with_remedy(str(error), "Return dicts, lists, strings and numbers.")
+        reason = f"The result cannot be sent: {cause}"
         raise EntryError("INTERNAL", valid(reason)) from None
     if len(data) > MAX_RESULT_BYTES:
         reason = f"The result is {len(data):,} bytes and the limit is {MAX_RESULT_BYTES:,}."
@@ -60,7 +61,7 @@ def entry_error(error: object, *, raised: bool = False) -> EntryError:
         code, details = error.get("code"), error.get("details")
         message = str(error.get("message") or message)
     elif raised:
-        message = f"Unexpected error: {message}"
+        message = f"Unexpected error: {with_remedy(message)}"
     try:
         details = plain(details)
         if (size := len(to_msgpack(details))) > MAX_DETAILS_BYTES:
@@ -80,10 +81,8 @@ def problem_of(error: BaseException, folder: str) -> Problem:
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
         cause = error.msg
-    if isinstance(error, AttributeError) and str(error.name).startswith(_SET_BY_THE_BASE):
-        cause = "the base class is not set up yet. Call super().__init__ first."
     own = [f"{file}, line {line}: " for file, line in places if Path(file).is_relative_to(folder)]
-    message = f"{own[-1] if own else ''}{type(error).__name__}: {cause}"
+    message = f"{own[-1] if own else ''}{type(error).__name__}: {with_remedy(cause)}"
     return Problem(valid(message[:MAX_MESSAGE_CHARACTERS]), _traceback(error))
 
 
@@ -96,6 +95,10 @@ def _traceback(error: object) -> str:
         return ""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = _without_plumbing(report.stack)
+    if not (
+        report.stack or report.__cause__ or isinstance(error, SyntaxError | BaseExceptionGroup)
+    ):
+        return ""  # It would only repeat the message.
     return valid("".join(report.format())[-4 * MAX_MESSAGE_CHARACTERS :])
 
 

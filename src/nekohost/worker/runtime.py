@@ -2,10 +2,11 @@
 
 import asyncio
 import atexit
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Awaitable
 from contextvars import Context
 from typing import Any
 
+from nekohost.tasks import Tasks, cancel_all
 from nekohost.wire.errors import HostError
 from nekohost.wire.limits import SHUTDOWN_SECONDS
 from nekohost.wire.messages import (
@@ -42,7 +43,7 @@ class Runtime:
         self._persist_mode = ctx.launch.persist_mode or getattr(plugin, "__persist_mode__", "off")
         self._keeps_state = ctx.launch.state_backend != "off"
         self._calls = Calls(ctx, self._save_after if self._keeps_state else None)
-        self._background: set[asyncio.Task[object]] = set()
+        self._background = Tasks()
         self._changing_config = asyncio.Lock()
         self._announced = ctx.config_snapshot
         self._ticking: set[HandlerKey] = set()
@@ -85,14 +86,16 @@ class Runtime:
 
     def _start_background_work(self) -> None:
         if loop_started := getattr(self._plugin, "_on_command_loop_start", None):
-            self._spawn(self._guarded("_on_command_loop_start", Binding(loop_started).call({})))
+            self._background.spawn(
+                self._guarded("_on_command_loop_start", Binding(loop_started).call({}))
+            )
         registry, loop = self._ctx.registry, self._ctx.link.loop
         for handler in list(registry.active.values()):
             meta = handler.meta
             self._start_if_timer(meta)
             is_custom = meta.event_type not in _BUILT_IN_EVENTS
             if is_custom and meta.auto_start and meta.extra.get("trigger_method", "auto") == "auto":
-                self._spawn(self._run(handler, {}))
+                self._background.spawn(self._run(handler, {}))
         # A router may be mounted later, from any thread. Its timers are no part of that call.
         registry.on_added = lambda added: loop.call_soon_threadsafe(
             self._start_if_timer, added, context=Context()
@@ -102,7 +105,7 @@ class Runtime:
         is_timer = meta.event_type == "timer" and meta.extra.get("mode") == "interval"
         if is_timer and meta.auto_start and meta.key not in self._ticking:
             self._ticking.add(meta.key)
-            self._spawn(self._tick(meta.key, meta.extra["seconds"]))
+            self._background.spawn(self._tick(meta.key, meta.extra["seconds"]))
 
     async def _tick(self, key: HandlerKey, seconds: float) -> None:
         while timer := self._ctx.registry.active.get(key):
@@ -111,7 +114,7 @@ class Runtime:
         self._ticking.discard(key)
 
     async def _stop(self) -> None:
-        await _cancel(self._calls.in_flight | self._background)
+        await cancel_all(self._calls.in_flight | self._background, _CANCELLATION_SECONDS)
         await wait_for_threads(2 * _CANCELLATION_SECONDS)
         frozen = self._keeps_state and (LIFECYCLE, "freeze") in self._ctx.registry.active
         if frozen:
@@ -119,7 +122,7 @@ class Runtime:
         if frozen or self._persist_mode == "auto":
             await self._save_state()
         await self._run_lifecycle("shutdown")
-        await _cancel(asyncio.all_tasks() - {asyncio.current_task()})
+        await cancel_all(asyncio.all_tasks() - {asyncio.current_task()}, _CANCELLATION_SECONDS)
         # The host ends the process once this is answered.
         atexit._run_exitfuncs()
         flush_output()
@@ -170,17 +173,5 @@ class Runtime:
 
     def _report(self, what: str, error: BaseException) -> Problem:
         problem = problem_of(error, self._ctx.launch.folder)
-        self._ctx.logger.error("{} failed.\n{}", what, problem.traceback)
+        self._ctx.logger.error("{} failed.\n{}", what, problem.traceback or problem.message)
         return Problem(f"{what} failed: {problem.message}", problem.traceback)
-
-    def _spawn(self, work: Coroutine[Any, Any, object]) -> None:
-        task = asyncio.create_task(work)
-        self._background.add(task)
-        task.add_done_callback(self._background.discard)
-
-
-async def _cancel(tasks: set[asyncio.Task[Any]]) -> None:
-    for task in tasks:
-        task.cancel()
-    if tasks:
-        await asyncio.wait(tasks, timeout=_CANCELLATION_SECONDS)

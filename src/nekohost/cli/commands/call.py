@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nekohost.cli.client import Client, segment
-from nekohost.cli.parsing import Commands
+from nekohost.cli.parsing import Commands, names_a_folder
 from nekohost.coercion import allowed_types, from_text, properties_of
 from nekohost.layout import Layout
 from nekohost.wire.errors import HostError
@@ -31,6 +31,7 @@ def register(commands: Commands) -> None:
     command.add_argument(
         "pairs",
         nargs="*",
+        default=[],
         metavar="KEY=VALUE",
         help="text where the entry takes text, and JSON where it takes anything else",
     )
@@ -49,18 +50,17 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _call(arguments: argparse.Namespace) -> Any:
     name = arguments.plugin
-    is_folder = (Path(name) / "plugin.toml").is_file()
     if Path(name).name == name:  # It could be an id, which wins over a folder of that name.
         try:
             client = Client.require(Layout(arguments.data))
             plugin = client.request("GET", f"/api/plugins/{segment(name)}?settled=true")
         except HostError:
-            if not is_folder:
+            if not names_a_folder(name):
                 raise
         else:
             path = f"/api/call/{segment(name)}/{segment(arguments.entry)}"
             return client.request("POST", path, _entry_arguments(plugin, arguments))
-    if not is_folder:
+    if not names_a_folder(name):
         raise HostError("NOT_FOUND", f"{name} is not a plugin's folder: it has no plugin.toml.")
     from nekohost.cli.running import run_async
 
@@ -68,28 +68,14 @@ def _call(arguments: argparse.Namespace) -> Any:
 
 
 async def _call_folder(arguments: argparse.Namespace) -> Any:
-    import tempfile
-
-    from nekohost.host import Host, Run, run_views
+    from nekohost.cli.folder_host import running_alone
+    from nekohost.host import Run, run_views
     from nekohost.host.plugin_views import describe
-    from nekohost.log_files import LogLine, format_line
     from nekohost.wire.values import to_json
 
-    def show(logged: tuple[str, LogLine]) -> None:
-        sys.stderr.write(format_line(logged[1]))  # With scratch data, this is the only log.
-
-    with tempfile.TemporaryDirectory(prefix="nekohost-", ignore_cleanup_errors=True) as scratch:
-        host = Host(arguments.plugin, data=arguments.data or scratch)
-        with host.signals.logged.connected(show):
-            async with host:
-                plugin = next(each for each in host.plugins if each.always_starts)
-                run = Run(
-                    plugin.id,
-                    arguments.entry,
-                    _entry_arguments(describe(plugin), arguments),
-                    caller="cli",
-                )
-                await host.calls.perform(run)
+    async with running_alone(arguments.plugin, arguments.data) as (host, plugin):
+        args = _entry_arguments(describe(plugin), arguments)
+        run = await host.calls.perform(Run(plugin.id, arguments.entry, args, caller="cli"))
     if run.error:
         run.error.traceback = ""  # The log has shown it.
     return json.loads(to_json(run_views.envelope(run)))

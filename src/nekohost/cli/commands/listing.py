@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from nekohost.cli.client import Client
-from nekohost.cli.parsing import Commands
+from nekohost.cli.parsing import Commands, names_a_folder
 from nekohost.coercion import allowed_types, properties_of
 from nekohost.layout import Layout
 from nekohost.wire.errors import HostError
@@ -18,16 +18,20 @@ def register(commands: Commands) -> None:
         "List the plugins and their entries.",
         "With no host running, it lists the installed plugins.",
     )
-    command.add_argument("plugin", nargs="?", metavar="PLUGIN", help="describe this one's entries")
+    command.add_argument(
+        "plugin",
+        nargs="?",
+        metavar="PLUGIN",
+        help="describe its entries: an id, or a folder to run",
+    )
     command.add_argument("--json", action="store_true", help="print everything, as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    plugins = _plugins(Layout(arguments.data), summary=not (arguments.plugin or arguments.json))
-    if arguments.plugin:
-        plugins = [plugin for plugin in plugins if plugin["id"] == arguments.plugin]
-        if not plugins:
-            raise HostError("NOT_FOUND", f"There is no plugin {arguments.plugin!r}.")
+    layout, name = Layout(arguments.data), arguments.plugin
+    plugins = _plugins(layout, summary=not (name or arguments.json))
+    if name:
+        plugins = [each for each in plugins if each["id"] == name] or [_in_folder(arguments)]
     if arguments.json:
         print(json.dumps(plugins, ensure_ascii=False, indent=2))
     elif arguments.plugin:
@@ -58,6 +62,22 @@ async def _installed(layout: Layout) -> Any:
         return plain([describe(plugin) for plugin in host.plugins])
     finally:
         await host.close()
+
+
+def _in_folder(arguments: argparse.Namespace) -> Any:
+    """Entries are known only from a start, so this runs the plugin."""
+    if not names_a_folder(arguments.plugin):
+        raise HostError("NOT_FOUND", f"There is no plugin {arguments.plugin!r}.")
+    from nekohost.cli.folder_host import running_alone
+    from nekohost.cli.running import run_async
+    from nekohost.host.plugin_views import describe
+    from nekohost.wire.values import plain
+
+    async def described() -> Any:
+        async with running_alone(arguments.plugin, arguments.data) as (_, plugin):
+            return plain(describe(plugin))
+
+    return run_async(described())
 
 
 def _print_table(plugins: list[dict[str, Any]]) -> None:

@@ -25,13 +25,13 @@ def register(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     layout = Layout(arguments.data)
     path = layout.log_file(arguments.plugin)
-    if client := Client.find(layout):
-        if not path.exists():
-            client.request(
-                "GET", f"/api/plugins/{segment(arguments.plugin)}"
-            )  # Refused if unknown.
-    elif not path.exists():
-        raise HostError("NOT_FOUND", f"Plugin {arguments.plugin!r} has no log in {layout.logs}.")
+    if not path.exists():
+        client = Client.find(layout)
+        if client is None:
+            raise HostError(
+                "NOT_FOUND", f"Plugin {arguments.plugin!r} has no log in {layout.logs}."
+            )
+        client.request("GET", f"/api/plugins/{segment(arguments.plugin)}")  # Refused if unknown.
     sys.stdout.writelines(map(format_line, read_tail(path, arguments.lines)))
     sys.stdout.flush()
     if arguments.follow:

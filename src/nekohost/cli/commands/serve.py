@@ -53,10 +53,10 @@ def run(arguments: argparse.Namespace) -> None:
             raise
         if arguments.while_used:
             raise SystemExit(LOST_THE_RACE) from error
-        raise HostError(error.code, error.message + _where_it_runs(arguments.data)) from error
+        raise HostError(error.code, _running_already(arguments.data) or error.message) from error
 
 
-async def open_and_serve(host: "Host", port: int, resources: AsyncExitStack) -> "Address":
+async def _open_and_serve(host: "Host", port: int, resources: AsyncExitStack) -> "Address":
     """Open `host` and serve it, until `resources` is closed."""
     from nekohost.server.listening import listen
 
@@ -81,7 +81,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
     if arguments.examples:
         host.fallback_paths.append(_examples())
     async with AsyncExitStack() as resources:
-        address = await open_and_serve(host, arguments.port, resources)
+        address = await _open_and_serve(host, arguments.port, resources)
         host.add_paths(*write_folders(host.layout, arguments.mcp_servers))
         if nats_url := arguments.nats or os.environ.get("NEKOHOST_NATS_URL"):
             from nekohost.cluster import join
@@ -124,13 +124,18 @@ def _sign_in_link(port: int, token: str) -> str:
     return f"http://127.0.0.1:{port}/?token={quote(token, safe='')}"
 
 
-def _where_it_runs(data: str | None) -> str:
+def _running_already(data: str | None) -> str | None:
     """An MCP client may have started a host that the user has never seen."""
     from nekohost.cli.client import Client
     from nekohost.layout import Layout
 
-    client = Client.find(Layout(data))
-    return f"\nThe running host is at {_sign_in_link(client.port, client.token)}" if client else ""
+    client = Client.find(layout := Layout(data))
+    if client is None:
+        return None
+    return (
+        f"Another host is using {layout.root}. Stop it, or choose another --data and --port.\n"
+        f"The running host is at {_sign_in_link(client.port, client.token)}"
+    )
 
 
 def _examples() -> Path:

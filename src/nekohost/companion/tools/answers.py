@@ -90,11 +90,8 @@ def _export_view(export: Export, run: Run, names: Names) -> Table:
     """Bytes are of no use to a model, so it is told only what they are."""
     shown = ("label", "description", "mime", "text", "url", "binary_url")
     view = {name: value for name in shown if (value := getattr(export, name))}
-    if (data := export.json) is not None:
-        fields = run.handler and run.handler.llm_result_fields
-        if fields and isinstance(data, dict):
-            data = {name: data[name] for name in fields if name in data}
-        view["json"] = _with_names(data, names)
+    if export.json is not None:
+        view["json"] = _with_names(run_views.for_model(run, export.json), names)
     return view
 
 

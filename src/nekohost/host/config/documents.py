@@ -6,7 +6,12 @@ from typing import Any
 
 from nekohost.host.config.merging import check_storable
 from nekohost.host.errors import HostError
-from nekohost.host.files import MAX_TEXT_FILE_BYTES, parse_toml, read_text, write_atomically
+from nekohost.host.files import (
+    MAX_TEXT_FILE_BYTES,
+    parse_toml,
+    read_optional_text,
+    write_atomically,
+)
 from nekohost.wire.messages import Table
 
 
@@ -16,7 +21,7 @@ def save_toml(path: Path, wanted: Table) -> None:
     from tomlkit.exceptions import TOMLKitError
 
     check_storable(wanted)
-    old_text = read_text(path) if path.exists() else ""
+    old_text = read_optional_text(path)
     old = parse_toml(old_text, path)
     if _identical(old, wanted):
         return

@@ -7,7 +7,7 @@ from nekohost.host.config.documents import save_text, save_toml
 from nekohost.host.config.merging import changes, check_storable, merge, record
 from nekohost.host.config.profiles import Profiles
 from nekohost.host.errors import HostError
-from nekohost.host.files import parse_toml, read_optional_toml, read_text
+from nekohost.host.files import parse_toml, read_optional_toml
 from nekohost.host.manifest import Manifest
 from nekohost.wire.messages import ConfigSnapshot, Table, WriteConfig
 
@@ -56,9 +56,6 @@ class Config:
 
     def profiles(self) -> Profiles:
         return Profiles(self.manifest, self.path.parent)
-
-    def text(self) -> str:
-        return read_text(self.path) if self.path.exists() else ""
 
     def write_text(self, text: str) -> None:
         document = parse_toml(text, "The config")

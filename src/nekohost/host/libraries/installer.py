@@ -1,7 +1,6 @@
 """Runs uv."""
 
 import asyncio
-import os
 import re
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from nekohost.host.libraries.needs import name_of
+from nekohost.host.processes.process import environment_for_children
 
 _PLANNED = re.compile(r"^ \+ ([\w.-]+)(==\S+)?", re.MULTILINE)
 _WORTH_SHOWING = ("Downloading", "Building", "+ ")
@@ -38,7 +38,7 @@ async def run_uv(*arguments: str | Path, report: Callable[[str], None] | None = 
                 "--color=never",
                 *arguments,
                 cwd=nowhere,
-                env={k: v for k, v in os.environ.items() if not k.startswith("NEKOHOST_")},
+                env=environment_for_children(),
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.STDOUT,

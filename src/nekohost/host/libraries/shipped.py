@@ -67,6 +67,7 @@ _MODULES_BY_REQUIREMENT = {
     "qrcode>=8.2": "qrcode",
     "regex": "regex",
     "requests>=2.32": "requests",
+    "rich": "rich",
     "soxr": "soxr",
     "sqlalchemy>=2,<3": "sqlalchemy",
     "tiktoken": "tiktoken",

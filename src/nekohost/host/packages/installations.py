@@ -114,10 +114,3 @@ class Installations:
         except OSError as error:
             remedy = "Close any program that has its files open, and try again"
             raise HostError("STORAGE_ERROR", f"{failure}: {error}. {remedy}.") from error
-
-
-def recover_if_installed(plugins: Path) -> None:
-    """Call this before reading a folder of plugins, in case it is that of the installed ones."""
-    layout = Layout(plugins.parent.parent)
-    if layout.installed == plugins:
-        Installations(layout).recover()

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from nekohost.host.processes.process import Process, worker_environment
+from nekohost.host.processes.process import Process, environment_for_children
 from nekohost.process_tree import kill_group, kill_tree
 
 assert sys.platform != "win32"
@@ -84,7 +84,7 @@ class _ForkServer:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                env=worker_environment(),
+                env=environment_for_children(),
                 start_new_session=True,  # Ctrl+C is for the host, which stops plugins in order.
             )
         self._socket.setblocking(False)

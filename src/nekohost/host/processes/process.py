@@ -22,6 +22,6 @@ class Process:
     """Close what the host holds open for it."""
 
 
-def worker_environment() -> dict[str, str]:
+def environment_for_children() -> dict[str, str]:
     """The host's environment without nekohost's own variables, which hold its secrets."""
     return {name: value for name, value in os.environ.items() if not name.startswith("NEKOHOST_")}

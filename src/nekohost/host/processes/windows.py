@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from nekohost.host.processes.process import Process, worker_environment
+from nekohost.host.processes.process import Process, environment_for_children
 from nekohost.host.processes.windows_job import Job  # type: ignore[attr-defined, unused-ignore]
 
 assert sys.platform == "win32"
@@ -25,7 +25,7 @@ class Launcher:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=worker_environment(),
+            env=environment_for_children(),
             # Suspended until it is in the job, or a venv's launcher would start a child first.
             creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW,
         )

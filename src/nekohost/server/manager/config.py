@@ -10,7 +10,7 @@ from fastapi import APIRouter, Body
 from nekohost.host import Host, HostError, Plugin
 from nekohost.host.config import Config
 from nekohost.host.config.documents import save_text
-from nekohost.host.files import parse_toml, read_text
+from nekohost.host.files import parse_toml, read_optional_text
 from nekohost.server.web import CurrentHost, Json, NamedPlugin
 from nekohost.wire.messages import Table, WriteConfig
 
@@ -54,7 +54,7 @@ async def replace_text(
 
     def write(config: Config) -> None:
         path = _file_of(config, profile)
-        if _text_of(path) != previous:
+        if read_optional_text(path) != previous:
             advice = "Copy your edits, revert, and make them again."
             raise HostError("CONFLICT", f"{path} has changed since it was opened. {advice}")
         if profile:
@@ -104,7 +104,7 @@ def _describe(plugin: Plugin, profile: str | None, locale: str | None) -> Table:
     view = {
         "profile": profile,
         "path": path,
-        "text": _text_of(path),
+        "text": read_optional_text(path),
         "profiles": sorted(profiles.files),
         "active_profile": active,
     }
@@ -152,7 +152,3 @@ def _file_of(config: Config, profile: str) -> Path:
     if profile not in described["files"]:
         raise HostError("NOT_FOUND", f"There is no profile {profile[:64]!r}. Create it first.")
     return Path(described["files"][profile]["resolved_path"])
-
-
-def _text_of(path: Path) -> str:
-    return read_text(path) if path.exists() else ""

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
-from fastapi.responses import StreamingResponse
 
 from nekohost import __version__
 from nekohost.host import Host, Plugin, Run
@@ -18,10 +17,9 @@ from nekohost.server.manager.journal import CurrentJournal, Journal, is_notice
 from nekohost.server.manager.metrics import samples
 from nekohost.server.manager.plugins import overview
 from nekohost.server.manager.previews import shortened
-from nekohost.server.web import CurrentHost
+from nekohost.server.web import CurrentHost, EventStream, event
 from nekohost.wire.messages import Table
 from nekohost.wire.records import Query, StoreName
-from nekohost.wire.values import to_json
 
 router = APIRouter()
 
@@ -48,19 +46,16 @@ class Topics:
     bus: StoreName | None = None
 
 
-@router.get("/api/events", response_class=StreamingResponse)
+@router.get("/api/events", response_class=EventStream)
 async def stream_events(
     host: CurrentHost, journal: CurrentJournal, topics: Annotated[Topics, Depends()]
-) -> StreamingResponse:
+) -> EventStream:
     """Server-sent events, at most ten a second, each with all that changed since the one before.
 
     The first has `fresh` and every plugin. `logs` is a plugin's id, or `*`. `since` is the `time`
     of the last event of an earlier connection, whose notices are then not sent again.
     """
-    frames = (b"data: %b\n\n" % to_json(news) async for news in Feed(host, journal, topics))
-    return StreamingResponse(
-        frames, headers={"Cache-Control": "no-store"}, media_type="text/event-stream"
-    )
+    return EventStream(event(news) async for news in Feed(host, journal, topics))
 
 
 class Feed:

@@ -102,7 +102,7 @@ def _row(run: Run) -> Table:
 
 def _why_withheld(run: Run, host: Host) -> str | None:
     """Why no model is offered the run's entry, if that is so."""
-    plugin = next((each for each in host.plugins if each.id == run.plugin_id), None)
+    plugin = host.plugins.get(run.plugin_id)
     entry = run.handler
     if plugin is None or entry is None or entry.tool or entry not in plugin.entries():
         return None

@@ -1,6 +1,5 @@
 """Plugins as the manager lists them, and what the user decides about each."""
 
-import msgspec
 from fastapi import APIRouter, Request
 
 from nekohost.host import Host, HostError, Plugin
@@ -14,10 +13,9 @@ from nekohost.wire.messages import Table
 router = APIRouter()
 
 MAX_SUMMARY_CHARACTERS = 500
-_PREFERENCES = msgspec.json.schema(Preference)["$defs"]["Preference"]
 
 
-@router.patch("/api/plugins/{plugin_id}/preferences", openapi_extra=json_body(_PREFERENCES))
+@router.patch("/api/plugins/{plugin_id}/preferences", openapi_extra=json_body(Preference))
 async def change_preferences(
     plugin: NamedPlugin,
     host: CurrentHost,

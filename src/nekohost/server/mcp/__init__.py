@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nekohost.host import Host
 from nekohost.server.web import CurrentHost, Json
+from nekohost.tasks import in_background
 
 if TYPE_CHECKING:
     from nekohost.server.mcp.transports import Transports
@@ -41,12 +42,8 @@ class _OnFirstUse:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.mcp = _OnFirstUse(app.state.host)
-    running = asyncio.create_task(app.state.mcp.keep_running())
-    try:
+    async with in_background(app.state.mcp.keep_running()):
         yield
-    finally:
-        running.cancel()
-        await asyncio.wait([running])
 
 
 class _HandedOver(Response):

@@ -14,6 +14,7 @@ from nekohost.companion.tools.answers import Answer, fraction_done
 from nekohost.companion.tools.toolbox import Toolbox
 from nekohost.host import Host, Run
 from nekohost.mcp_client import identity_of
+from nekohost.tasks import Tasks
 
 STARTUP_WAIT_SECONDS = 10
 """Many clients list the tools only once, so that first list waits for starting plugins."""
@@ -107,7 +108,7 @@ class _ProgressRelay:
     def __init__(self, ctx: Context) -> None:
         self._session = ctx.session
         self._last = -1.0
-        self._unsent: set[asyncio.Task[None]] = set()
+        self._unsent = Tasks()
 
     def send(self, run: Run) -> None:
         if len(self._unsent) < MAX_UNSENT_PROGRESS:
@@ -117,9 +118,7 @@ class _ProgressRelay:
             notice = self._session.report_progress(
                 self._last, None if fraction is None else 1, text
             )
-            task = asyncio.create_task(notice)
-            self._unsent.add(task)
-            task.add_done_callback(self._unsent.discard)
+            self._unsent.spawn(notice)
 
     async def flush(self) -> None:
         if self._unsent:

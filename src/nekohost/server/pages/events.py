@@ -6,13 +6,12 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from fastapi import APIRouter, Request
-from fastapi.responses import StreamingResponse
 
-from nekohost.host import Host, Run
-from nekohost.server.web import Json, NamedPlugin
+from nekohost.host import Host, HostError, Run
+from nekohost.server.web import EventStream, Json, NamedPlugin, event, read_body
 from nekohost.wire.limits import MIB
 from nekohost.wire.messages import Table
-from nekohost.wire.values import UNENCODABLE, from_json, to_json
+from nekohost.wire.values import UNENCODABLE, from_json
 
 MAX_PUSH_BYTES = MIB
 BUFFERED_EVENTS = 100
@@ -22,14 +21,10 @@ _CHOICES = {"style": ("catgirl", "narration"), "placement": ("scrolling", "top")
 router = APIRouter()
 
 
-def _frame(event: Table) -> bytes:
-    return b"data: " + to_json(event) + b"\n\n"
-
-
 class _Reader:
     def __init__(self, plugin_id: str) -> None:
         self.plugin_id = plugin_id
-        self.frames = deque([_frame({"type": "hello", "lanes": 12})], BUFFERED_EVENTS)
+        self.frames = deque([event({"type": "hello", "lanes": 12})], BUFFERED_EVENTS)
         self.woken = asyncio.Event()
 
     def offer(self, frame: bytes) -> None:
@@ -39,7 +34,7 @@ class _Reader:
     def note_run(self, run: Run) -> None:
         if run.plugin_id == self.plugin_id and run.finished_at is not None:
             ending = {"plugin_id": run.plugin_id, "run_id": run.id, "status": run.status}
-            self.offer(_frame({"type": "run", **ending}))
+            self.offer(event({"type": "run", **ending}))
 
 
 class PageEvents:
@@ -48,9 +43,9 @@ class PageEvents:
         self._readers: set[_Reader] = set()
         self._closed = False
 
-    def publish(self, plugin_id: str, event: Table) -> int:
+    def publish(self, plugin_id: str, pushed: Table) -> int:
         """Returns how many pages are listening."""
-        frame = _frame(event)
+        frame = event(pushed)
         readers = [reader for reader in self._readers if reader.plugin_id == plugin_id]
         for reader in readers:
             reader.offer(frame)
@@ -77,36 +72,31 @@ class PageEvents:
             reader.woken.set()
 
 
-@router.get("/plugin/{plugin_id}/ui-api/events", response_class=StreamingResponse)
-async def get_events(plugin: NamedPlugin, request: Request) -> StreamingResponse:
+@router.get("/plugin/{plugin_id}/ui-api/events", response_class=EventStream)
+async def get_events(plugin: NamedPlugin, request: Request) -> EventStream:
     """Server-sent events: a greeting, then the plugin's pushes and the end of each of its runs."""
-    stream = request.app.state.page_events.stream(plugin.id)
-    headers = {"Cache-Control": "no-store"}
-    return StreamingResponse(stream, headers=headers, media_type="text/event-stream")
+    return EventStream(request.app.state.page_events.stream(plugin.id))
 
 
 @router.post("/plugin/{plugin_id}/ui-api/push")
 async def push(plugin: NamedPlugin, request: Request) -> Json:
     """Sends plain text, or `{text, type, data, style, placement, avatar}`, to the open pages."""
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_PUSH_BYTES:
-            return _refusal(f"A push may be at most {MAX_PUSH_BYTES:,} bytes.", 413)
     try:
-        event = _read_event(body.decode("utf-8-sig"))
+        pushed = _read_push((await read_body(request, MAX_PUSH_BYTES)).decode())
+    except HostError as error:
+        return _refusal(error.message, 413)
     except UnicodeDecodeError:
         return _refusal("A push must be UTF-8.", 400)
-    if not (isinstance(event.get("text"), str) and event["text"].strip()):
+    if not (isinstance(pushed.get("text"), str) and pushed["text"].strip()):
         return _refusal("A push needs text.", 400)
-    return Json({"ok": True, "queued": request.app.state.page_events.publish(plugin.id, event)})
+    return Json({"ok": True, "queued": request.app.state.page_events.publish(plugin.id, pushed)})
 
 
 def _refusal(reason: str, status: int) -> Json:
     return Json({"ok": False, "error": reason}, status)
 
 
-def _read_event(body: str) -> Table:
+def _read_push(body: str) -> Table:
     given = None
     with suppress(*UNENCODABLE):
         given = from_json(body)

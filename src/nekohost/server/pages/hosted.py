@@ -21,6 +21,7 @@ from nekohost.server.web import (
     error_response,
     json_body,
     read_object,
+    shaped,
 )
 from nekohost.wire.messages import Table
 
@@ -124,17 +125,13 @@ class ActionCall(msgspec.Struct):
 
 
 @router.post(
-    "/plugin/{plugin_id}/hosted-ui/action/{action_id:path}",
-    openapi_extra=json_body(msgspec.json.schema(ActionCall)["$defs"]["ActionCall"], required=False),
+    "/plugin/{plugin_id}/hosted-ui/action/{action_id:path}", openapi_extra=json_body(ActionCall)
 )
 async def post_action(
     plugin: NamedPlugin, action_id: str, host: CurrentHost, request: Request
 ) -> Json:
     """Runs an entry marked `@ui.action`. If it ends with `finish`, `result` is the envelope."""
-    try:
-        call = msgspec.convert(await read_object(request), ActionCall)
-    except msgspec.ValidationError as error:
-        raise HostError("MALFORMED_BODY", f"{error}.") from error
+    call = shaped(await read_object(request), ActionCall)
     surface = surfaces_of(plugin).find(call.kind, call.surface_id)
     run = await call_action(host.calls, plugin, surface, action_id, call.args or {})
     envelope = run_views.envelope(run)

@@ -9,7 +9,7 @@ from nekohost.server.web import ON_HANG_UP, Json, host_of, json_body, parameters
 
 router = APIRouter(tags=["Calls"])
 
-_DESCRIPTION = json_body({"type": "object"}, required=False) | parameters("plugin_id", "entry_id")
+_DESCRIPTION = json_body() | parameters("plugin_id", "entry_id")
 
 
 @router.post("/api/call/{plugin_id}/{entry_id:path}", openapi_extra=_DESCRIPTION)

@@ -8,28 +8,15 @@ from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
-from fastapi.responses import StreamingResponse
 
 from nekohost.companion import Companion
 from nekohost.host import HostError
-from nekohost.server.web import Json, json_body, read_object
+from nekohost.server.web import EventStream, Json, event, json_body, read_object, shaped
 from nekohost.wire.limits import MIB
 from nekohost.wire.messages import Table
-from nekohost.wire.values import to_json
 
 PAGE_ITEMS = 100
 MAX_UNSENT_BYTES = 8 * MIB
-
-_SETTINGS = json_body({"type": "object"}, required=False)
-_MESSAGE = json_body(
-    {
-        "type": "object",
-        "properties": {
-            "text": {"type": "string"},
-            "images": {"type": "array", "items": {"type": "string"}},
-        },
-    }
-)
 
 
 @asynccontextmanager
@@ -47,20 +34,19 @@ CurrentCompanion = Annotated[Companion, Depends(_companion_of)]
 router = APIRouter(prefix="/api/chat", tags=["Chat"], lifespan=_lifespan)
 
 
-class _Message(msgspec.Struct):
+class ChatMessage(msgspec.Struct):
     text: str = ""
     images: list[str] = []
 
 
-@router.post("", openapi_extra=_MESSAGE)
+@router.post("", openapi_extra=json_body(ChatMessage))
 async def chat(request: Request, companion: CurrentCompanion) -> Json:
     """Replies `{reply}` when the turn ends. Each image is base64, or a data URL."""
+    message = shaped(await read_object(request), ChatMessage)
     try:
-        message = msgspec.convert(await read_object(request), _Message)
         images = [base64.b64decode(image.rpartition(",")[2]) for image in message.images]
     except ValueError as error:
-        expected = "The body must be {text, images}, with each image in base64"
-        raise HostError("MALFORMED_BODY", f"{expected}: {error}.") from error
+        raise HostError("MALFORMED_BODY", f"Each image must be in base64: {error}.") from error
     return Json({"reply": await companion.say(message.text, images)})
 
 
@@ -93,10 +79,10 @@ async def read_media(media_id: str, companion: CurrentCompanion) -> Response:
     return Response(data, media_type=mime, headers=headers)
 
 
-@router.get("/events")
-async def follow_chat(companion: CurrentCompanion) -> StreamingResponse:
+@router.get("/events", response_class=EventStream)
+async def follow_chat(companion: CurrentCompanion) -> EventStream:
     """Server-sent events: `history` and `state` first, then `item`, `delta` and `state`."""
-    return StreamingResponse(_events(companion), media_type="text/event-stream")
+    return EventStream(_events(companion))
 
 
 @router.get("/settings")
@@ -105,13 +91,13 @@ async def read_settings(companion: CurrentCompanion) -> Json:
     return Json(companion.settings.view())
 
 
-@router.patch("/settings", openapi_extra=_SETTINGS)
+@router.patch("/settings", openapi_extra=json_body())
 async def change_settings(request: Request, companion: CurrentCompanion) -> Json:
     await companion.configure(await read_object(request))
     return Json(companion.settings.view())
 
 
-@router.post("/settings/test", openapi_extra=_SETTINGS)
+@router.post("/settings/test", openapi_extra=json_body())
 async def try_settings(request: Request, companion: CurrentCompanion) -> Json:
     """Greet the model with these changes to the settings, which are not saved."""
     return Json({"reply": await companion.test_connection(await read_object(request))})
@@ -127,9 +113,9 @@ async def _events(companion: Companion) -> AsyncIterator[bytes]:
     unsent = bytearray()
     arrived = asyncio.Event()
 
-    def hear(event: Table) -> None:
+    def hear(news: Table) -> None:
         if len(unsent) < MAX_UNSENT_BYTES:
-            unsent.extend(_encoded(event))
+            unsent.extend(event(news))
             arrived.set()
 
     with companion.feed.events.connected(hear):
@@ -146,8 +132,4 @@ def _opening_events(companion: Companion) -> bytes:
         page = _page(companion)
     except HostError as error:
         page = {"items": [], "problem": error.message}
-    return _encoded({"type": "history", **page}) + _encoded({"type": "state", **companion.state()})
-
-
-def _encoded(event: Table) -> bytes:
-    return b"data: " + to_json(event) + b"\n\n"
+    return event({"type": "history", **page}) + event({"type": "state", **companion.state()})

@@ -2,16 +2,19 @@
 
 import asyncio
 
+import msgspec
 from fastapi import APIRouter, Request
 
-from nekohost.host import HostError, Plugin
-from nekohost.host.run_views import iso_time
-from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object
+from nekohost.host import Plugin
+from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object, shaped
 from nekohost.wire.messages import Table
+from nekohost.wire.values import iso_time
 
 router = APIRouter(tags=["Config"])
 
-_BODY = {"type": "object", "required": ["config"], "properties": {"config": {"type": "object"}}}
+
+class NewConfig(msgspec.Struct):
+    config: Table
 
 
 @router.get("/plugin/{plugin_id}/config")
@@ -19,12 +22,10 @@ async def get_config(plugin: NamedPlugin) -> Json:
     return Json(await asyncio.to_thread(describe_config, plugin))
 
 
-@router.put("/plugin/{plugin_id}/config", openapi_extra=json_body(_BODY))
+@router.put("/plugin/{plugin_id}/config", openapi_extra=json_body(NewConfig))
 async def put_config(plugin: NamedPlugin, host: CurrentHost, request: Request) -> Json:
     """Replaces the top-level tables that `config` has, and keeps the others."""
-    tables = (await read_object(request)).get("config")
-    if not isinstance(tables, dict):
-        raise HostError("MALFORMED_BODY", 'The body must be {"config": {...}}.')
+    tables = shaped(await read_object(request), NewConfig).config
     problem = await host.configure(
         plugin.id, lambda config: config.replace(tables, keep_other_tables=True)
     )

@@ -1,10 +1,10 @@
 """Installing and uninstalling."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
@@ -13,12 +13,12 @@ from starlette.requests import ClientDisconnect
 from nekohost.host import Host, HostError
 from nekohost.host.scratch import scratch_folder
 from nekohost.server.web import Json
+from nekohost.tasks import Tasks, cancel_all
 from nekohost.wire.values import to_json
 
 if TYPE_CHECKING:
     from nekohost.host.packages.installer import Installed, Installer
 
-T = TypeVar("T")
 
 _ARCHIVE_BODY = {
     "requestBody": {
@@ -33,7 +33,7 @@ class _Work:
 
     def __init__(self, host: Host) -> None:
         self.host = host
-        self.tasks: set[asyncio.Task[Any]] = set()
+        self.tasks = Tasks()
         self._installer: Installer | None = None
 
     @property
@@ -43,12 +43,6 @@ class _Work:
         self._installer = self._installer or Installer(self.host)
         return self._installer
 
-    def begin(self, change: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.create_task(change)
-        self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)
-        return task
-
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -56,9 +50,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        for task in work.tasks:
-            task.cancel()
-        await asyncio.gather(*work.tasks, return_exceptions=True)
+        await cancel_all(work.tasks)
 
 
 router = APIRouter(tags=["Packages"], lifespan=_lifespan)
@@ -86,7 +78,7 @@ async def install(
     lines: asyncio.Queue[str | None] = asyncio.Queue()
     with ExitStack() as upload:
         source = await _source(request, path, work.host, upload)
-        task = work.begin(work.installer.install(source, lines.put_nowait, path or name))
+        task = work.tasks.spawn(work.installer.install(source, lines.put_nowait, path or name))
         kept_for_the_task = upload.pop_all()
     task.add_done_callback(lambda _: kept_for_the_task.close())
     if not progress:
@@ -99,7 +91,7 @@ async def install(
 async def uninstall(request: Request, plugin_id: str, remove_data: bool = False) -> Json:
     """Stops an installed plugin and removes it. Its config and data stay, unless `remove_data`."""
     work: _Work = request.app.state.package_work
-    task = work.begin(work.installer.uninstall(plugin_id, remove_data=remove_data))
+    task = work.tasks.spawn(work.installer.uninstall(plugin_id, remove_data=remove_data))
     done = await asyncio.shield(task)
     return Json({"success": not done.left_behind, **vars(done)})
 

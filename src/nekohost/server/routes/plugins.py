@@ -4,9 +4,9 @@ from fastapi import APIRouter, Response
 
 from nekohost.host import HostError, Plugin, Status
 from nekohost.host.plugin_views import describe
-from nekohost.host.run_views import iso_time
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, now
 from nekohost.wire.messages import Table
+from nekohost.wire.values import iso_time
 
 router = APIRouter(tags=["Plugins"])
 

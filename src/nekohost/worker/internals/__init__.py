@@ -3,8 +3,10 @@
 They exist only inside workers. Importing any other part fails with a message that says so.
 """
 
+import importlib.util
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -13,9 +15,19 @@ from typing import NoReturn
 
 from nekohost.worker.internals.modules import offered_modules
 from nekohost.worker.internals.private_members import add_private_members
+from plugin.sdk import plugin as sdk
 from plugin.sdk.plugin import PluginContext
 
-_APPLICATION = ("brain", "config", "main_logic", "main_routers", "memory", "plugin", "utils")
+APPLICATION_PACKAGES = (
+    "brain",
+    "config",
+    "main_logic",
+    "main_routers",
+    "memory",
+    "plugin",
+    "utils",
+)
+"""The top-level packages of N.E.K.O."""
 
 
 def offer_internals(ctx: PluginContext) -> None:
@@ -52,13 +64,16 @@ class _Missing(MetaPathFinder):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> None:
+        if sys._getframe(2).f_code is importlib.util.find_spec.__code__:
+            return  # The plugin is only asking whether it is there.
         top = name.partition(".")[0]
         parent, _, last = name.rpartition(".")
         if parent in ("plugin.plugins", "plugins") and not last.startswith("_"):
             reason = f"{name} is another plugin. Call its entries with self.plugins.call_entry"
         elif parent == "plugin.sdk.plugin":
-            reason = f"The SDK has no {last!r}"
-        elif top in _APPLICATION and not name.startswith(self._own_package):
+            nearest = get_close_matches(last, sdk.__all__, n=1)
+            reason = f"The SDK has no {last!r}" + "".join(f". Did you mean {n}?" for n in nearest)
+        elif top in APPLICATION_PACKAGES and not name.startswith(self._own_package):
             is_own = (self._folder / f"{top}.py").exists() or (self._folder / top).is_dir()
             advice = f". Import the plugin's own {top} as .{top}" if is_own else ""
             reason = _not_provided(name) + advice

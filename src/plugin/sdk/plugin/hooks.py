@@ -1,7 +1,8 @@
 """Decorators for code that runs before, after, around or instead of the plugin's own entries."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, get_args
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from plugin.sdk import HOOK_META_ATTR
 from plugin.sdk.plugin.meta import F, mark
@@ -39,22 +40,7 @@ def hook(
     return lambda function: mark(function, HOOK_META_ATTR, meta)
 
 
-class _TimedHook(Protocol):
-    def __call__(
-        self, *, target: str = "*", priority: int = 0, condition: str | None = None
-    ) -> Callable[[F], F]: ...
-
-
-def _timed(timing: Timing) -> _TimedHook:
-    def decorator(
-        *, target: str = "*", priority: int = 0, condition: str | None = None
-    ) -> Callable[[F], F]:
-        return hook(target=target, timing=timing, priority=priority, condition=condition)
-
-    return decorator
-
-
-before_entry = _timed("before")
-after_entry = _timed("after")
-around_entry = _timed("around")
-replace_entry = _timed("replace")
+before_entry = partial(hook, timing="before")
+after_entry = partial(hook, timing="after")
+around_entry = partial(hook, timing="around")
+replace_entry = partial(hook, timing="replace")

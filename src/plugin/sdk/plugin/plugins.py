@@ -74,7 +74,7 @@ class Plugins:
         """Call "plugin:entry", and give its data."""
         plugin_id, _, entry_id = str(entry_ref).partition(":")
         if plugin_id and entry_id:
-            return await self._call(plugin_id, ENTRY, entry_id, params, timeout)
+            return await self.call(plugin_id, ENTRY, entry_id, params, timeout)
         return Err(PluginCallError(f"{entry_ref!r} must be of the form 'plugin:entry'."))
 
     async def call_event(
@@ -83,7 +83,7 @@ class Plugins:
         """Call "plugin:event_type:id", and give its data."""
         match str(event_ref).split(":"):
             case [plugin_id, event_type, event_id] if plugin_id and event_type and event_id:
-                return await self._call(plugin_id, event_type, event_id, params, timeout)
+                return await self.call(plugin_id, event_type, event_id, params, timeout)
         return Err(PluginCallError(f"{event_ref!r} must be of the form 'plugin:event_type:id'."))
 
     async def call_entry_json(
@@ -99,17 +99,11 @@ class Plugins:
 
     async def call(
         self,
-        *,
         plugin_id: str,
         event_type: str,
         event_id: str,
         params: Arguments = None,
         timeout: float | None = None,
-    ) -> Result[Any, SdkError]:
-        return await self._call(plugin_id, event_type, event_id, params, timeout)
-
-    async def _call(
-        self, plugin_id: str, event_type: str, id: str, params: Arguments, timeout: float | None
     ) -> Result[Any, SdkError]:
         call = current_call.get()
         context = {key: call.context[key] for key in _INHERITED_CONTEXT if key in call.context}
@@ -117,8 +111,8 @@ class Plugins:
             check_timeout(timeout)
             if params is not None and not isinstance(params, (dict, Mapping)):
                 raise ValidationError(f"The arguments must be a dict, not {params!r}.")
-            args = dict(params or ())
-            request = CallPlugin(plugin_id, event_type, id, args, context, call.depth + 1, timeout)
+            args, depth = dict(params or ()), call.depth + 1
+            request = CallPlugin(plugin_id, event_type, event_id, args, context, depth, timeout)
             returned = await self.ctx.link.request(request)
         except ValidationError as error:
             return Err(error)

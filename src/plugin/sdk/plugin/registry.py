@@ -62,9 +62,10 @@ class Registry:
                 raise ConflictError(f"The id {handler.meta.id!r} is taken. Unregister it first.")
             if len(self._own) >= MAX_HANDLERS:
                 raise ValidationError(f"A plugin may have at most {MAX_HANDLERS:,} handlers.")
-            _describe(handler)  # Raises now, with nothing changed, if the host could not be told.
+            described = _describe(handler)  # First, so that nothing changes if it raises.
             self._own[key] = handler
-            self._update([key])
+            self._activate(handler)
+            self._tell([described], [])
 
     def remove(self, key: HandlerKey) -> bool:
         with self._lock:
@@ -119,12 +120,18 @@ class Registry:
                 del self.active[key]
                 removed.append(key)
             else:
-                self.active[key] = winner
+                self._activate(winner)
                 added.append(winner)
-                if self.on_added:
-                    self.on_added(winner.meta)
-        if self._announcing and (added or removed):
-            self._link.notify(HandlersChanged([_describe(h) for h in added], removed))
+        self._tell(map(_describe, added), removed)
+
+    def _activate(self, handler: EventHandler) -> None:
+        self.active[handler.meta.key] = handler
+        if self.on_added:
+            self.on_added(handler.meta)
+
+    def _tell(self, added: Iterable[HandlerInfo], removed: list[HandlerKey]) -> None:
+        if self._announcing and ((described := list(added)) or removed):
+            self._link.notify(HandlersChanged(described, removed))
 
 
 def _describe(handler: EventHandler) -> HandlerInfo:

@@ -1,13 +1,13 @@
 """Reporting on the call in progress: its progress, its exports and its final result."""
 
-from datetime import UTC, datetime
+import time
 from typing import Any, Literal, TypeAlias
 
 import msgspec
 
 from nekohost.wire.limits import KIB
 from nekohost.wire.messages import Export, Progress, PushExport, Table, UpdateRun
-from nekohost.wire.values import UNENCODABLE, from_json, plain, to_builtins, to_json
+from nekohost.wire.values import UNENCODABLE, from_json, iso_time, plain, to_builtins, to_json
 from plugin.sdk.plugin.errors import LlmResultValidationError, SdkError, ValidationError
 from plugin.sdk.plugin.link import HostLink, ask, current_call
 
@@ -42,7 +42,7 @@ class RunReporting:
             "data": data,
             "message": message,
             "error": None,
-            "time": datetime.now(UTC).isoformat().replace("+00:00", "Z"),
+            "time": iso_time(time.time()),
             "trace_id": trace_id,
             "meta": meta,
         }

@@ -6,7 +6,7 @@ import sys
 import types
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json, to_json
@@ -138,6 +138,10 @@ def _hint_schema(hint: Any) -> Table:
         return {"type": _JSON_TYPES[hint]}
     if origin is list and arguments:
         return {"type": "array", "items": _hint_schema(arguments[0])}
+    if origin is dict and len(arguments) == 2 and arguments[0] is str:
+        return {"type": "object", "additionalProperties": _hint_schema(arguments[1]) or True}
+    if origin is Literal and len(arguments) > 1 and {*map(type, arguments)} == {str}:
+        return {"type": "string", "enum": list(arguments)}
     if origin is Annotated:
         constraints = [note for note in arguments[1:] if not isinstance(note, str)]
         schema = _other_schema(hint) if constraints else _hint_schema(arguments[0])

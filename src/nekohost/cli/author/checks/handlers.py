@@ -51,8 +51,7 @@ def _check_class(findings: Findings, file: Path, definition: ast.ClassDef) -> No
             if name not in _HANDLERS | _HOOKS | {"llm_tool"} or not _may_be_ours(decorator):
                 continue
             if not isinstance(decorator, ast.Call):
-                if name != "llm_tool":
-                    findings.error(file, decorator.lineno, f"@{name} needs parentheses")
+                findings.error(file, decorator.lineno, f"@{name} needs parentheses")
                 continue
             handler = _Handler(findings, file, method, decorator, name)
             handler.check()

@@ -8,28 +8,21 @@ from nekohost.cli.author.checks.findings import Findings, line_of
 from nekohost.host.errors import HostError
 from nekohost.host.files import read_toml
 from nekohost.host.manifest import MANIFEST_NAME, PLUGIN_ID, Manifest, parse_manifest
-from nekohost.wire.messages import Table
+from nekohost.host.surfaces import KINDS, read_surfaces
 
 # A shape is a type or a union of types, a set of allowed strings, a dict for a table with those
-# keys, or a list holding the shape of each item. `object` is anything.
+# keys, or a list holding the shape of each item. `object` is anything, or is left to the host.
 _TEXT: object = str | dict
 _RANGES = {"recommended": str, "supported": str, "untested": str}
-_PERMISSIONS = {
-    *("state:read", "config:read", "config:write", "action:call"),
-    *("logs:read", "runs:read", "document:parse"),
-}
 _SURFACE = {
-    **dict.fromkeys(("id", "entry", "context"), str),
+    **dict.fromkeys(("id", "entry", "context", "mode", "open_in", "permissions"), object),
     "title": _TEXT,
-    "mode": {"static", "hosted-tsx", "markdown", "auto"},
-    "open_in": {"iframe", "new_tab", "same_tab"},
-    "permissions": [str],
 }
-_SURFACE_KINDS = ("panel", "guide", "docs")
+_HARMLESS_IN_A_SURFACE = ("entry_not_found", "unknown_permission")
 _SELECTORS = ("id", "providers", "entry", "custom_event")
 _SHAPES: dict[str, Any] = {
     "plugin": {
-        **dict.fromkeys(("id", "entry", "type", "sdk", "host"), object),  # The host checks these.
+        **dict.fromkeys(("id", "entry", "type", "sdk", "host"), object),
         **dict.fromkeys(("entries", "models", "install", "shared", "homepage"), object),
         **dict.fromkeys(("name", "description", "short_description"), _TEXT),
         **{key: [str] for key in ("keywords", "dependencies", "previous_ids")},
@@ -52,7 +45,7 @@ _SHAPES: dict[str, Any] = {
         "ui": {
             "enabled": bool,
             "expose_legacy_static_panel": bool,
-            **{kind: [_SURFACE] for kind in _SURFACE_KINDS},
+            **{kind: [_SURFACE] for kind in KINDS},
         },
     },
     "plugin_runtime": {
@@ -167,18 +160,11 @@ class _ManifestCheck:
         table = manifest.document["plugin"]
         if "i18n" in table and not manifest.locales_dir.is_dir():
             self._warn("plugin.i18n.locales_dir", "names a folder that does not exist")
-        for kind in _SURFACE_KINDS:
-            for index, surface in enumerate(table.get("ui", {}).get(kind, [])):
-                self._surface(f"plugin.ui.{kind}.{index}", surface)
-
-    def _surface(self, key: str, surface: Table) -> None:
-        if "entry" not in surface:
-            if surface.get("mode") != "auto":
-                self._error(key, "needs an entry, the path of its file")
-        elif not (self._findings.folder / surface["entry"]).is_file():
-            self._warn(f"{key}.entry", f"names {surface['entry']}, which does not exist")
-        for permission in sorted(set(surface.get("permissions", [])) - _PERMISSIONS):
-            self._warn(f"{key}.permissions", f"holds the unknown permission {permission!r}")
+        for fault in read_surfaces(manifest).warnings:
+            key = re.sub(r"\[(\d+)]", r".\1", fault["path"])
+            is_harmless = fault["code"] in _HARMLESS_IN_A_SURFACE
+            report = self._findings.warn if is_harmless else self._findings.error
+            report(self._file, line_of(self._file, key), fault["message"])
 
     def _error(self, key: str, fault: str) -> None:
         self._findings.error(self._file, line_of(self._file, key), f"{key} {fault}")

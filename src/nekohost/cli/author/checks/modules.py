@@ -17,9 +17,9 @@ from nekohost.host.libraries import needs
 from nekohost.host.libraries.imports import imports_at_load, own_modules, source_files
 from nekohost.host.libraries.shipped import SHIPPED, shipped_module
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
+from nekohost.worker.internals import APPLICATION_PACKAGES
 
 _OWN_PACKAGE = ("plugin.plugins.", "plugins.")
-_NEKO_APPLICATION = {"plugin", "utils", "config", "main_logic", "main_routers", "memory", "brain"}
 _PUBLIC_SDK = re.compile(r"plugin\.sdk(\.plugin|\.[A-Z_]+)?")
 
 
@@ -108,6 +108,13 @@ def _check_entry_class(findings: Findings, file: Path, definition: ast.ClassDef)
     name, line = definition.name, definition.lineno
     if "neko_plugin" not in map(decorator_name, definition.decorator_list):
         findings.error(file, line, f"{name} needs the decorator @neko_plugin")
+    for decorator in definition.decorator_list:
+        if isinstance(decorator, ast.Call) and decorator_name(decorator) == "neko_plugin":
+            findings.error(file, decorator.lineno, "@neko_plugin takes no parentheses")
+    for method in definition.body:
+        match method:
+            case ast.FunctionDef(name="__init__", args=ast.arguments(args=[_], vararg=None)):
+                findings.error(file, method.lineno, "__init__ must take ctx, for its base class")
     if not definition.bases or "PluginRouter" in map(decorator_name, definition.bases):
         findings.error(file, line, f"{name} must extend NekoPluginBase")
 
@@ -132,7 +139,7 @@ def _check_imports(findings: Findings, manifest: Manifest, declared: list[Requir
         elif PathFinder.find_spec(top, [str(file.parent)]) and top != "plugin":
             message = f"the plugin's folder is not on sys.path. Import .{top}, with the dot"
             findings.warn(file, line, message)
-        elif top in _NEKO_APPLICATION:
+        elif top in APPLICATION_PACKAGES:
             if not _PUBLIC_SDK.fullmatch(name):
                 message = f"{name} is internal to N.E.K.O. nekohost provides only a few such names"
                 findings.warn(file, line, message)

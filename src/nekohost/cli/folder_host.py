@@ -1,0 +1,19 @@
+"""A temporary host for a command that is given a plugin's folder instead of an id."""
+
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from nekohost.host import Host, Plugin
+from nekohost.log_files import format_line
+
+
+@asynccontextmanager
+async def running_alone(folder: str, data: str | None) -> AsyncIterator[tuple[Host, Plugin]]:
+    """Its log goes to stderr: with scratch data, there is no other."""
+    with tempfile.TemporaryDirectory(prefix="nekohost-", ignore_cleanup_errors=True) as scratch:
+        host = Host(folder, data=data or scratch)
+        with host.signals.logged.connected(lambda logged: sys.stderr.write(format_line(logged[1]))):
+            async with host:
+                yield host, next(each for each in host.plugins if each.always_starts)
