@@ -16,7 +16,7 @@ from bench.processes import NEKOHOST, PLUGINS, free_port, running, scratch, unti
 from bench.sizes import by_size
 from nekohost import Host
 from nekohost.cluster import join
-from nekohost.wire.loop import new_event_loop
+from nekohost.event_loop import new_event_loop
 
 HELD_CALLS = 400
 HOLDER = """

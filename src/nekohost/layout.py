@@ -4,13 +4,10 @@ import os
 import re
 from pathlib import Path
 
-import platformdirs
-
 
 class Layout:
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
-        chosen = root or platformdirs.user_data_dir("nekohost", appauthor=False)
-        self.root = Path(chosen).expanduser().resolve()
+        self.root = Path(root or _default_root()).expanduser().resolve()
         self.installations = self.root / ".neko-plugin-installations"
         self.installed = self.installations / "plugins"
         """The code of installed plugins, one folder each."""
@@ -34,3 +31,9 @@ class Layout:
 
     def last_handlers(self, plugin_id: str) -> Path:
         return self.own / "handlers" / f"{plugin_id}.json"
+
+
+def _default_root() -> str:
+    import platformdirs  # An eighth of a quick command's time.
+
+    return platformdirs.user_data_dir("nekohost", appauthor=False)

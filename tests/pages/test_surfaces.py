@@ -6,8 +6,8 @@ import pytest
 
 from nekohost.host import HostError
 from nekohost.host.manifest import parse_manifest
-from nekohost.host.surface_sources import read_source
-from nekohost.host.surfaces import read_surfaces
+from nekohost.host.surfaces.declarations import read_surfaces
+from nekohost.host.surfaces.sources import read_source
 
 
 @pytest.fixture

@@ -17,8 +17,9 @@ from nekohost.host.config.profiles import Profiles
 from nekohost.host.errors import HostError
 from nekohost.host.files import write_atomically
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
-from nekohost.host.surface_sources import read_source
-from nekohost.host.surfaces import file_inside, read_surfaces, static_site
+from nekohost.host.surfaces.declarations import read_surfaces
+from nekohost.host.surfaces.sources import read_source
+from nekohost.host.surfaces.static import file_inside, static_site
 from nekohost.layout import Layout
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import PagesChanged, StaticUi

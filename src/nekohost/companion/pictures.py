@@ -6,9 +6,9 @@ import struct
 from dataclasses import dataclass, field
 
 from nekohost.host.conversation import FrameSource
+from nekohost.jpeg import MAX_PIXELS, to_jpeg
 from nekohost.wire.limits import KIB, MIB
 from nekohost.wire.messages import Table
-from nekohost.wire.pictures import MAX_PIXELS, to_jpeg
 
 MODEL_SIZE = (1280, 720)
 MODEL_QUALITY = 80

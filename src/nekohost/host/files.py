@@ -4,8 +4,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from nekohost.atomic_write import replace_file
 from nekohost.host.errors import HostError
-from nekohost.wire.files import replace_file
 from nekohost.wire.limits import MIB
 
 MAX_TEXT_FILE_BYTES = 8 * MIB

@@ -3,35 +3,31 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
-import msgspec
-
 from nekohost.host.config import Config
 from nekohost.host.errors import HostError
-from nekohost.host.files import write_atomically
+from nekohost.host.last_start import Declared, LastStart
 from nekohost.host.logs import PluginLog
 from nekohost.host.manifest import Manifest, RuntimeSection, read_section
 from nekohost.host.packages.trial import Trial
 from nekohost.host.preferences import Preference, Preferences
 from nekohost.host.signals import Signals
 from nekohost.layout import Layout
+from nekohost.translations import PluginI18n, load_translations
 from nekohost.wire.messages import (
     ENTRY,
     HandlerInfo,
     HandlersChanged,
     Notice,
-    PagesChanged,
     Problem,
     R,
     Request,
     Table,
 )
-from nekohost.wire.translations import PluginI18n, load_translations
 
 
 class Status(StrEnum):
@@ -75,12 +71,6 @@ class Runner(Protocol):
         """Called when a call has timed out."""
 
 
-class _LastStart(msgspec.Struct):
-    handlers: list[HandlerInfo]
-    pages: PagesChanged
-    settings: Table | None
-
-
 class Plugin:
     runner: Runner
 
@@ -109,10 +99,11 @@ class Plugin:
         self.stores_read: dict[str, float] = {}
         """When it last read each of the private stores."""
 
-        # As of its latest start.
-        self.handlers: dict[tuple[str, str], HandlerInfo] = {}
-        self.pages = PagesChanged(None, [])
-        self.settings: Table | None = None
+        self._last_start = LastStart(layout.last_handlers(id))
+        declared = self._last_start.recall()
+        self.handlers = {each.key: each for each in declared.handlers}
+        self.pages = declared.pages
+        self.settings = declared.settings
 
         self.config_turn = asyncio.Lock()
         """Held around config work on a thread, so that one plugin never fills the pool."""
@@ -121,9 +112,6 @@ class Plugin:
         self._signals = signals
         self._settled = asyncio.Event()
         self._settled.set()
-        self._last_start_file = layout.last_handlers(id)
-        self._last_start = b""
-        self._recall_last_start()
 
     @property
     def manifest(self) -> Manifest | None:
@@ -204,7 +192,7 @@ class Plugin:
             self.handlers = {}
         for key in change.removed:
             self.handlers.pop(key, None)
-        self.handlers.update({(each.event_type, each.id): each for each in change.added})
+        self.handlers.update({each.key: each for each in change.added})
         self.changed()
 
     def note_read(self, store: str) -> None:
@@ -217,20 +205,8 @@ class Plugin:
         self._signals.plugin_changed.emit(self)
 
     async def remember_last_start(self) -> None:
-        """Keep what it declared, so that it can be listed while stopped without running it."""
-        declared = _LastStart(list(self.handlers.values()), self.pages, self.settings)
-        content = msgspec.json.encode(declared)
-        if content != self._last_start:
-            try:
-                await asyncio.to_thread(write_atomically, self._last_start_file, content)
-                self._last_start = content
-            except HostError as error:
-                self.log.note("WARNING", error.message)
-
-    def _recall_last_start(self) -> None:
-        # Only a cache: the next start writes it again.
-        with suppress(OSError, msgspec.DecodeError):
-            self._last_start = self._last_start_file.read_bytes()
-            last = msgspec.json.decode(self._last_start, type=_LastStart)
-            self.handlers = {(each.event_type, each.id): each for each in last.handlers}
-            self.pages, self.settings = last.pages, last.settings
+        declared = Declared(list(self.handlers.values()), self.pages, self.settings)
+        try:
+            await self._last_start.remember(declared)
+        except HostError as error:
+            self.log.note("WARNING", error.message)

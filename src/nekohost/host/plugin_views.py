@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from nekohost.host.plugin import Plugin
-from nekohost.host.surfaces import has_index, read_surfaces, static_site, static_url
+from nekohost.host.surfaces.declarations import read_surfaces
+from nekohost.host.surfaces.static import has_index, static_site, static_url
 from nekohost.wire import SDK_VERSION
 from nekohost.wire.messages import HandlerInfo, Table
 from nekohost.wire.values import to_json

@@ -81,6 +81,10 @@ class HandlerInfo(Struct, omit_defaults=True):
     ui_action: Table | None = None
     quick_action: Table | None = None
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.event_type, self.id
+
 
 class StaticUi(Struct, frozen=True):
     directory: str

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from nekohost.wire.files import replace_file
+from nekohost.atomic_write import replace_file
 from nekohost.wire.messages import ENTRY, Launch
 from nekohost.worker.imports import import_entry_module
 from nekohost.worker.internals import offer_internals

@@ -8,7 +8,7 @@ import sys
 import traceback
 from typing import NoReturn
 
-from nekohost.wire.loop import new_event_loop
+from nekohost.event_loop import new_event_loop
 from nekohost.wire.messages import Hello, Loaded
 from nekohost.worker.link import Link
 from nekohost.worker.loading import load_plugin

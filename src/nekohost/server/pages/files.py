@@ -9,8 +9,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
 from nekohost.host import HostError, Plugin
-from nekohost.host.surface_sources import LOCALE
-from nekohost.host.surfaces import file_inside, has_index, static_site, static_url
+from nekohost.host.surfaces.sources import LOCALE
+from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
 from nekohost.server.web import Json, NamedPlugin
 from nekohost.wire.messages import StaticUi
 

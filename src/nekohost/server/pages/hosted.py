@@ -10,9 +10,15 @@ from fastapi.routing import APIRoute
 
 from nekohost.host import HostError, Plugin, run_views
 from nekohost.host.plugin_views import describe
-from nekohost.host.surface_calls import NO_STATE, call_action, list_actions, read_state, surfaces_of
-from nekohost.host.surface_sources import read_source
-from nekohost.host.surfaces import Surface
+from nekohost.host.surfaces.calls import (
+    NO_STATE,
+    call_action,
+    list_actions,
+    read_state,
+    surfaces_of,
+)
+from nekohost.host.surfaces.declarations import Surface
+from nekohost.host.surfaces.sources import read_source
 from nekohost.server.routes.config import describe_config
 from nekohost.server.web import (
     CurrentHost,

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from nekohost.wire.files import replace_file
+from nekohost.atomic_write import replace_file
 
 __all__ = [
     "atomic_write_json",

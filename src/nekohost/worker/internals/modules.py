@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from nekohost.wire.translations import PluginI18n, load_translations
+from nekohost.translations import PluginI18n, load_translations
 from nekohost.worker.internals import file_utils
 from plugin import sdk
 from plugin.sdk.plugin import PluginContext, PluginRouter, get_plugin_logger, tr

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec import structs
 
+from nekohost.translations import PluginI18n, load_translations
 from nekohost.wire.messages import ENTRY, UI_CONTEXT, Table, Text
-from nekohost.wire.translations import PluginI18n, load_translations
 from nekohost.wire.values import plain
 from plugin.sdk import SDK_VERSION
 from plugin.sdk.plugin.config import PluginConfig

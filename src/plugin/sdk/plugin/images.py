@@ -3,9 +3,9 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+from nekohost.jpeg import to_jpeg
 from nekohost.wire.limits import MAX_IMAGE_BYTES
 from nekohost.wire.messages import Table, UploadImage
-from nekohost.wire.pictures import to_jpeg
 from plugin.sdk.plugin.link import HostLink, ask
 
 

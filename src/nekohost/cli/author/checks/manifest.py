@@ -8,7 +8,7 @@ from nekohost.cli.author.checks.findings import Findings, line_of
 from nekohost.host.errors import HostError
 from nekohost.host.files import read_toml
 from nekohost.host.manifest import MANIFEST_NAME, PLUGIN_ID, Manifest, parse_manifest
-from nekohost.host.surfaces import KINDS, read_surfaces
+from nekohost.host.surfaces.declarations import KINDS, read_surfaces
 
 # A shape is a type or a union of types, a set of allowed strings, a dict for a table with those
 # keys, or a list holding the shape of each item. `object` is anything, or is left to the host.

@@ -4,7 +4,7 @@ from nekohost.host.calls import Calls
 from nekohost.host.errors import HostError
 from nekohost.host.plugin import Plugin
 from nekohost.host.runs import Run
-from nekohost.host.surfaces import Surface, Surfaces, read_surfaces
+from nekohost.host.surfaces.declarations import Surface, Surfaces, read_surfaces
 from nekohost.wire.messages import UI_CONTEXT, Table
 
 CONTEXT_SECONDS = 5

@@ -5,12 +5,12 @@ A mistake there never keeps a plugin from loading. It becomes a warning.
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import quote
 
 from nekohost.host.errors import HostError
 from nekohost.host.manifest import Manifest
+from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
 from nekohost.wire.messages import StaticUi, Table, Text
 
 KINDS = ("panel", "guide", "docs")
@@ -64,29 +64,6 @@ class Surfaces:
 
     def warn(self, path: str, code: str, remedy: str) -> None:
         self.warnings.append({"path": path, "code": code, "message": f"{path} {remedy}."})
-
-
-def file_inside(folder: Path, relative: str) -> Path | None:
-    """The file at `relative`, unless there is none or it lies outside `folder`, links followed."""
-    try:
-        path = (folder / relative).resolve()
-        return path if path.is_relative_to(folder.resolve()) and path.is_file() else None
-    except (OSError, ValueError):  # A name that the file system cannot hold.
-        return None
-
-
-def static_site(manifest: Manifest, registered: StaticUi | None = None) -> StaticUi | None:
-    """What `/plugin/{id}/ui/` serves: the folder that the plugin registered, else `static`."""
-    folder = manifest.folder / "static"
-    return registered or (StaticUi(str(folder)) if folder.is_dir() else None)
-
-
-def has_index(site: StaticUi | None) -> bool:
-    return site is not None and file_inside(Path(site.directory), site.index_file) is not None
-
-
-def static_url(plugin_id: str, file: str = "") -> str:
-    return f"/plugin/{plugin_id}/ui/{quote(file)}"
 
 
 def read_surfaces(manifest: Manifest, registered: StaticUi | None = None) -> Surfaces:

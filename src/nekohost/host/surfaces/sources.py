@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from nekohost.host.errors import HostError
 from nekohost.host.files import read_text
-from nekohost.host.surfaces import Surface, file_inside
+from nekohost.host.surfaces.declarations import Surface
+from nekohost.host.surfaces.static import file_inside
 from nekohost.wire.messages import Table
 
 LOCALE = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,15}")

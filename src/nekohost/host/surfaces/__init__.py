@@ -1,0 +1,1 @@
+"""What a plugin shows in a browser: panels, guides and a static site."""
