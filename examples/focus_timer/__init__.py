@@ -2,9 +2,9 @@
 
 import time
 from datetime import date
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from plugin.sdk.plugin import (
     Err,
@@ -23,6 +23,11 @@ from plugin.sdk.plugin import (
 KEPT_SESSIONS = 200
 
 
+class NewSession(BaseModel, str_strip_whitespace=True):
+    task: str = Field(default="", description="What the user will work on")
+    minutes: float = Field(default=25, gt=0, le=180, description="How long to work")
+
+
 @neko_plugin
 class FocusTimer(NekoPluginBase):
     current: dict[str, Any] | None
@@ -39,15 +44,10 @@ class FocusTimer(NekoPluginBase):
 
     @ui.action(label=tr("action.start", default="Start"), tone="primary")
     @plugin_entry(name="Start a focus session", llm_result_fields=["task", "minutes"])
-    async def start(
-        self,
-        task: Annotated[str, Field(description="What the user will work on")] = "",
-        minutes: Annotated[float, Field(gt=0, le=180, description="How long to work")] = 25,
-        **_,
-    ):
+    async def start(self, params: NewSession, **_):
         if self.current:
             return Err(SdkError("A session is already running. Stop it first."))
-        self.current = {"task": task.strip(), "minutes": minutes, "started_at": time.time()}
+        self.current = {**params.model_dump(), "started_at": time.time()}
         await self._save()
         return Ok(self.current)
 
