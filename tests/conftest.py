@@ -3,8 +3,10 @@ from functools import partial
 import pytest
 from hypothesis import HealthCheck, settings
 
+from companion.provider import Provider
+from nekohost.testing import Harness
 from scripted import Scripted
-from support import write_plugin
+from support import remove_plugins, write_plugin
 
 settings.register_profile(
     "seeded",
@@ -14,6 +16,26 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module")
+def shared_host(tmp_path_factory):
+    with Harness(tmp_path_factory.mktemp("data")) as harness:
+        yield harness
+
+
+@pytest.fixture
+def reused_host(shared_host):
+    """In place of `neko`, for tests that take less time than a host takes to start."""
+    yield shared_host
+    remove_plugins(shared_host)
+
+
+@pytest.fixture(scope="module")
+def shared_provider():
+    """A scripted model that lasts as long as a module's server."""
+    with Provider() as provider:
+        yield provider
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
 import httpx
@@ -26,12 +26,19 @@ from plugin.sdk.plugin import *
 """
 
 
+def write_files(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
 def write_plugin(parent, body="", *, id="demo", module="", manifest="", files=None):
     """Write a plugin whose class `Demo` has `body`, below the code in `module`.
 
     `manifest` continues the [plugin] table. The SDK and the usual modules are already imported.
     """
-    folder = Path(parent) / id
     methods = textwrap.indent(textwrap.dedent(body).strip("\n") or "pass", "    ")
     source = f"{textwrap.dedent(module)}\n@neko_plugin\nclass Demo(NekoPluginBase):\n{methods}\n"
     head = f'[plugin]\nid = "{id}"\nentry = "plugin.plugins.{id}:Demo"\n'
@@ -40,11 +47,27 @@ def write_plugin(parent, body="", *, id="demo", module="", manifest="", files=No
         "__init__.py": _PRELUDE + source,
         **(files or {}),
     }
-    for name, content in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        data = content if isinstance(content, bytes) else textwrap.dedent(content).encode()
-        (folder / name).write_bytes(data)
-    return folder
+    texts = {name: textwrap.dedent(it) for name, it in contents.items() if isinstance(it, str)}
+    return write_files(Path(parent) / id, contents | texts)
+
+
+@contextmanager
+def entered(harness, context):
+    """Hold an async context manager open on the loop of the harness's host."""
+    stack = AsyncExitStack()
+    try:
+        yield harness.do(stack.enter_async_context, context)
+    finally:
+        harness.do(stack.aclose)
+
+
+def remove_plugins(harness):
+    """Take every plugin off its host, with its data, pushes and log."""
+    for plugin in list(harness.host.plugins):
+        harness.do(harness.host.remove, plugin.id)
+        shutil.rmtree(plugin.storage_dir, ignore_errors=True)
+    harness.pushes.clear()
+    harness.logs.clear()
 
 
 def wait_for(condition, timeout=30):
