@@ -22,7 +22,7 @@ from nekohost.host.manifest import PluginSection, RuntimeSection
 from nekohost.host.signals import Signals
 from nekohost.testing import Harness, RunningPlugin
 from plugin.sdk.plugin import bus, database, images, logger, push, runtime, settings, state
-from support import EXAMPLES, ROOT
+from support import EXAMPLES, ROOT, remove_plugins, write_files
 
 DOCS = ROOT / "docs"
 REFERENCE = [DOCS / "sdk.md", *sorted((DOCS / "sdk").glob("*.md"))]
@@ -49,11 +49,6 @@ def read(page):
 
 def blocks(page):
     return [Block(*found) for found in FENCE.findall(read(page))]
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, "utf-8")
 
 
 def name_of(page):
@@ -83,17 +78,11 @@ def test_the_examples_of_the_reference_do_what_they_show(page, neko, tmp_path):
     examples = list(reference_examples(page))
     assert examples
     for number, (files, session) in enumerate(examples):
-        for name, text in files.items():
-            write(tmp_path / str(number) / name, text)
-        plugin = neko.load(tmp_path / str(number))
+        plugin = neko.load(write_files(tmp_path / str(number), files))
         names = {"neko": neko, "plugin": plugin}
         test = doctest.DocTestParser().get_doctest(session, names, page.name, str(page), 0)
         assert doctest.DocTestRunner(verbose=False).run(test).failed == 0
-
-        neko.do(neko.host.remove, plugin.id)
-        shutil.rmtree(plugin.storage_dir, ignore_errors=True)
-        neko.pushes.clear()
-        neko.logs.clear()
+        remove_plugins(neko)
 
 
 @pytest.mark.parametrize("page", WALKTHROUGHS, ids=name_of)
@@ -102,7 +91,7 @@ def test_a_reader_who_saves_the_files_and_types_the_commands_sees_the_same(page,
     folder, typed = tmp_path, 0
     for block in blocks(page):
         if block.file:
-            write(folder / block.file, block.text)
+            write_files(folder, {block.file: block.text})
         for step in block.text.split("$ ")[1:] if block.language == "console" else ():
             line, _, shown = step.partition("\n")
             program, *arguments = shlex.split(line)
@@ -121,7 +110,7 @@ def test_the_examples_pass_strict_mypy(tmp_path, pytestconfig):
     for page in REFERENCE + WALKTHROUGHS:
         for number, block in enumerate(blocks(page)):
             if block.language == "python" and not block.file.startswith("tests/"):
-                write(tmp_path / f"{page.stem}_{number}.py", block.text)
+                write_files(tmp_path, {f"{page.stem}_{number}.py": block.text})
     cache = ["--cache-dir", pytestconfig.cache.mkdir("mypy")]
     command = [sys.executable, "-m", "mypy", "--strict", *cache, "."]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")

@@ -1,8 +1,1 @@
-import pytest
-
-from packages.samples import Wheels
-
-
-@pytest.fixture(autouse=True)
-def wheels(tmp_path, monkeypatch):
-    return Wheels(tmp_path, monkeypatch)
+from packages.samples import wheels  # noqa: F401

@@ -2,7 +2,8 @@ import pytest
 
 from nekohost.cli.author.checks import check_plugin
 from nekohost.cli.author.main import main
-from packages.samples import write_files, write_plugin
+from packages.samples import write_release
+from support import write_files
 
 SUPPORT = {"README.md": "", ".gitignore": "", "tests/test_smoke.py": ""}
 
@@ -10,7 +11,7 @@ SUPPORT = {"README.md": "", ".gitignore": "", "tests/test_smoke.py": ""}
 @pytest.fixture
 def plugin(tmp_path):
     def write(files=None, **parts):
-        return write_plugin(tmp_path / "demo", files=SUPPORT | (files or {}), **parts)
+        return write_release(tmp_path / "demo", files=SUPPORT | (files or {}), **parts)
 
     return write
 
@@ -40,7 +41,7 @@ def test_an_error_is_printed_with_its_file_and_line(plugin, capsys, monkeypatch)
 
 
 def test_support_files_are_required_only_when_strict(tmp_path):
-    folder = str(write_plugin(tmp_path / "demo"))
+    folder = str(write_release(tmp_path / "demo"))
     assert (main(["check", folder]), main(["check", "-s", folder])) == (0, 1)
 
 

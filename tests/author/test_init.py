@@ -6,8 +6,7 @@ import pytest
 
 from nekohost.cli.author.init import git
 from nekohost.cli.author.main import main
-from packages.samples import write_files
-from support import program
+from support import program, write_files
 
 
 def test_a_new_plugin_passes_its_release_check_and_its_own_tests(tmp_path, capfd):

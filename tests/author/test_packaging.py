@@ -1,7 +1,8 @@
 import pytest
 
 from nekohost.cli.author.main import main
-from packages.samples import read_files, read_zip, write_files, write_plugin, write_zip
+from packages.samples import read_files, read_zip, write_release, write_zip
+from support import write_files
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def neko_plugin(tmp_path, monkeypatch, capsys):
 
 
 def test_a_built_package_can_be_inspected_and_verified(tmp_path, neko_plugin):
-    write_plugin(tmp_path / "demo", version="1.2.3")
+    write_release(tmp_path / "demo", version="1.2.3")
 
     assert neko_plugin("build", "demo")[0] == 0
 
@@ -26,7 +27,7 @@ def test_a_built_package_can_be_inspected_and_verified(tmp_path, neko_plugin):
 
 
 def test_verify_fails_on_a_changed_package_and_on_one_without_a_hash(tmp_path, neko_plugin):
-    write_plugin(tmp_path / "demo")
+    write_release(tmp_path / "demo")
     neko_plugin("build", "demo", "-o", "good")
     members = read_zip(tmp_path / "good")
     write_zip(tmp_path / "changed", members | {"payload/plugins/demo/more.py": ""})
@@ -39,7 +40,7 @@ def test_verify_fails_on_a_changed_package_and_on_one_without_a_hash(tmp_path, n
 
 
 def test_a_plugin_that_could_not_load_is_not_built(tmp_path, neko_plugin):
-    write_plugin(tmp_path / "demo", top="def (")
+    write_release(tmp_path / "demo", top="def (")
 
     status, printed = neko_plugin("build", "demo")
 
@@ -48,9 +49,9 @@ def test_a_plugin_that_could_not_load_is_not_built(tmp_path, neko_plugin):
 
 
 def test_a_bundle_holds_two_or_more_plugins(tmp_path, neko_plugin):
-    write_plugin(tmp_path / "b", "b")
+    write_release(tmp_path / "b", "b")
     assert neko_plugin("build", "--all", "--bundle")[0] == 1
-    write_plugin(tmp_path / "a", "a")
+    write_release(tmp_path / "a", "a")
 
     assert neko_plugin("build", "--all", "--bundle")[0] == 0
 
@@ -61,10 +62,10 @@ def test_a_bundle_holds_two_or_more_plugins(tmp_path, neko_plugin):
 def test_sync_vendors_the_libraries_and_keeps_the_authors_files(tmp_path, neko_plugin, wheels):
     wheels.add("dep", "1.0")
     wheels.add("dep", "2.0")
-    folder = write_plugin(tmp_path / "demo", requires=["dep==1.0"], files={"vendor/tool.exe": ""})
+    folder = write_release(tmp_path / "demo", requires=["dep==1.0"], files={"vendor/tool.exe": ""})
     assert "N.E.K.O needs it in vendor/" in neko_plugin("check", "demo")[1]
     neko_plugin("sync", "demo")
-    write_plugin(folder, requires=["N.E.K.O", "dep==2.0"])
+    write_release(folder, requires=["N.E.K.O", "dep==2.0"])
     assert "vendor/ holds 1.0" in neko_plugin("check", "demo")[1]
 
     assert neko_plugin("sync", "demo")[0] == 0
@@ -77,7 +78,7 @@ def test_sync_vendors_the_libraries_and_keeps_the_authors_files(tmp_path, neko_p
 
 
 def test_a_failed_sync_changes_nothing(tmp_path, neko_plugin):
-    folder = write_files(write_plugin(tmp_path / "demo", requires=["absent"]), {"vendor/a.py": ""})
+    folder = write_files(write_release(tmp_path / "demo", requires=["absent"]), {"vendor/a.py": ""})
     before = read_files(folder)
 
     status, printed = neko_plugin("sync", "demo", "--clean")

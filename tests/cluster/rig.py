@@ -6,10 +6,10 @@ import select
 import socket
 import subprocess
 import threading
-from contextlib import AsyncExitStack, ExitStack, suppress
+from contextlib import ExitStack, suppress
 
 from nekohost.cluster import join
-from support import cli_command, program, wait_for
+from support import cli_command, entered, program, wait_for
 
 SECRET = "s3cret"
 
@@ -134,9 +134,7 @@ class Cluster(ExitStack):
         self.neko, self._url, self._folder = neko, url, folder
 
     def __enter__(self):
-        joined = AsyncExitStack()
-        self.neko.do(joined.enter_async_context, join(self.neko.host, self._url))
-        self.callback(self.neko.do, joined.aclose)
+        self.enter_context(entered(self.neko, join(self.neko.host, self._url)))
         return self
 
     def node(self, name, *arguments, url=None, env=None):

@@ -1,30 +1,29 @@
 import time
-from contextlib import AsyncExitStack
+from contextlib import ExitStack
 
 import pytest
 
 from companion.provider import KEY, Provider
 from nekohost.companion import Companion
 from nekohost.companion import companion as pacing
-from nekohost.testing import Harness
 from nekohost.wire.records import Query, decode_record
 from nekohost.wire.values import plain
+from support import entered
 
 
 class Chat:
     """A companion on the test's host."""
 
     def __init__(self, neko):
-        self._neko, self._began = neko, time.time()
+        self._neko, self._began, self._resources = neko, time.time(), ExitStack()
         self.open()
 
     def open(self):
-        self._resources = AsyncExitStack()
         self.companion = self._neko.do(Companion, self._neko.host)
-        self._neko.do(self._resources.enter_async_context, self.companion.running())
+        self._resources.enter_context(entered(self._neko, self.companion.running()))
 
     def close(self):
-        self._neko.do(self._resources.aclose)
+        self._resources.close()
 
     def configure(self, **changes):
         self._neko.do(self.companion.configure, changes)
@@ -47,22 +46,11 @@ class Chat:
         return [each for each in map(decode_record, page.records) if each.timestamp >= self._began]
 
 
-@pytest.fixture(scope="module")
-def shared_host(tmp_path_factory):
-    with Harness(tmp_path_factory.mktemp("data")) as harness:
-        yield harness
-
-
 @pytest.fixture
-def neko(shared_host):
-    """A host takes longer to start than most of these tests take, so it is emptied instead."""
-    yield shared_host
-    host = shared_host.host
-    for plugin in list(host.plugins):
-        shared_host.do(host.remove, plugin.id)
-    shared_host.logs.clear()
+def neko(reused_host):
+    yield reused_host
     for name in ("companion.json", "chat.db"):
-        (host.layout.own / name).unlink(missing_ok=True)
+        (reused_host.host.layout.own / name).unlink(missing_ok=True)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from companion.provider import KEY, Provider, calls, image, images_in, refuses, says
+from companion.provider import KEY, calls, image, images_in, refuses, says
 from support import serve, wait_for, write_plugin
 
 PLUGIN = """
@@ -21,15 +21,11 @@ PLUGIN = """
 
 
 @pytest.fixture(scope="module")
-def provider():
-    with Provider() as provider:
-        yield provider
-
-
-@pytest.fixture(scope="module")
-def server(provider, tmp_path_factory):
+def server(shared_provider, tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
-    with serve(folder / "data", write_plugin(folder, PLUGIN), env=provider.environ) as server:
+    with serve(
+        folder / "data", write_plugin(folder, PLUGIN), env=shared_provider.environ
+    ) as server:
         server.plugin("demo")
         yield server
 
@@ -39,12 +35,12 @@ def test_a_push_made_in_startup_is_shown_with_the_names_filled_in(server):
     assert items[0]["parts"] == [{"type": "text", "text": "Up, Neko"}]
 
 
-def test_one_request_is_one_turn(server, provider):
+def test_one_request_is_one_turn(server, shared_provider):
     attached = "data:image/png;base64," + base64.b64encode(image()).decode()
     reply = server.http.post("/api/chat", json={"text": "hi", "images": [attached]})
     assert reply.json() == {"reply": "ok"}
     user, _ = server.http.get("/api/chat/history?limit=2").json()["items"]
-    assert server.http.get(user["parts"][0]["url"]).content == images_in(provider.last)[0][1]
+    assert server.http.get(user["parts"][0]["url"]).content == images_in(shared_provider.last)[0][1]
 
 
 @pytest.mark.parametrize("body", [{"text": 1}, {"images": ["a"]}, []])
@@ -52,25 +48,24 @@ def test_a_malformed_message_is_refused(server, body):
     assert server.http.post("/api/chat", json=body).status_code == 422
 
 
-def test_the_key_of_the_environment_is_used_and_shows_nowhere(server, provider):
-    provider.script(refuses(401, f"{KEY} is wrong"))
+def test_the_key_of_the_environment_is_used_and_shows_nowhere(server, shared_provider):
+    shared_provider.script(refuses(401, f"{KEY} is wrong"))
     refusal = server.http.post("/api/chat", json={"text": "hi"})
-    assert provider.keys[-1] == f"Bearer {KEY}"
+    assert shared_provider.keys[-1] == f"Bearer {KEY}"
     settings = server.http.patch("/api/chat/settings", json={"user": "Ada", "model": "ignored"})
     assert (settings.json()["model"], settings.json()["has_key"]) == ("scripted", True)
     history = server.http.get("/api/chat/history")
-    assert KEY not in refusal.text + settings.text + history.text + str(
-        server.call("demo", "snoop")
-    )
+    snooped = server.call("demo", "snoop")["data"]
+    assert KEY not in refusal.text + settings.text + history.text + snooped
     files = [path for path in server.data.rglob("*") if path.is_file() and path.name != "lock"]
     assert [path for path in files if KEY.encode() in path.read_bytes()] == []
 
 
-def test_the_command_line_prints_a_reply_or_follows_a_conversation(server, provider):
-    provider.script(says("Hi \x1b[2Jthere"))
+def test_the_command_line_prints_a_reply_or_follows_a_conversation(server, shared_provider):
+    shared_provider.script(says("Hi \x1b[2Jthere"))
     assert server.cli("chat", "hello", "you").stdout == "Hi [2Jthere\n"
 
-    provider.script(calls(("demo__snoop", {})), says("All ", "fine."), refuses(404))
+    shared_provider.script(calls(("demo__snoop", {})), says("All ", "fine."), refuses(404))
     lines = server.cli("chat", input="check\nagain\n").stdout.splitlines()
     assert lines[:3] == ["  [Snoop: running]", "  [Snoop: done]", "Neko: All fine."]
     assert "answered 404" in lines[3]

@@ -165,7 +165,7 @@ def test_huge_results_are_cut_to_the_context(chat, provider, load):
     load("@plugin_entry()\nasync def dump(self): return 'x' * 1_000_000")
     provider.script(calls(*[("demo__dump", {})] * 8))
     chat.say("go")
-    assert all("Cut short" in result for result in results_in(provider.last))
+    assert ["Cut short" in result for result in results_in(provider.last)] == [True] * 8
     assert count_tokens(json.dumps(provider.last)) <= 16_200
 
 

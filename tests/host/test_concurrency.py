@@ -112,7 +112,7 @@ def test_a_task_that_outlives_its_call_is_nested_in_nothing(load, neko):
                 self.task = asyncio.create_task(self.plugins.call_entry("demo:again", {"left": left - 1}))
     """)
     plugin.call("again", left=40)
-    assert neko.wait_for(lambda: "0 left" in plugin.logs)
+    neko.wait_for(lambda: "0 left" in plugin.logs)
 
 
 def test_the_timers_of_a_router_that_is_mounted_late_tick_through_its_changes(scripted, neko):
@@ -126,7 +126,7 @@ def test_the_timers_of_a_router_that_is_mounted_late_tick_through_its_changes(sc
     sdk("self.include_router(router := Ticker(prefix='p_'))")
     neko.wait_for(lambda: sdk("router.ticks"))
     seen = sdk("await router.add_entry('extra', print); router.ticks")
-    assert neko.wait_for(lambda: sdk("router.ticks") > seen + 2)
+    neko.wait_for(lambda: sdk("router.ticks") > seen + 2)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no interval timers")

@@ -7,7 +7,7 @@ from nekohost import HostError
 from nekohost.host import Run, logs, run_views
 from nekohost.host.plugin_views import describe
 from nekohost.wire.values import to_json
-from support import eventually, log_of
+from support import eventually, log_of, wait_for
 
 
 def nested(depth):
@@ -149,8 +149,6 @@ async def test_floods_starve_no_other_plugin_and_stay_bounded(plugins, open_host
 def test_a_host_that_stops_reading_gives_backpressure_and_loses_no_accepted_push(
     scripted, neko, tmp_path
 ):
-    import time
-
     sdk, refused = scripted(), tmp_path / "refused"
     sdk(f"""
         def fill():
@@ -162,12 +160,7 @@ def test_a_host_that_stops_reading_gives_backpressure_and_loses_no_accepted_push
         threading.Timer(0.2, fill).start()
     """)
 
-    def stall():
-        deadline = time.monotonic() + 30
-        while not refused.exists() and time.monotonic() < deadline:
-            time.sleep(0.01)
-
-    neko.do(stall)
+    neko.do(wait_for, refused.exists)  # Blocks the host's loop.
     assert sdk("self.receipt") == {"ok": False, "submitted": False, "reason": "backpressure"}
     assert sdk("self.accepted") == len(sdk.plugin.pushes)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from companion.provider import Provider, calls, image, images_in, results_in
+from companion.provider import calls, image, images_in, results_in
 from nekohost.host import HostError
 from nekohost.layout import Layout
 from nekohost.mcp_client.connecting import ServerEntry, read_entry
@@ -29,19 +29,13 @@ def write_servers(path, **servers):
 
 
 @pytest.fixture(scope="module")
-def provider():
-    with Provider() as provider:
-        yield provider
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory, provider):
+def server(tmp_path_factory, shared_provider):
     data = tmp_path_factory.mktemp("データ")
     command, *args = cli_command("mcp", "--port", 0, "--data", data)
     itself = {"command": command, "args": args}
     write_servers(data / "nekohost/mcp.json", sample=SAMPLE, itself=itself, off={"disabled": True})
     with serve(
-        data, EXAMPLES / "hello", env={"SAMPLE_SECRET": SECRET, **provider.environ}
+        data, EXAMPLES / "hello", env={"SAMPLE_SECRET": SECRET, **shared_provider.environ}
     ) as server:
         assert server.plugin("mcp_sample")["status"] == "running"
         yield server
@@ -86,12 +80,12 @@ def test_a_key_in_a_url_or_inside_another_secret_is_hidden():
     assert said == "[hidden] [hidden] [hidden]"
 
 
-def test_its_tools_and_their_images_reach_the_companion(server, provider, tmp_path):
+def test_its_tools_and_their_images_reach_the_companion(server, shared_provider, tmp_path):
     (tmp_path / "a.png").write_bytes(image())
-    provider.script(calls(("mcp_sample__picture", {"path": str(tmp_path / "a.png")})))
+    shared_provider.script(calls(("mcp_sample__picture", {"path": str(tmp_path / "a.png")})))
     server.http.post("/api/chat", json={"text": "show me"}).raise_for_status()
-    assert results_in(provider.last) == ["a picture"]
-    assert images_in(provider.last) == [("image/png", image())]
+    assert results_in(shared_provider.last) == ["a picture"]
+    assert images_in(shared_provider.last) == [("image/png", image())]
 
 
 def test_its_new_tools_appear(server):

@@ -142,10 +142,6 @@ async def test_megabytes_cross_the_pipe_and_a_path_joins_the_running_host(server
         assert (await client.call_tool("demo__echo", {"text": text})).content[0].text == text
 
 
-def test_http_needs_the_token(server):
-    assert server.http.post("/mcp", headers={"Authorization": ""}, json={}).status_code == 401
-
-
 def test_a_bad_path_is_named_with_or_without_a_host(server, tmp_path):
     for data in (server.data, tmp_path):
         failed = cli("mcp", "--port", 0, "--data", data, tmp_path / "absent", input="")

@@ -1,8 +1,9 @@
 import pytest
 
-from packages.samples import Wheels
+from nekohost.layout import Layout
+from packages.samples import wheels  # noqa: F401
 
 
-@pytest.fixture(autouse=True)
-def wheels(tmp_path, monkeypatch):
-    return Wheels(tmp_path, monkeypatch)
+@pytest.fixture
+def layout(tmp_path):
+    return Layout(tmp_path / "データ")

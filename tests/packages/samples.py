@@ -3,8 +3,11 @@
 import textwrap
 import zipfile
 
+import pytest
+
 from nekohost.host.manifest import read_manifest
 from nekohost.host.packages.build import build_package
+from support import write_files
 
 MANIFEST = """\
 [plugin]
@@ -37,14 +40,6 @@ class Demo(NekoPluginBase):
 """
 
 
-def write_files(folder, files):
-    for name, content in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return folder
-
-
 def read_files(folder):
     paths = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
     return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
@@ -61,7 +56,7 @@ def plugin_files(id="demo", version="1.0.0", *, top="", body="", manifest="", re
     return files
 
 
-def write_plugin(folder, id="demo", version="1.0.0", *, files=None, **parts):
+def write_release(folder, id="demo", version="1.0.0", *, files=None, **parts):
     return write_files(folder, plugin_files(id, version, **parts) | (files or {}))
 
 
@@ -104,3 +99,8 @@ class Wheels:
         }
         members[f"{info}/RECORD"] = "".join(f"{n},,\n" for n in [*members, f"{info}/RECORD"])
         return write_zip(self.folder / f"{name}-{version}-py3-none-any.whl", members)
+
+
+@pytest.fixture(autouse=True)
+def wheels(tmp_path, monkeypatch):
+    return Wheels(tmp_path, monkeypatch)

@@ -12,14 +12,14 @@ from nekohost.host.errors import HostError
 from nekohost.host.packages import archive
 from nekohost.host.packages.selection import select_files
 from nekohost.host.packages.source import unpack
-from packages.samples import build, plugin_files, read_files, read_zip, write_plugin, write_zip
+from packages.samples import build, plugin_files, read_files, read_zip, write_release, write_zip
 
 INSIDE = "payload/plugins/demo/"
 
 
 @pytest.fixture
 def package(tmp_path):
-    return build(write_plugin(tmp_path / "source", files={"static/頁.html": "<p>"}))
+    return build(write_release(tmp_path / "source", files={"static/頁.html": "<p>"}))
 
 
 def repacked(package, changes):
@@ -44,7 +44,7 @@ def test_building_twice_gives_the_same_bytes(tmp_path, package):
 
 def test_the_payload_hash_orders_whole_names_and_composes_them(tmp_path):
     files = {"a/b": "1", "a-b": "2", "B": "3", unicodedata.normalize("NFD", "が"): "4"}
-    members = read_zip(build(write_plugin(tmp_path / "source", files=files)))
+    members = read_zip(build(write_release(tmp_path / "source", files=files)))
 
     own = [f"{INSIDE}{n}" for n in ("B", "__init__.py", "a-b", "a/b", "plugin.toml", "が")]
     order = ["payload/dependencies.toml", *own, "payload/profiles/default.toml"]
@@ -154,7 +154,7 @@ def test_a_zip_that_is_not_one_plugin_is_refused(tmp_path, members, reason):
 def test_files_saved_on_windows_are_read(tmp_path):
     files = plugin_files(requires=[])
     saved = {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in files.items()}
-    folder = write_plugin(tmp_path / "插件 (1)", files=saved)
+    folder = write_release(tmp_path / "插件 (1)", files=saved)
     assert unpack(build(folder), tmp_path / "scratch").id == "demo"
 
 
@@ -166,14 +166,14 @@ def test_clutter_and_what_the_author_excludes_do_not_ship(tmp_path):
     ]
     files = dict.fromkeys([*left_out, "a/dist/x", "tests/x.py"], "") | {"pyproject.toml": rules}
 
-    assert list(select_files(write_plugin(tmp_path / "p", files=files))) == [
+    assert list(select_files(write_release(tmp_path / "p", files=files))) == [
         *("__init__.py", "a/dist/x", "plugin.toml", "pyproject.toml", "tests/x.py")
     ]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Making a link needs a privilege")
 def test_a_link_in_a_folder_does_not_pull_in_an_outside_file(tmp_path):
-    folder = write_plugin(tmp_path / "p")
+    folder = write_release(tmp_path / "p")
     (tmp_path / "private").write_text("secret")
     (folder / "link").symlink_to(tmp_path / "private")
     with pytest.raises(HostError, match="link is a link"):

@@ -6,14 +6,8 @@ from http.client import HTTPConnection
 import pytest
 
 from nekohost.cli.main import main
-from nekohost.layout import Layout
-from packages.samples import build, write_plugin
+from packages.samples import build, write_release
 from support import serve
-
-
-@pytest.fixture
-def layout(tmp_path):
-    return Layout(tmp_path / "データ")
 
 
 @pytest.fixture
@@ -32,7 +26,7 @@ def server(layout, wheels):
 
 
 def test_the_commands_need_no_host(nekohost, layout, tmp_path):
-    status, printed = nekohost("install", write_plugin(tmp_path / "one"))
+    status, printed = nekohost("install", write_release(tmp_path / "one"))
     assert (status, "Installed demo 1.0.0" in printed) == (0, True)
     assert "conversations and screen frames" in printed
 
@@ -43,12 +37,12 @@ def test_the_commands_need_no_host(nekohost, layout, tmp_path):
 
 def test_the_commands_go_through_the_running_host(nekohost, server, tmp_path, wheels):
     wheels.add("dep", "1.0")
-    folder = write_plugin(tmp_path / "插件 &1", top="import dep", requires=["dep"])
+    folder = write_release(tmp_path / "插件 &1", top="import dep", requires=["dep"])
     assert "+ dep==1.0" in nekohost("install", folder)[1]
     assert nekohost("start", "demo")[0] == 0
 
     status, printed = nekohost(
-        "install", write_plugin(tmp_path / "two", version="2.0.0", top="1/0")
+        "install", write_release(tmp_path / "two", version="2.0.0", top="1/0")
     )
     assert (status, "ZeroDivisionError" in printed, "rolled back" in printed) == (1, True, True)
     assert nekohost("call", "demo", "version") == (0, '"1.0.0"\n')
@@ -58,7 +52,7 @@ def test_the_commands_go_through_the_running_host(nekohost, server, tmp_path, wh
 
 
 def test_an_upload_is_planned_and_then_installed(server, layout, tmp_path):
-    package = build(write_plugin(tmp_path / "one")).read_bytes()
+    package = build(write_release(tmp_path / "one")).read_bytes()
 
     plan = server.post("/api/packages/plan", content=package).json()
     assert (plan["payload_hash_verified"], plan["plugins"][0]["action"]) == (True, "install")

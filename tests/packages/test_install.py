@@ -9,8 +9,8 @@ from nekohost.host import Status
 from nekohost.host.manifest import read_manifest
 from nekohost.host.packages.build import Bundle, build_package
 from nekohost.host.packages.installer import Installer
-from nekohost.layout import Layout
-from packages.samples import build, read_files, write_files, write_plugin
+from packages.samples import build, read_files, write_release
+from support import write_files
 
 BROKEN = "raise RuntimeError('a bad release')"
 KEEPER = """
@@ -31,14 +31,9 @@ async def recall(self, **_):
 
 
 @pytest.fixture
-def layout(tmp_path):
-    return Layout(tmp_path / "データ")
-
-
-@pytest.fixture
 def release(tmp_path):
     def write(version, id="demo", **parts):
-        return write_plugin(tmp_path / f"{id}-{version}", id, version, **parts)
+        return write_release(tmp_path / f"{id}-{version}", id, version, **parts)
 
     return write
 
@@ -181,7 +176,7 @@ async def test_changed_data_wins_and_changed_code_is_set_aside(layout, release):
 
 async def test_a_folder_that_was_put_there_by_hand_keeps_its_data(layout, release):
     files = {"login.json": "mine", "stale.py": "", "vendor/old-1.0.dist-info/METADATA": ""}
-    write_plugin(layout.installed / "demo", files=files)
+    write_release(layout.installed / "demo", files=files)
 
     await install(layout, release("2.0.0"))
 
@@ -266,7 +261,7 @@ async def test_a_former_or_lookalike_id_blocks_an_install(layout, release):
 
 async def test_an_installed_plugin_stands_in_for_an_example(layout, release, tmp_path):
     host = Host(data=layout.root)
-    host.fallback_paths.append(write_plugin(tmp_path / "examples" / "demo").parent)
+    host.fallback_paths.append(write_release(tmp_path / "examples" / "demo").parent)
     async with host:
         await install(host, release("2.0.0"))
         assert await host.call("demo", "version") == "2.0.0"

@@ -14,7 +14,8 @@ from nekohost import Host
 from nekohost.host.packages.installations import Installations
 from nekohost.host.packages.installer import Installer
 from nekohost.layout import Layout
-from packages.samples import read_files, write_files, write_plugin
+from packages.samples import read_files, write_release
+from support import write_files
 
 forks = pytest.mark.skipif(sys.platform == "win32", reason="The process to be killed is forked.")
 FILE_EVENTS = ("open", "os.rename", "os.mkdir", "os.remove", "os.rmdir")
@@ -24,7 +25,7 @@ OWN = {"own/file": b"written by the plugin"}
 @pytest.fixture
 def releases(tmp_path):
     return [
-        write_plugin(tmp_path / version, version=version, files={f"only/{version}.txt": version})
+        write_release(tmp_path / version, version=version, files={f"only/{version}.txt": version})
         for version in ("1.0.0", "2.0.0")
     ]
 

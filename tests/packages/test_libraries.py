@@ -12,7 +12,8 @@ from nekohost.host.errors import HostError
 from nekohost.host.libraries import Libraries, discard_environments, installer, prepare_libraries
 from nekohost.host.libraries.imports import shipped_imports
 from nekohost.host.libraries.shipped import SHIPPED
-from packages.samples import write_files, write_plugin
+from packages.samples import write_release
+from support import write_files
 
 
 @pytest.fixture
@@ -43,7 +44,7 @@ def evaluate(libraries, modules, expression):
 
 async def test_a_plugin_that_lacks_nothing_gets_the_hosts_python(tmp_path, prepare, reported):
     requires = ["N.E.K.O", "pydantic>=2", "absent; python_version < '3'"]
-    folder = write_plugin(tmp_path / "a", top="import json, no_such_library", requires=requires)
+    folder = write_release(tmp_path / "a", top="import json, no_such_library", requires=requires)
 
     assert await prepare(folder) == Libraries(Path(sys.executable), ())
     assert reported == []
@@ -53,8 +54,8 @@ async def test_two_plugins_pin_different_versions_of_one_library(tmp_path, wheel
     wheels.add("dep", "1.0")
     wheels.add("dep", "2.0")
 
-    a = await prepare(write_plugin(tmp_path / "a", requires=["dep==1.0"]))
-    b = await prepare(write_plugin(tmp_path / "b", requires=["dep==2.0"]))
+    a = await prepare(write_release(tmp_path / "a", requires=["dep==1.0"]))
+    b = await prepare(write_release(tmp_path / "b", requires=["dep==2.0"]))
 
     assert [evaluate(each, "dep", "dep.VERSION") for each in (a, b)] == ["1.0", "2.0"]
     assert importlib.util.find_spec("dep") is None
@@ -63,7 +64,7 @@ async def test_two_plugins_pin_different_versions_of_one_library(tmp_path, wheel
 async def test_an_environment_shares_the_hosts_libraries(tmp_path, wheels, prepare):
     wheels.add("dep", "1.0", requires=["msgspec"])
 
-    libraries = await prepare(write_plugin(tmp_path / "a", requires=["dep"]))
+    libraries = await prepare(write_release(tmp_path / "a", requires=["dep"]))
 
     assert not (libraries.paths[0] / "msgspec").exists()
     assert evaluate(libraries, "dep, msgspec, nekohost", "nekohost.__name__") == "nekohost"
@@ -72,7 +73,7 @@ async def test_an_environment_shares_the_hosts_libraries(tmp_path, wheels, prepa
 async def test_a_plugins_own_version_comes_before_the_hosts(tmp_path, wheels, prepare):
     wheels.add("pydantic", "1.99")
 
-    libraries = await prepare(write_plugin(tmp_path / "a", requires=["pydantic<2"]))
+    libraries = await prepare(write_release(tmp_path / "a", requires=["pydantic<2"]))
 
     assert evaluate(libraries, "pydantic", "pydantic.VERSION") == "1.99"
 
@@ -80,7 +81,7 @@ async def test_a_plugins_own_version_comes_before_the_hosts(tmp_path, wheels, pr
 async def test_a_failed_install_leaves_nothing_and_a_retry_works(
     tmp_path, wheels, prepare, environments
 ):
-    folder = write_plugin(tmp_path / "a", requires=["absent==3.1"])
+    folder = write_release(tmp_path / "a", requires=["absent==3.1"])
 
     with pytest.raises(HostError, match="absent was not found") as failure:
         await prepare(folder)
@@ -96,11 +97,11 @@ async def test_uv_is_found_without_a_path_and_named_when_it_is_gone(
 ):
     wheels.add("dep", "1.0")
     monkeypatch.setenv("PATH", "")
-    assert (await prepare(write_plugin(tmp_path / "a", requires=["dep"]))).paths
+    assert (await prepare(write_release(tmp_path / "a", requires=["dep"]))).paths
 
     monkeypatch.setattr(installer, "find_uv_bin", lambda: str(tmp_path / "uv"))
     with pytest.raises(HostError, match="uv could not be run"):
-        await prepare(write_plugin(tmp_path / "b", requires=["dep"]))
+        await prepare(write_release(tmp_path / "b", requires=["dep"]))
 
 
 async def test_each_version_finds_its_environment_again_without_uv(
@@ -108,12 +109,12 @@ async def test_each_version_finds_its_environment_again_without_uv(
 ):
     wheels.add("dep", "1.0")
     wheels.add("dep", "2.0")
-    old = await prepare(write_plugin(tmp_path / "a", requires=["dep==1.0"]))
+    old = await prepare(write_release(tmp_path / "a", requires=["dep==1.0"]))
     assert "+ dep==1.0" in reported
-    new = await prepare(write_plugin(tmp_path / "a", requires=["dep==2.0"]))
+    new = await prepare(write_release(tmp_path / "a", requires=["dep==2.0"]))
     monkeypatch.delattr(installer, "find_uv_bin")
 
-    assert await prepare(write_plugin(tmp_path / "a", requires=["dep==1.0"])) == old
+    assert await prepare(write_release(tmp_path / "a", requires=["dep==1.0"])) == old
     assert reported == []
     discard_environments("a", environments, keep_latest=True)
     assert (old.python.exists(), new.python.exists()) == (True, False)
@@ -122,7 +123,7 @@ async def test_each_version_finds_its_environment_again_without_uv(
 async def test_vendor_goes_first_and_is_not_installed_again(tmp_path, wheels, prepare):
     wheels.add("other", "1.0")
     vendored = {"vendor/My_Dep-1.0.dist-info/METADATA": "", "vendor/soxr.py": ""}
-    folder = write_plugin(
+    folder = write_release(
         tmp_path / "a", top="import soxr", requires=["my-dep>=1", "other"], files=vendored
     )
 
@@ -143,20 +144,20 @@ async def test_vendor_goes_first_and_is_not_installed_again(tmp_path, wheels, pr
 async def test_a_requirement_that_cannot_work_is_explained(tmp_path, prepare, requirement, reason):
     files = {"vendor/old-1.0.dist-info/METADATA": ""}
     with pytest.raises(HostError, match=reason):
-        await prepare(write_plugin(tmp_path / "a", requires=[requirement], files=files))
+        await prepare(write_release(tmp_path / "a", requires=[requirement], files=files))
 
 
 async def test_a_link_to_a_wheel_is_installed(tmp_path, wheels, prepare):
     wheel = wheels.add("dep", "1.0").rename(tmp_path / "dep-1.0-py3-none-any.whl")
 
-    libraries = await prepare(write_plugin(tmp_path / "a", requires=[f"dep @ {wheel.as_uri()}"]))
+    libraries = await prepare(write_release(tmp_path / "a", requires=[f"dep @ {wheel.as_uri()}"]))
 
     assert evaluate(libraries, "dep", "dep.VERSION") == "1.0"
 
 
 async def test_an_undeclared_import_that_loading_needs_must_be_installed(tmp_path, wheels, prepare):
     files = {"core/__init__.py": "from ..audio import x", "audio.py": "import soxr"}
-    folder = write_plugin(tmp_path / "a", top="from . import core", files=files)
+    folder = write_release(tmp_path / "a", top="from . import core", files=files)
 
     with pytest.raises(HostError, match="soxr"):
         await prepare(folder)
@@ -170,7 +171,7 @@ async def test_a_library_that_the_plugin_loads_without_does_not_block_it(
 ):
     wheels.add("backoff", "2.0")
     top = "try:\n    import soxr\nexcept ImportError:\n    pass\ndef later():\n    import backoff"
-    folder = write_plugin(tmp_path / "a", top=top, files={"tools/script.py": "import mss"})
+    folder = write_release(tmp_path / "a", top=top, files={"tools/script.py": "import mss"})
 
     first = await prepare(folder)
     assert evaluate(first, "backoff", "backoff.VERSION") == "2.0"
@@ -184,7 +185,7 @@ async def test_a_library_that_the_plugin_loads_without_does_not_block_it(
 
 async def test_a_library_for_another_system_is_left_out(tmp_path, prepare):
     foreign = "AppKit" if sys.platform == "win32" else "win32gui"
-    assert (await prepare(write_plugin(tmp_path / "a", top=f"import {foreign}"))).paths == ()
+    assert (await prepare(write_release(tmp_path / "a", top=f"import {foreign}"))).paths == ()
 
 
 def test_only_the_plugins_own_running_code_is_searched_for_imports(tmp_path):

@@ -6,7 +6,8 @@ import pytest
 from nekohost import Host, HostError
 from nekohost.host import Status
 from nekohost.host.reloader import reload_on_save
-from packages.samples import write_files, write_plugin
+from packages.samples import write_release
+from support import write_files
 
 WRITER = """
 @lifecycle(id="startup")
@@ -47,22 +48,22 @@ async def until_version(host, plugin_id, version):
 
 
 async def test_each_quick_edit_of_the_same_size_restarts_only_that_plugin(tmp_path, watching):
-    folder, other = write_plugin(tmp_path / "a", "a"), write_plugin(tmp_path / "a_b", "a_b")
+    folder, other = write_release(tmp_path / "a", "a"), write_release(tmp_path / "a_b", "a_b")
     async with watching(folder, other) as host:
         pid = host.plugins["a_b"].runner.pid
 
         for version in ("1.0.1", "1.0.2", "1.0.3", "1.0.4", "1.0.5"):
-            write_plugin(folder, "a", version)
+            write_release(folder, "a", version)
             await until_version(host, "a", version)
 
         assert host.plugins["a_b"].runner.pid == pid
 
 
 async def test_a_burst_of_saves_ends_on_the_last(tmp_path, watching):
-    folder = write_plugin(tmp_path / "demo", top="import time; time.sleep(0.1)")
+    folder = write_release(tmp_path / "demo", top="import time; time.sleep(0.1)")
     async with watching(folder) as host:
         for number in range(20):
-            write_plugin(folder, version=f"1.0.{number}", top="import time; time.sleep(0.1)")
+            write_release(folder, version=f"1.0.{number}", top="import time; time.sleep(0.1)")
             await asyncio.sleep(0.04)
 
         await until_version(host, "demo", "1.0.19")
@@ -70,32 +71,32 @@ async def test_a_burst_of_saves_ends_on_the_last(tmp_path, watching):
 
 @pytest.mark.parametrize("file", ["__init__.py", "plugin.toml"])
 async def test_a_plugin_that_failed_to_load_starts_when_it_is_fixed(tmp_path, watching, file):
-    folder = write_plugin(tmp_path / "repository", files={file: "not ( valid"})
+    folder = write_release(tmp_path / "repository", files={file: "not ( valid"})
     async with watching(folder) as host:
         assert [plugin.status for plugin in host.plugins] == [Status.LOAD_FAILED]
 
-        write_plugin(folder, version="2.0.0")
+        write_release(folder, version="2.0.0")
 
         await until_version(host, "demo", "2.0.0")
 
 
 async def test_a_new_plugin_is_found_and_a_stopped_one_stays_stopped(tmp_path, watching):
-    stopped = write_plugin(tmp_path / "all" / "stopped", "stopped")
+    stopped = write_release(tmp_path / "all" / "stopped", "stopped")
     async with watching(tmp_path / "all") as host:
         await host.stop("stopped")
 
-        write_plugin(stopped, "stopped", "2.0.0")
-        write_plugin(tmp_path / "all" / "new", "new")
+        write_release(stopped, "stopped", "2.0.0")
+        write_release(tmp_path / "all" / "new", "new")
 
         await until_version(host, "new", "1.0.0")
         assert host.plugins["stopped"].status is Status.STOPPED
 
 
 async def test_a_copied_plugin_starts_once_it_has_an_id_of_its_own(tmp_path, watching):
-    write_plugin(tmp_path / "all" / "a")
-    write_plugin(tmp_path / "all" / "copy")
+    write_release(tmp_path / "all" / "a")
+    write_release(tmp_path / "all" / "copy")
     async with watching(tmp_path / "all") as host:
-        write_plugin(tmp_path / "all" / "copy", "other")
+        write_release(tmp_path / "all" / "copy", "other")
         await until_version(host, "other", "1.0.0")
 
 
@@ -110,15 +111,15 @@ async def test_a_plugin_that_writes_into_its_own_folder_does_not_loop(
     tmp_path, watching, top, most_starts
 ):
     parts = {"top": f"import time\n{top}", "body": WRITER}
-    folder = write_files(write_plugin(tmp_path / "demo", **parts), {"generated.py": ""})
-    clock = write_plugin(tmp_path / "clock", "clock", top="import time; time.sleep(0.6)")
+    folder = write_files(write_release(tmp_path / "demo", **parts), {"generated.py": ""})
+    clock = write_release(tmp_path / "clock", "clock", top="import time; time.sleep(0.6)")
     async with watching(folder, clock) as host:
-        write_plugin(folder, version="2.0.0", **parts)
+        write_release(folder, version="2.0.0", **parts)
         await until_version(host, "demo", "2.0.0")
 
         # Each reload of the other plugin is time enough for a looping one to go round.
         for number in range(most_starts):
-            write_plugin(clock, "clock", f"2.0.{number}", top="import time; time.sleep(0.6)")
+            write_release(clock, "clock", f"2.0.{number}", top="import time; time.sleep(0.6)")
             await until_version(host, "clock", f"2.0.{number}")
 
         assert len((folder / "starts.txt").read_text()) <= most_starts

@@ -1,4 +1,3 @@
-from contextlib import AsyncExitStack
 from pathlib import Path
 
 import httpx
@@ -7,23 +6,20 @@ import pytest
 from browser import chromium, page  # noqa: F401
 from nekohost.server.listening import listen
 from nekohost.server.serving import serving
-from nekohost.testing import Harness
 from pages.embedding import Embedding, bundle
+from support import EXAMPLES, entered
 
 SHOWCASE = Path(__file__).parent / "showcase"
-FOCUS_TIMER = Path(__file__).parents[2] / "examples/focus_timer"
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def served(shared_host):
     """A host that serves the showcase and the example, with the server's `address` on it."""
-    with Harness(tmp_path_factory.mktemp("data")) as harness:
-        listener, resources = listen(harness.host, 0), AsyncExitStack()
-        harness.address = harness.do(resources.enter_async_context, serving(harness.host, listener))
-        harness.showcase = harness.load(SHOWCASE)
-        harness.load(FOCUS_TIMER)
-        yield harness
-        harness.do(resources.aclose)
+    host = shared_host.host
+    with entered(shared_host, serving(host, listen(host, 0))) as shared_host.address:
+        shared_host.showcase = shared_host.load(SHOWCASE)
+        shared_host.load(EXAMPLES / "focus_timer")
+        yield shared_host
 
 
 @pytest.fixture(scope="module")

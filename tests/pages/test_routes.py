@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from nekohost.layout import Layout
-from nekohost.server.origins import listen_for_pages
+from nekohost.server.listening import listen_for_pages
 
 BASE = "/plugin/showcase"
 

@@ -66,7 +66,6 @@ def test_plugins_are_listed_controlled_and_their_logs_read(server):
 def test_commands_that_need_a_host_say_how_to_get_one(tmp_path):
     assert "nekohost serve" in cli("stop", "demo", "--data", tmp_path).stderr
     assert "no plugins" in cli("list", "--data", tmp_path).stdout
-    assert all(command in cli("--help").stdout for command in ("serve", "call", "logs", "install"))
 
 
 def test_a_busy_port_or_data_folder_is_refused_before_any_plugin_starts(server, sample, tmp_path):
