@@ -123,13 +123,9 @@ async def test_a_plugin_that_holds_its_interpreter_is_found_out_by_a_timeout(hos
 
 async def test_each_way_that_a_startup_can_go_has_its_own_state(plugins, open_host):
     raising = "@lifecycle(id='startup')\ndef up(self): raise KeyError('no key')\n" + VICTIM
-    hanging = (
-        "@lifecycle(id='startup')\nasync def up(self): print(os.getpid()); await asyncio.Future()"
-    )
     plugins("warns", raising)
     plugins("fails", raising, runtime="startup_failure = 'fail'")
     plugins("ignores", raising, runtime="startup_failure = 'ignore'")
-    plugins("hangs", hanging, runtime="timeout = 5")
     plugins("exits", module="print('goodbye', flush=True); os._exit(2)")
     plugins("slow_timer", "@timer_interval(id='t', seconds=1)\ndef tick(self): time.sleep(60)")
     host = await open_host()
@@ -138,15 +134,25 @@ async def test_each_way_that_a_startup_can_go_has_its_own_state(plugins, open_ho
         "warns": ("running", True),
         "fails": ("start_failed", True),
         "ignores": ("running", False),
-        "hangs": ("start_failed", True),
         "exits": ("start_failed", True),
         "slow_timer": ("running", False),
     }
     assert "KeyError: 'no key'" in host.plugins["warns"].problem.traceback
     assert is_alive(await host.call("warns", "pid"))
-    assert "did not start within 5 s" in host.plugins["hangs"].problem.message
-    assert not is_alive(int(log_of(host.plugins["hangs"])[0]))
     assert "goodbye" in host.plugins["exits"].problem.traceback
+
+
+async def test_a_startup_that_outlasts_its_timeout_is_ended(plugins, open_host):
+    host = await open_host(plugins("demo"))
+    plugin = host.plugins["demo"]
+    first = plugin.runner.pid
+    hanging = "@lifecycle(id='startup')\nasync def up(self): await asyncio.Future()"
+    plugins("demo", hanging, runtime="timeout = 3")
+    reloading = asyncio.create_task(host.reload("demo"))
+    pid = await eventually(lambda: plugin.runner.pid != first and plugin.runner.pid)
+    with pytest.raises(HostError, match="did not start within 3 s"):
+        await reloading
+    assert (plugin.status, is_alive(pid)) == ("start_failed", False)
 
 
 async def test_a_plugin_can_be_stopped_in_the_middle_of_its_startup(plugins, tmp_path):

@@ -24,5 +24,5 @@ def test_the_shipped_types_accept_the_example_and_catch_a_mistake(client, tmp_pa
     (tmp_path / "tsconfig.json").write_text(json.dumps(config))
     tsc = [*DENO_RUN, "node_modules/typescript/lib/tsc.js"]
     checked = subprocess.run([*tsc, "-p", tmp_path], cwd=WEB, capture_output=True, text=True)
-    (error,) = [line for line in checked.stdout.splitlines() if "error TS" in line]
-    assert "wrong.tsx(2," in error
+    errors = [line for line in checked.stdout.splitlines() if "error TS" in line]
+    assert ["wrong.tsx(2," in error for error in errors] == [True], checked.stdout + checked.stderr
