@@ -101,7 +101,7 @@ def test_a_conversation_with_a_tool_an_image_a_stop_and_a_push(tab, provider, lo
     tab.request.patch(f"{tab.origin}/api/chat/settings", data={"url": provider.url, "model": "m"})
     tab.goto(f"{tab.origin}/chat")
     log = tab.get_by_role("log", name="Conversation")
-    reply = "It is **clear** <b>raw</b> ![x](/health) [run](javascript:alert(1))"
+    reply = "It is **clear** <b>raw</b> ![x](/health) ![y](http://127.0.0.1/y) [run](javascript:alert(1))"
     provider.script(calls(("demo__forecast", {"city": "Kyoto"})), says(reply, threading.Event()))
 
     photo = {"name": "sky.png", "mimeType": "image/png", "buffer": image()}
@@ -116,7 +116,8 @@ def test_a_conversation_with_a_tool_an_image_a_stop_and_a_push(tab, provider, lo
     said = log.locator("[data-kind=assistant]")
     expect(said.locator("strong")).to_have_text("clear")
     expect(said).to_contain_text("<b>raw</b>")
-    expect(said.locator("img, a[href]")).to_have_count(0)
+    expect(said.locator("img")).to_have_count(0)
+    expect(said.locator("a")).to_have_text(["y"])
     tab.get_by_role("button", name="Stop").click()
     expect(said).to_contain_text("Stopped")
 

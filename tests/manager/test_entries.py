@@ -28,6 +28,20 @@ def test_a_run_shows_its_result_beside_what_the_model_gets_and_can_be_repeated(v
     expect(page.get_by_label("number")).to_have_value("12345678901234567891")
 
 
+def test_a_long_result_is_shown_whole_and_one_that_is_cut_is_not_offered_for_copying(visit):
+    page = visit("/plugins/lab/entries/count")
+    result = page.get_by_role("region", name="Result", exact=True)
+    page.get_by_role("spinbutton").fill("20000")
+    press(page, "Run")
+    expect(result.get_by_role("button", name="Copy")).to_be_visible()
+    assert json.loads(pane(page, "Result").text_content()) == list(range(20_000))
+
+    page.get_by_role("spinbutton").fill("200000")
+    press(page, "Run")
+    expect(result).to_contain_text("This is the beginning of 1.2 MB")
+    expect(result.get_by_role("button", name="Copy")).to_have_count(0)
+
+
 def test_an_entry_that_the_model_is_not_offered_says_why(visit):
     for path, reason in [("lab/entries/settings", "hides it"), ("quiet/entries/hum", "is passive")]:
         page = visit(f"/plugins/{path}")

@@ -26,6 +26,14 @@ def test_the_list_searches_and_a_failed_plugin_shows_its_traceback(visit):
     expect(page.get_by_role("alert")).to_contain_text("1 / 0")
 
 
+def test_a_long_list_is_drawn_to_its_end(visit, page, tmp_path):
+    for number in range(120):
+        write_plugin(tmp_path / "many", id=f"p{number}")
+    with serve(tmp_path / "data", tmp_path / "many") as server:
+        expect(visit("/", server).get_by_role("article")).to_have_count(120)
+        page.goto("about:blank")
+
+
 def test_a_plugin_is_started_disabled_and_enabled_with_a_warning(visit, served):
     page = visit("/")
     card = page.get_by_role("article", name="spare")
@@ -116,6 +124,26 @@ def test_logs_arrive_live_and_a_filter_finds_a_line_under_a_flood(visit, served)
     expect(log).not_to_contain_text("hay")
 
 
+def test_fewer_log_lines_are_shown_at_once_when_they_are_long(visit, served):
+    page = visit("/plugins/lab/logs?q=lengthy")
+    served.call("lab", "log", message="lengthy " * 500, times=20)
+    expect(page.locator(".log-line")).to_have_count(5)
+    press(page, "Show earlier lines")
+    expect(page.locator(".log-line")).to_have_count(20)
+
+
+def test_an_odd_address_still_shows_a_view(visit):
+    expect(visit("/plugins/a+%FF").get_by_role("main")).to_contain_text("no plugin “a+\ufffd”")
+    expect(visit("/history?status=constructor").get_by_role("radio", name="All")).to_be_checked()
+
+
+def test_a_narrow_window_shows_the_current_tab_and_every_stores_switch(visit, page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    expect(visit("/plugins/lab/details").get_by_role("link", name="Details")).to_be_in_viewport()
+    switch = visit("/access").get_by_label("broken: Frames")
+    expect(switch).to_be_in_viewport(ratio=1)
+
+
 def test_the_bus_shows_new_records(visit, served):
     page = visit("/bus?store=events&q=marker")
     served.call("lab", "echo", word="marker")
@@ -168,6 +196,7 @@ def test_a_stranger_is_told_how_to_sign_in_and_the_page_outlives_a_restart(page,
         page.get_by_label("Or paste").fill(f"{server.url}/?token={server.token}")
         press(page, "Sign in")
         expect(page.get_by_text("No plugins yet")).to_be_visible()
+        expect(page.get_by_label("Search plugins")).to_have_value("demo")
     expect(page.get_by_text("Reconnecting")).to_be_visible()
     with serve(tmp_path / "data", write_plugin(tmp_path), "--port", server.port):
         expect(page.get_by_role("article", name="demo")).to_contain_text("Running")

@@ -52,6 +52,10 @@ class Lab(NekoPluginBase):
         return {"said": word, "private": number}
 
     @plugin_entry()
+    async def count(self, to: int):
+        return list(range(to))
+
+    @plugin_entry()
     async def order(self, order: Order):
         return order
 

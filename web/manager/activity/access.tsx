@@ -43,7 +43,7 @@ export function AccessView() {
   return (
     <View title={common("access")} subtitle={t("about")}>
       <Alert>{access("warning")} {access("trust")}</Alert>
-      <DataTable data={plugins} columns={columns} rowKey="id" />
+      <DataTable className="access-table" data={plugins} columns={columns} rowKey="id" />
     </View>
   );
 }

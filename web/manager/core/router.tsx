@@ -1,5 +1,5 @@
 import type { AnchorHTMLAttributes } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { Observable, useObservable } from "./observable.ts";
 
 export const address = new Observable(new URL(location.href));
@@ -40,6 +40,15 @@ export function useQueryChoice<Choice extends string>(name: string, choices: rea
 
 export function useTitle(title: string): void {
   useEffect(() => void (document.title = `${title} · nekohost`), [title]);
+}
+
+/** A ref for a list of links that scrolls: it keeps the link to `current` in sight. */
+export function useCurrentInSight<List extends Element>(current: string) {
+  const list = useRef<List>(null);
+  useLayoutEffect(() => {
+    list.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }, [current]);
+  return list;
 }
 
 type LinkProps = Omit<AnchorHTMLAttributes<HTMLAnchorElement>, "role"> & { href: string };

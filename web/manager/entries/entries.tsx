@@ -1,8 +1,8 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Alert, EmptyState, ErrorBoundary } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import { localized } from "../core/i18n.ts";
-import { Link } from "../core/router.tsx";
+import { Link, useCurrentInSight } from "../core/router.tsx";
 import type { Entry, Plugin } from "../core/types.ts";
 import { isUp } from "../plugins/control.ts";
 import { matcher, SearchBox } from "../ui/filters.tsx";
@@ -40,10 +40,7 @@ export function EntriesTab(
   { plugin, entries, entryId }: { plugin: Plugin; entries: Entry[]; entryId: string },
 ) {
   const [query, setQuery] = useState("");
-  const list = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    list.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-  }, [entryId]);
+  const list = useCurrentInSight<HTMLDivElement>(entryId);
   if (!entries.length) {
     return <EmptyState title={t("none")} description={!isUp(plugin) && t("unknown")} />;
   }

@@ -9,7 +9,7 @@ import { ConfigTab, UnsavedConfig } from "../config/config.tsx";
 import { path } from "../core/api.ts";
 import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
-import { Link, useQueryParameter, useTitle } from "../core/router.tsx";
+import { Link, useCurrentInSight, useQueryParameter, useTitle } from "../core/router.tsx";
 import type { Plugin, PluginDetail } from "../core/types.ts";
 import { EntriesTab } from "../entries/entries.tsx";
 import { RunList } from "../runs/history.tsx";
@@ -132,9 +132,10 @@ function Tabs(props: Place & { plugin: Plugin; detail: PluginDetail; pages?: Sur
     },
   ];
   const current = tabs.find(({ id }) => id === (props.tab ?? namedTab)) ?? tabs[0]!;
+  const list = useCurrentInSight<HTMLElement>(current.id);
   return (
     <>
-      <nav class="neko-tab-list plugin-tabs" aria-label={plugin.name}>
+      <nav ref={list} class="neko-tab-list plugin-tabs" aria-label={plugin.name}>
         {tabs.map(({ id, label }) => (
           <Link
             key={id}

@@ -99,7 +99,7 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
   const footer = (
     <>
       <Button tone="default" disabled={isBusy} onClick={onClose}>
-        {word(installed ? "close" : "cancel")}
+        {word(installed || plan.error ? "close" : "cancel")}
       </Button>
       {toStart.length > 0 && <Button look="solid" onClick={start}>{pluginWord("start")}</Button>}
       {!installed && plan.data && !steps.some(({ reason }) => reason) && (

@@ -1,3 +1,4 @@
+import { useEffect, useState } from "preact/hooks";
 import { Button, EmptyState, SegmentedControl } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import { path } from "../core/api.ts";
@@ -37,6 +38,8 @@ const say = words({
   ],
 });
 
+const CARDS_PER_FRAME = 50;
+
 const FILTERS = {
   all: () => true,
   running: isUp,
@@ -44,6 +47,15 @@ const FILTERS = {
   problems: (plugin: Plugin) => !!plugin.problem,
 };
 const FILTER_NAMES = Object.keys(FILTERS) as (keyof typeof FILTERS)[];
+
+/** More of the plugins after each paint, so that hundreds of cards do not freeze the page. */
+function useGradually(plugins: Plugin[]): Plugin[] {
+  const [count, setCount] = useState(CARDS_PER_FRAME);
+  useEffect(() => {
+    if (count < plugins.length) setCount(count + CARDS_PER_FRAME);
+  });
+  return plugins.slice(0, count);
+}
 
 export function PluginsView() {
   const plugins = usePlugins();
@@ -53,6 +65,7 @@ export function PluginsView() {
   const shown = plugins
     .filter(FILTERS[filter])
     .filter((it) => matches(it.id, it.name, it.description, it.node ?? "", ...it.keywords));
+  const drawn = useGradually(plugins);
   const counts = { running: plugins.filter(isUp).length, count: plugins.length };
   const install = (
     <Button look="solid" onClick={choosePackage}>
@@ -75,7 +88,7 @@ export function PluginsView() {
         ? <EmptyState title={say("none")} description={say("advice")} />
         : !shown.length && <EmptyState title={common("noMatch")} />}
       <div class="plugin-grid">
-        {plugins.map((plugin) => (
+        {drawn.map((plugin) => (
           <div key={plugin.id} hidden={!shown.includes(plugin)}>
             <PluginCard plugin={plugin} />
           </div>

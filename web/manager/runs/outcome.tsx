@@ -6,7 +6,7 @@ import { word } from "../../kit/words.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { formatBytes, formatDuration } from "../core/format.ts";
 import { JsonText, Problem } from "../ui/output.tsx";
-import { Download, JsonPane, Pane } from "./pane.tsx";
+import { Download, isCut, JsonPane, Pane } from "./pane.tsx";
 import { durationOf, RunBadge, type RunDetail } from "./run.tsx";
 import { t } from "./words.ts";
 
@@ -34,7 +34,7 @@ export function RunOutcome({ run }: { run: RunDetail }) {
             title={t("result")}
             extras={<Download href={path`/api/runs/${run.run_id}/result`} />}
             text={result}
-            note={result.endsWith("…") && t("cut", { size: formatBytes(run.result_bytes!) })}
+            note={isCut(result) && t("cut", { size: formatBytes(run.result_bytes!) })}
           />
           {run.withheld && (
             <Pane title={t("modelView")}>

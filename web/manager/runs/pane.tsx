@@ -26,6 +26,11 @@ export function Pane({ title, extras, className, children }: PaneProps) {
   );
 }
 
+/** Whether the host gave only the beginning of this JSON. */
+export function isCut(json: string): boolean {
+  return json.endsWith("…");
+}
+
 export function JsonPane(
   { title, extras, text, note }: PaneProps & { text: string; note?: string | false },
 ) {
@@ -38,7 +43,7 @@ export function JsonPane(
     />
   );
   return (
-    <Pane title={title} extras={[extras, copy]}>
+    <Pane title={title} extras={[extras, !isCut(text) && copy]}>
       <JsonText text={text} />
       {note && <p class="note">{note}</p>}
     </Pane>

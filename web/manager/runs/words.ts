@@ -18,9 +18,9 @@ export const t = words({
     "仅 llm_result_fields：{fields}",
   ],
   allFields: [
-    "All of it: the entry declares no llm_result_fields.",
-    "llm_result_fields の宣言がないため、すべて渡ります。",
-    "该入口未声明 llm_result_fields，因此全部可见。",
+    "Every field: the entry declares no llm_result_fields.",
+    "llm_result_fields の宣言がないため、すべてのフィールドが渡ります。",
+    "该入口未声明 llm_result_fields，因此所有字段均可见。",
   ],
   passive: [
     "Nothing: the plugin is passive, so the AI is not offered this entry.",
