@@ -8,7 +8,7 @@ from mcp import Client, StdioServerParameters
 
 from bench.measure import Row, latency, side_by_side
 from bench.peers import ARGS, mcp_stdio
-from bench.processes import NEKOHOST, PLUGINS, scratch, served
+from bench.processes import NEKOHOST, PLUGINS, scratch, served, write_plugin
 from nekohost import Host
 from nekohost.companion.tools.toolbox import Toolbox
 
@@ -28,18 +28,12 @@ VERBS = "find 查询 検索,send 发送 送信,save 保存 保存,open 打开 �
 NOUNS = "weather 天气 天気,calendar 日历 カレンダー,music 音乐 音楽,mail 邮件 メール".split(",")
 
 @neko_plugin
-class Many(NekoPluginBase):
+class Echo(NekoPluginBase):
     @lifecycle(id="startup")
     async def start(self):
         for n, (verb, noun, _) in enumerate(product(VERBS, NOUNS, range(5))):
             text = f"Use it to {verb} the {noun} report for the user, 返回结果, 結果を返します {n}"
             self.register_dynamic_entry(f"entry{n}", lambda: None, description=text)
-"""
-_MANIFEST = """[plugin]
-id = "many{n}"
-entry = "plugin.plugins.many{n}:Many"
-auto_start = true
-keywords = ["topic{n}", "(?:play|播放).*{n}"]
 """
 
 
@@ -63,9 +57,9 @@ async def _call() -> Row:
 async def _search() -> Row:
     with scratch() as folder:
         for n in range(PLUGIN_COUNT):
-            (plugin := folder / "code" / f"many{n}").mkdir(parents=True)
-            (plugin / "plugin.toml").write_text(_MANIFEST.format(n=n), "utf-8")
-            (plugin / "__init__.py").write_text(_PLUGIN, "utf-8")
+            keywords = f'keywords = ["topic{n}", "(?:play|播放).*{n}"]'
+            write_plugin(folder / "code", f"many{n}", _PLUGIN, keywords)
+
         async with Host(folder / "code", data=folder / "data") as host:
             toolbox, queries = Toolbox(host, "bench"), itertools.cycle(QUERIES)
             assert len(toolbox.available()) == PLUGIN_COUNT * ENTRIES

@@ -12,7 +12,15 @@ import nats
 
 from bench.measure import IN_FLIGHT, Operation, Row, latency, side_by_side
 from bench.peers import ARGS, mcp_stdio
-from bench.processes import NEKOHOST, PLUGINS, free_port, running, scratch, until_listening
+from bench.processes import (
+    NEKOHOST,
+    PLUGINS,
+    free_port,
+    running,
+    scratch,
+    until_listening,
+    write_plugin,
+)
 from bench.sizes import by_size
 from nekohost import Host
 from nekohost.cluster import join
@@ -24,7 +32,7 @@ import time
 from plugin.sdk.plugin import NekoPluginBase, neko_plugin, plugin_entry
 
 @neko_plugin
-class Holder(NekoPluginBase):
+class Echo(NekoPluginBase):
     @plugin_entry()
     async def hold(self):
         time.sleep(0.01)
@@ -40,10 +48,7 @@ async def rows() -> AsyncIterator[Row]:
         url = f"nats://bench@127.0.0.1:{port}"
 
         for id in ("alone", "paired"):
-            (folder / id).mkdir()
-            (folder / id / "__init__.py").write_text(HOLDER)
-            manifest = f'[plugin]\nid = "{id}"\nentry = "plugin.plugins.{id}:Holder"'
-            (folder / id / "plugin.toml").write_text(manifest)
+            write_plugin(folder, id, HOLDER)
         nodes = {
             "a": (PLUGINS / "echo", PLUGINS / "probe", folder / "alone", folder / "paired"),
             "b": (folder / "paired",),
@@ -62,13 +67,9 @@ async def rows() -> AsyncIterator[Row]:
             reply = await client.request("echo", msgspec.msgpack.encode(ARGS))
             return msgspec.msgpack.decode(reply.data)
 
+        expected = {"alone": "a", "echo": "a", "paired": "a, b", "probe": "a"}
         async with asyncio.timeout(60):
-            while [plugin.node for plugin in host.plugins if plugin.is_up] != [
-                "a",
-                "a",
-                "a, b",
-                "a",
-            ]:
+            while {plugin.id: plugin.node for plugin in host.plugins if plugin.is_up} != expected:
                 await asyncio.sleep(0.05)
             while True:
                 with suppress(nats.errors.NoRespondersError):

@@ -14,6 +14,8 @@ Operation = Callable[[], Awaitable[object]]
 ROUNDS = 5
 SLICE_SECONDS = 0.25
 IN_FLIGHT = 32
+BATCH = 100
+"""Operations of a few microseconds are timed in batches, or the clock would be most of them."""
 
 
 @dataclass(frozen=True)

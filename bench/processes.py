@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import shutil
 import socket
 import subprocess
 import sys
@@ -50,16 +49,22 @@ async def until_listening(port: int) -> None:
             await asyncio.sleep(0.02)
 
 
+def write_plugin(parent: Path, id: str, source: str, manifest: str = "") -> Path:
+    """`source` defines the class `Echo`, and `manifest` continues the [plugin] table."""
+    (folder := parent / id).mkdir(parents=True)
+    head = f'[plugin]\nid = "{id}"\nentry = "plugin.plugins.{id}:Echo"\nauto_start = true\n'
+    (folder / "plugin.toml").write_text(head + manifest, "utf-8")
+    (folder / "__init__.py").write_text(source, "utf-8")
+    return folder
+
+
 def echo_plugins(parent: Path, count: int, entries: int = 1) -> Path:
     """A folder of `count` copies of the echo plugin, each with `entries` entries."""
     source = (PLUGINS / "echo" / "__init__.py").read_text()
     method = source[source.index("    @plugin_entry") :]
     source += "".join(f"\n{method.replace('def echo', f'def echo{n}')}" for n in range(1, entries))
     for n in range(count):
-        folder = shutil.copytree(PLUGINS / "echo", parent / f"echo{n}")
-        manifest = folder / "plugin.toml"
-        manifest.write_text(manifest.read_text().replace("echo", f"echo{n}"))
-        (folder / "__init__.py").write_text(source)
+        write_plugin(parent, f"echo{n}", source)
     return parent
 
 

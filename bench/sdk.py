@@ -5,13 +5,12 @@ from collections.abc import AsyncIterator
 from functools import partial
 
 from bench import peers
-from bench.measure import Row, latency, side_by_side, throughput
+from bench.measure import BATCH, Row, latency, side_by_side, throughput
 from bench.processes import PLUGINS, scratch
 from nekohost import Host
 from nekohost.host.bus import MAX_RECORDS
 
 PUSHES = 10_000
-BATCH = 100
 
 
 async def rows() -> AsyncIterator[Row]:

@@ -14,12 +14,11 @@ from plugin.sdk.plugin import NekoPluginBase, before_entry, neko_plugin, plugin_
 
 sys.path.append(str(Path(__file__).parents[3]))
 from bench import measure
+from bench.measure import BATCH
 from bench.peer_servers import table
 
 VALUE = {"count": 42, "name": "weather", "tags": ["a", "b"]}
 PARTS = [{"type": "text", "text": "The task has finished."}]
-BATCH = 100
-"""Operations of a few microseconds are timed in batches, or the clock would be most of them."""
 
 
 class Search(BaseModel):

@@ -1,5 +1,6 @@
 """A push, as an item in the chat."""
 
+import asyncio
 import re
 from collections import defaultdict
 from typing import Literal
@@ -23,6 +24,7 @@ class Display:
         self._host = host
         self._feed = feed
         self._allowed: defaultdict[str, list[str]] = defaultdict(list)
+        self._unsaved: list[Item] = []
 
     def hear(self, push: Push) -> None:
         self._extend_allow_list(push)
@@ -36,13 +38,20 @@ class Display:
             self._show(push, "unanswered")
 
     def _show(self, push: Push, status: Literal["done", "unanswered"]) -> None:
-        title = push.message.description
+        if parts := self._parts_of(push):
+            if not self._unsaved:  # A burst shares one commit, which is most of a push's cost.
+                asyncio.get_running_loop().call_soon(self._save)
+            title = push.message.description
+            item = Item("push", parts, plugin_id=push.plugin_id, title=title, status=status)
+            self._unsaved.append(item)
+
+    def _save(self) -> None:
+        items, self._unsaved = self._unsaved, []
         try:
-            if parts := self._parts_of(push):
-                item = Item("push", parts, plugin_id=push.plugin_id, title=title, status=status)
-                self._feed.add(item)
+            self._feed.add(*items)
         except HostError as error:
-            self._host.plugins.warn(push.plugin_id, error.message)
+            for plugin_id in {item.plugin_id for item in items}:
+                self._host.plugins.warn(plugin_id, error.message)
 
     def _extend_allow_list(self, push: Push) -> None:
         """Note the domains and URLs whose media this plugin may start playing."""
@@ -59,7 +68,7 @@ class Display:
             try:
                 if part.get("action") != "media_allowlist_add":
                     shown.append(self._part(part, push.plugin_id))
-            except ValueError as error:
+            except (ValueError, HostError) as error:
                 self._host.plugins.warn(push.plugin_id, f"A part of a push is not shown: {error}.")
         return shown
 

@@ -18,12 +18,12 @@ class Feed:
                 item.status = "stopped"
         return [self._running.get(item.id, item) for item in items]
 
-    def add(self, item: Item) -> Item:
-        self.transcript.add(item)
-        if item.status == "running":
-            self._running[item.id] = item
-        self.show(item)
-        return item
+    def add(self, *items: Item) -> None:
+        self.transcript.add(items)
+        for item in items:
+            if item.status == "running":
+                self._running[item.id] = item
+            self.show(item)
 
     def notice(self, text: str) -> None:
         self.add(Item("notice", [text_part(text)]))

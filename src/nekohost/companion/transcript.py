@@ -3,7 +3,7 @@
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -64,16 +64,16 @@ class Transcript:
         self._path = path
         self._connection: sqlite3.Connection | None = None
 
-    def add(self, item: Item) -> None:
-        """Gives `item` its id and time."""
-        item.time = time.time()
+    def add(self, items: Sequence[Item]) -> None:
+        """Gives each its id and time."""
         with self._transaction() as db:
-            number = None
-            if item.kind == "push":
-                (number,) = db.execute("SELECT ifnull(max(push_number), 0)+1 FROM items").fetchone()
-                db.execute("DELETE FROM items WHERE push_number <= ?", [number - KEPT_PUSHES])
-            row = db.execute("INSERT INTO items VALUES (NULL, ?, ?)", [number, to_json(item)])
-            item.id = row.lastrowid or 0
+            (pushes,) = db.execute("SELECT ifnull(max(push_number), 0) FROM items").fetchone()
+            for item in items:
+                item.time = time.time()
+                number = (pushes := pushes + 1) if item.kind == "push" else None
+                row = db.execute("INSERT INTO items VALUES (NULL, ?, ?)", (number, to_json(item)))
+                item.id = row.lastrowid or 0
+            db.execute("DELETE FROM items WHERE push_number <= ?", [pushes - KEPT_PUSHES])
 
     def update(self, item: Item) -> None:
         with self._transaction() as db:

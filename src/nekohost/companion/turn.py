@@ -91,7 +91,9 @@ class Turn:
             if item and text:
                 self.feed.extend(item, text)
             elif text.strip():
-                item = self.feed.add(Item("assistant", [text_part(text)], status="running"))
+                begun = Item("assistant", [text_part(text)], status="running")
+                self.feed.add(begun)
+                item = begun
 
         reply = Reply(on_chunk)
         try:

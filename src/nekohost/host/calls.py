@@ -91,16 +91,18 @@ class Calls:
         if run.cancel_requested_at is not None:
             raise HostError("CANCELED", "Execution cancelled")
 
+        args = Raw(run.encoded_args)
+        call = Call(run.event_type, run.entry_id, args, context, run.depth, not run.depth)
+        run.started_at = run.updated_at = time.time()
+        reply = plugin.runner.request(call)
+        # The call is on its way, so the worker need not wait for this.
+        run.status = "running"
         run.handler = plugin.handlers.get((run.event_type, run.entry_id))
         self._deadlines.set(run, _time_limit(run))
-        run.status = "running"
-        run.started_at = run.updated_at = time.time()
         if run.recorded:
             self._record_event(run)
             self._signals.run_changed.emit(run)
-        args = Raw(run.encoded_args)
-        call = Call(run.event_type, run.entry_id, args, context, run.depth, not run.depth)
-        return await plugin.runner.request(call)
+        return await reply
 
     def _is_awaited_by(self, plugin: Plugin, run: Run) -> bool:
         """A call that stems from a plugin's own startup or shutdown cannot wait for its end."""

@@ -28,27 +28,27 @@ class History:
         self.active: dict[str, Run] = {}
         self._awaiting_a_reader = _Shelf(500, 256 * MIB)
         self._delivered = _Shelf(200, 32 * MIB)
+        self._all = (self.active, self._awaiting_a_reader.runs, self._delivered.runs)
 
     def __getitem__(self, run_id: str) -> Run:
-        for runs in (self.active, self._awaiting_a_reader.runs, self._delivered.runs):
+        for runs in self._all:
             if run := runs.get(run_id):
                 return run
         raise HostError("RUN_NOT_FOUND", f"There is no run {run_id[:64]!r}, or it has expired.")
 
     def latest(self) -> list[Run]:
         """Newest first."""
-        shelves = (self.active, self._awaiting_a_reader.runs, self._delivered.runs)
-        runs = [run for shelf in shelves for run in shelf.values() if run.recorded]
+        runs = [run for shelf in self._all for run in shelf.values() if run.recorded]
         return sorted(runs, key=lambda run: run.id, reverse=True)
 
     def twin_of(self, run: Run) -> Run | None:
         """The earlier run that `run` repeats, going by its idempotency key."""
-
-        def identity(each: Run) -> tuple[str | None, ...]:
-            return each.idempotency_key, each.plugin_id, each.entry_id
-
-        earlier = self.latest() if run.idempotency_key else ()
-        return next((each for each in earlier if identity(each) == identity(run)), None)
+        key, target = run.idempotency_key, (run.plugin_id, run.entry_id)
+        for runs in self._all if key else ():
+            for each in runs.values():
+                if each.idempotency_key == key and (each.plugin_id, each.entry_id) == target:
+                    return each
+        return None
 
     def finish(self, run: Run, *, delivered: bool) -> None:
         del self.active[run.id]

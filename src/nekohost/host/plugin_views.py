@@ -19,7 +19,7 @@ _BUILTIN_ACTIONS = (
 
 def brief(plugin: Plugin, *, with_handlers: bool = False) -> Table:
     """As `plugins.list()` gives it."""
-    events = [{"event_type": event_type, "id": id} for event_type, id in plugin.handlers]
+    events = ({"event_type": event_type, "id": id} for event_type, id in plugin.handlers)
     return {
         "plugin_id": plugin.id,
         "name": text_of(plugin, "name") or plugin.id,
@@ -28,7 +28,7 @@ def brief(plugin: Plugin, *, with_handlers: bool = False) -> Table:
         "sdk_version": SDK_VERSION,
         "status": plugin.status.value,
         "enabled": plugin.enabled,
-        **({"events": events} if with_handlers else {}),
+        **({"events": list(events)} if with_handlers else {}),
     }
 
 

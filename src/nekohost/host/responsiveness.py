@@ -42,10 +42,10 @@ class Responsiveness:
             plugin.set_status(Status.UNRESPONSIVE, Problem(message, stack))
 
     async def _ping(self) -> None:
-        pong = asyncio.ensure_future(self._connection.request(Ping()))
-        await asyncio.wait([pong], timeout=PING_SECONDS)
-        if not pong.done():
-            self.set_blocked(self.blocked_at or "")
-        with suppress(HostError):
+        with suppress(HostError):  # The worker has ended.
+            pong = asyncio.ensure_future(self._connection.request(Ping()))
+            await asyncio.wait([pong], timeout=PING_SECONDS)
+            if not pong.done():
+                self.set_blocked(self.blocked_at or "")
             await pong
             self.set_blocked(None)

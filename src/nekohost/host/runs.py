@@ -4,10 +4,9 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from nekohost.host.errors import HostError
 from nekohost.host.ids import new_id
@@ -30,17 +29,15 @@ class ExportItem(NamedTuple):
     export: Export
 
 
-@dataclass(eq=False, slots=True)
-class Run:
+class Run(Struct, eq=False):
     plugin_id: str
     entry_id: str
-    args: Table = field(default_factory=dict)
+    args: Table = {}
     """Emptied when the run ends. `encoded_args` keeps them."""
-    _: KW_ONLY
     caller: str = "host"
     """A label: "http", "model", "mcp", or "plugin:<id>"."""
     event_type: str = ENTRY
-    context: Table = field(default_factory=dict)
+    context: Table = {}
     """What the handler sees as `_ctx`, on top of any `_ctx` among the arguments."""
     timeout: float | None = None
     """The caller's limit. The entry's own applies too, and the shorter wins."""
@@ -53,25 +50,26 @@ class Run:
     trace_id: str | None = None
     idempotency_key: str | None = None
 
-    id: str = field(default_factory=new_id, init=False)
-    status: RunStatus = field(default="queued", init=False)
-    created_at: float = field(default_factory=time.time, init=False)
-    updated_at: float = field(default=0, init=False)
-    started_at: float | None = field(default=None, init=False)
-    finished_at: float | None = field(default=None, init=False)
-    encoded_args: bytes = field(default=b"", init=False)
-    handler: HandlerInfo | None = field(default=None, init=False)
-    progress: Progress = field(default_factory=lambda: _NO_PROGRESS, init=False)
-    exports: list[ExportItem] = field(default_factory=list, init=False)
-    export_bytes: int = field(default=0, init=False)
-    returned: Returned | None = field(default=None, init=False)
-    error: HostError | None = field(default=None, init=False)
-    cancel_reason: str | None = field(default=None, init=False)
-    cancel_requested_at: float | None = field(default=None, init=False)
-    deadline: float = field(default=math.inf, init=False)
-    task: asyncio.Task[Any] | None = field(default=None, init=False)
+    # The host fills in the rest.
+    id: str = field(default_factory=new_id)
+    status: RunStatus = "queued"
+    created_at: float = field(default_factory=time.time)
+    updated_at: float = 0
+    started_at: float | None = None
+    finished_at: float | None = None
+    encoded_args: bytes = b""
+    handler: HandlerInfo | None = None
+    progress: Progress = _NO_PROGRESS
+    exports: list[ExportItem] = []
+    export_bytes: int = 0
+    returned: Returned | None = None
+    error: HostError | None = None
+    cancel_reason: str | None = None
+    cancel_requested_at: float | None = None
+    deadline: float = math.inf
+    task: asyncio.Task[Any] | None = None
     """The task that is performing it."""
-    interrupted: bool = field(default=False, init=False)
+    interrupted: bool = False
 
     @property
     def size(self) -> int:

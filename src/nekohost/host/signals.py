@@ -20,6 +20,8 @@ class Signal(Generic[T]):
     """Listeners are plain functions. They run at once on the host's loop, so they must be quick."""
 
     def __init__(self) -> None:
+        self.count = 0
+        """How often it has been emitted, by which a cache can tell that it is still good."""
         self._listeners: tuple[Callable[[T], object], ...] = ()
 
     @contextmanager
@@ -31,6 +33,7 @@ class Signal(Generic[T]):
             self._listeners = tuple(each for each in self._listeners if each is not listener)
 
     def emit(self, value: T) -> None:
+        self.count += 1
         for listener in self._listeners:
             try:
                 listener(value)

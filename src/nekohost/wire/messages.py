@@ -255,7 +255,7 @@ class WriteConfig(Request[ConfigSnapshot]):
     profile: str = ""
 
 
-class Progress(Struct, omit_defaults=True):
+class Progress(Struct, frozen=True, omit_defaults=True):
     progress: Annotated[float, Meta(ge=0, le=1)] | None = None
     stage: Annotated[str, Meta(max_length=128)] | None = None
     message: Annotated[str, Meta(max_length=512)] | None = None

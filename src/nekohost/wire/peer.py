@@ -90,16 +90,10 @@ class Peer:
     def notify(self, notice: Notice) -> None:
         self._send(frame(NOTICE, 0, notice))
 
-    async def request(self, request: Request[R]) -> R:
-        """Return the other end's reply, or raise its `HostError`. Cancelling cancels there too."""
+    def request(self, request: Request[R]) -> Awaitable[R]:
+        """Send it now. Await the reply, or its `HostError`; cancelling that cancels there too."""
         future: asyncio.Future[memoryview] = asyncio.Future()
-        request_id = self._ask(request, future)
-        try:
-            reply: R = _read(reply_decoder(type(request)), await future)
-        except BaseException:
-            self._abandon(request_id)
-            raise
-        return reply
+        return self._reply_to(request, self._ask(request, future), future)
 
     def request_blocking(self, request: Request[R], timeout: float | None) -> R:
         future: concurrent.futures.Future[memoryview] = concurrent.futures.Future()
@@ -143,6 +137,14 @@ class Peer:
         self._waiting[request_id] = future
         self._send(data)
         return request_id
+
+    async def _reply_to(self, request: Request[R], id: int, future: Awaitable[memoryview]) -> R:
+        try:
+            reply: R = _read(reply_decoder(type(request)), await future)
+        except BaseException:
+            self._abandon(id)
+            raise
+        return reply
 
     def _abandon(self, request_id: int) -> None:
         if self._waiting.pop(request_id, None) is not None:

@@ -17,6 +17,7 @@ class Toolbox:
     def __init__(self, host: Host, caller: str) -> None:
         self._host = host
         self._caller = caller
+        self._checked_at: object = None
         self._made_from: object = None
         self._by_name: dict[str, Tool] = {}
         self._available: list[Tool] = []
@@ -62,8 +63,12 @@ class Toolbox:
         return await answer_of(run, tool, self._host.conversation.names)
 
     def _refresh(self) -> None:
-        plugins, character = list(self._host.plugins), self._host.conversation.names.character
-        # Cheap to compare, because whatever has not changed is the very same object.
+        signals, character = self._host.signals, self._host.conversation.names.character
+        moment = signals.plugin_changed.count, signals.plugin_removed.count, character
+        if moment == self._checked_at:
+            return
+        self._checked_at, plugins = moment, list(self._host.plugins)
+        # Most changes, such as one of config, leave the tools and so the search index as they are.
         facts = [
             (p, p.manifest, p.i18n, _answers_calls(p), [*p.handlers.values()]) for p in plugins
         ]
