@@ -19,7 +19,7 @@ from bench.processes import PLUGINS, Served, echo_plugins, scratch, served
 from bench.scale import tenfold
 from bench.sizes import KB, LINEAR, MB
 
-STALL = 2
+USABLE = 2
 """A page stays usable if it never freezes for longer than this many whole runs of 1 KB take."""
 
 SHAPES = """
@@ -61,16 +61,16 @@ window.type = (input, value) => {
 /** The seconds until `isDone`, and the longest of them in which the page painted nothing. */
 window.time = async (act, isDone) => {
   const began = performance.now();
-  let [last, stall] = [began, 0];
+  let [last, freeze] = [began, 0];
   act();
   for (let done = false; !done; last = performance.now()) {
     await new Promise(requestAnimationFrame);
     done = isDone();
     await new Promise((resume) => setTimeout(resume));
-    stall = Math.max(stall, performance.now() - last);
+    freeze = Math.max(freeze, performance.now() - last);
     if (last - began > 60_000) throw new Error(`Never happened: ${isDone}`);
   }
-  return { seconds: (last - began) / 1000, stall: stall / 1000 };
+  return [(last - began) / 1000, freeze / 1000];
 };
 """
 
@@ -97,55 +97,58 @@ async def _manager(browser: Browser, *plugins: Path) -> AsyncIterator[tuple[Page
         yield page, server
 
 
-async def _time(page: Page, act: str, is_done: str, figure: str = "seconds") -> float:
-    timed = await page.evaluate(f"time(() => {{ {act} }}, () => {is_done})")
-    return timed[figure]
+async def _time(page: Page, act: str, is_done: str, freezes: list[float] | None = None) -> float:
+    """The seconds from `act` until `is_done` is painted. The longest freeze is added to `freezes`."""
+    seconds, freeze = await page.evaluate(f"time(() => {{ {act} }}, () => {is_done})")
+    if freezes is not None:
+        freezes.append(freeze)
+    return seconds
 
 
 async def _large_things(page: Page, server: Served) -> AsyncIterator[Row]:
-    async def run(size: int, figure: str = "seconds") -> float:
+    async def run(size: int, freezes: list[float] | None = None) -> float:
         await page.get_by_label("size").fill(str(size))
         act = "$('.outcome')?.classList.add('earlier'); $('.entry [type=submit]').click()"
-        return await _time(page, act, "$('.outcome:not(.earlier) pre')", figure)
+        return await _time(page, act, "$('.outcome:not(.earlier) pre')", freezes)
 
-    async def stall_in_flood(length: int) -> float:
+    async def flood(length: int, freezes: list[float]) -> None:
         await page.evaluate("window.isOver = false")
-        watching = asyncio.create_task(_time(page, "", "isOver", "stall"))
+        watching = asyncio.create_task(_time(page, "", "isOver", freezes))
         await server.json("POST", "/api/call/echo/flood", {"length": length})
         await page.evaluate("setTimeout(() => isOver = true, 600)")
-        return await watching
+        await watching
 
     await page.goto("/plugins/probe/entries/rows")
     (small,) = await side_by_side(partial(run, KB))
 
-    def stall(work: str, seconds: float) -> Row:
-        return Row(f"Manager, longest freeze: {work}", seconds, "a run of 1 KB", small, STALL)
+    def frozen(work: str, freezes: list[float]) -> Row:
+        seconds = statistics.median(freezes)
+        return Row(f"Manager, longest freeze: {work}", seconds, "a run of 1 KB", small, USABLE)
 
     for shape, entry in (
         ("rows", "probe/entries/rows"),
         ("one string", "echo/entries/text"),
-        ("lists 100 deep", "echo/entries/nested"),
         ("error message", "echo/entries/fail"),
+        ("lists 100 deep", "echo/entries/nested"),
     ):
         await page.goto(f"/plugins/{entry}")
-        medium, large, frozen = await side_by_side(
-            partial(run, MB), partial(run, 20 * MB), partial(run, 20 * MB, "stall")
-        )
+        medium, large = await side_by_side(partial(run, MB), partial(run, 20 * MB, freezes := []))
         work = "Manager, from Run until shown"
         yield Row(f"{work}: 1 MB of {shape}", medium, "1 KB of rows", small)
         yield Row(f"{work}: 20 MB of {shape}", large, "20 times 1 MB", 20 * medium, LINEAR)
-        yield stall(f"20 MB of {shape}", frozen)
+        yield frozen(f"20 MB of {shape}", freezes)
 
-    # Indented, the largest result that is not cut is a hundred times its size.
-    await page.goto("/plugins/echo/entries/nested")
-    (frozen,) = await side_by_side(partial(run, 190 * KB, "stall"))
-    yield stall("190 KB of lists 100 deep", frozen)
+    # Small enough to be indented, which makes it a hundred times as long.
+    await side_by_side(partial(run, 190 * KB, freezes := []))
+    yield frozen("190 KB of lists 100 deep", freezes)
 
     for view, items in (("logs", "log lines"), ("bus", "bus records")):
         await page.goto(f"/{view}")
         for label, length in (("50 B", 50), ("8 KB", 8 * KB)):
-            frozen = statistics.median([await stall_in_flood(length) for _ in range(3)])
-            yield stall(f"4,000 {items} of {label}", frozen)
+            freezes = []
+            for _ in range(3):
+                await flood(length, freezes)
+            yield frozen(f"4,000 {items} of {label}", freezes)
 
 
 async def _many_plugins(browser: Browser, folder: Path) -> AsyncIterator[Row]:
