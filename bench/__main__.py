@@ -14,7 +14,7 @@ import nekohost
 from bench.measure import Row
 from nekohost.event_loop import new_event_loop
 
-SUITES = ("calls", "sdk", "footprint", "ai", "cluster", "sizes", "scale", "faults")
+SUITES = ("calls", "sdk", "footprint", "ai", "cluster", "sizes", "scale", "manager", "faults")
 
 
 def main() -> int:

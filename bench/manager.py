@@ -15,7 +15,7 @@ from pathlib import Path
 from playwright.async_api import Browser, Page, async_playwright
 
 from bench.measure import Row, side_by_side
-from bench.processes import PLUGINS, Served, echo_plugins, scratch, served
+from bench.processes import PLUGINS, Served, echo_plugins, scratch, served, write_plugin
 from bench.scale import tenfold
 from bench.sizes import KB, LINEAR, MB
 
@@ -79,8 +79,7 @@ async def rows() -> AsyncIterator[Row]:
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
         with scratch() as folder:
-            shapes = shutil.copytree(PLUGINS / "echo", folder / "echo")
-            (shapes / "__init__.py").write_text(SHAPES, "utf-8")
+            shapes = write_plugin(folder, "echo", SHAPES)
             async with _manager(browser, PLUGINS / "probe", shapes) as (page, server):
                 async for row in _large_things(page, server):
                     yield row

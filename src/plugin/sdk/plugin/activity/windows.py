@@ -32,5 +32,5 @@ def foreground_program() -> str | None:
         return None
     try:
         return psutil.Process(pid.value).name()
-    except psutil.Error:
+    except (psutil.Error, OSError):  # psutil passes on the Windows errors that it does not know.
         return None
