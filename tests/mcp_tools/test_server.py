@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import subprocess
+import sys
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx2
@@ -153,22 +154,24 @@ async def test_clients_share_the_host_that_one_started_and_it_ends_after_the_las
     plugin = write_plugin(tmp_path, "@plugin_entry()\nasync def pid(self): return os.getpid()")
     first_left = asyncio.Event()
     both_there = asyncio.Barrier(2)
+    # On Windows this client's job ends the host that it started, as docs/mcp.md says.
+    outlasts_its_starter = sys.platform != "win32"
 
     async def use(is_first):
         async with Client(over_stdio(tmp_path / "data", plugin)) as client:
             pids = [(await client.call_tool("demo__pid")).content[0].text]
             await both_there.wait()
-            if not is_first:
+            if not is_first and outlasts_its_starter:
                 await first_left.wait()
                 pids.append((await client.call_tool("demo__pid")).content[0].text)
         first_left.set()
         return pids
 
     first, second = await asyncio.gather(use(True), use(False))
-    assert first * 2 == second
+    assert second == first * (2 if outlasts_its_starter else 1)
     await eventually(lambda: not is_alive(int(first[0])))
 
 
 def test_serving_imports_neither_sdk_until_it_is_used():
     probe = "import sys, nekohost.server.app; print({'mcp', 'openai'} & sys.modules.keys())"
-    assert subprocess.check_output([cli_command()[0], "-c", probe], text=True).strip() == "set()"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"

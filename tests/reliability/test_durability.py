@@ -93,6 +93,7 @@ def test_every_acknowledged_write_survives_kills_of_the_worker_and_the_host(tmp_
             stop = []
             writers = [pool.submit(writes.keep_writing, server, kind, stop) for kind in KINDS]
             try:
+                wait_for(lambda: min(map(len, writes.acknowledged.values())) > 1)
                 for _ in range(worker_kills):
                     pid = wait_for(lambda server=server: server.plugin("demo")["pid"])
                     time.sleep(chance.uniform(0, 0.1))
@@ -112,7 +113,6 @@ def test_every_acknowledged_write_survives_kills_of_the_worker_and_the_host(tmp_
             wait_for(lambda pid=pid: not is_alive(pid))
     counts = {kind: len(numbers) for kind, numbers in writes.acknowledged.items()}
     print(f"{hosts * (worker_kills + 1)} kills; acknowledged writes, all kept: {counts}")
-    assert min(counts.values()) > 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It limits the size of another process's files")

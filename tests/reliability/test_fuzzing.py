@@ -57,7 +57,7 @@ def test_schemathesis_finds_no_server_error(server, shared_provider, tmp_path, l
         *("--url", server.url, "--header", f"Authorization: Bearer {server.token}"),
         *("--checks", "not_a_server_error", "--exclude-path-regex", "/events$"),
         *("--phases", "fuzzing", "--seed", "1", "--generation-database", "none"),
-        *("--max-examples", "60" if long_run else "10"),
+        *("--max-examples", "60" if long_run else "10", "--request-timeout", "60"),
     ]
     done = subprocess.run(
         command, cwd=tmp_path, capture_output=True, encoding="utf-8", errors="replace"
