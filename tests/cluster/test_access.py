@@ -25,6 +25,7 @@ async def refusal(url, tmp_path):
 
 def certificate(folder):
     """Made as docs/cluster.md says."""
+    program("nats-server")  # With no server to give it to, skip before openssl is needed.
     command = (
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 3650 "
         "-keyout key.pem -out cert.pem -subj /CN=nats -addext subjectAltName=IP:127.0.0.1"
