@@ -22,6 +22,7 @@ from bench.processes import (
     served,
     tree,
 )
+from nekohost import Host
 
 IDLE_SECONDS = 10
 
@@ -44,6 +45,11 @@ async def rows() -> AsyncIterator[Row]:
             at_most=4.5,
             unit="MB",
         )
+
+        seconds, memory = zip(await _spawned(ten), await _ten_mcp_servers(), strict=True)
+        work, peer = "10 plugins spawned, as on Windows", "10 mcp servers"
+        yield Row(f"{work}: ready", seconds[0], peer, seconds[1], faster_by=2)
+        yield Row(f"{work}: memory", memory[0], peer, memory[1], at_most=0.5, unit="MB")
 
         async with served(ten) as server:
             (reload,) = await side_by_side(
@@ -89,6 +95,36 @@ async def _cold_start(plugins: Path) -> float:
         return time.perf_counter() - began
 
 
+async def _spawned(plugins: Path) -> tuple[float, float]:
+    """The seconds until they are ready, and the megabytes of their processes."""
+    with scratch() as data:
+        began = time.perf_counter()
+        async with Host(plugins, data=data, spawn=True) as host:
+            assert all(plugin.is_up for plugin in host.plugins)
+            return time.perf_counter() - began, _megabytes_of_children()
+
+
+async def _ten_mcp_servers() -> tuple[float, float]:
+    connected, weighed = asyncio.Barrier(11), asyncio.Event()
+
+    async def connect() -> None:
+        async with peers.mcp_stdio():
+            await connected.wait()
+            await weighed.wait()
+
+    began = time.perf_counter()
+    async with asyncio.TaskGroup() as tasks:
+        for _ in range(10):
+            tasks.create_task(connect())
+        await connected.wait()
+        weighed.set()
+        return time.perf_counter() - began, _megabytes_of_children()
+
+
+def _megabytes_of_children() -> float:
+    return megabytes(tree(os.getpid())[1:])
+
+
 async def _mcp_start() -> float:
     began = time.perf_counter()
     async with peers.mcp_stdio():
@@ -96,10 +132,9 @@ async def _mcp_start() -> float:
 
 
 async def _mcp_memory() -> float:
-    before = set(tree(os.getpid()))
     async with peers.mcp_stdio() as call:
         await call()
-        return megabytes(list(set(tree(os.getpid())) - before))
+        return _megabytes_of_children()
 
 
 async def _idle_percent(pid: int) -> float:

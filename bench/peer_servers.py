@@ -1,4 +1,4 @@
-"""`peer_servers.py floor FD`, or `peer_servers.py mcp|fastmcp [PORT]`: an echo server of that kind."""
+"""`peer_servers.py floor FD`, `uvicorn PORT` or `mcp|fastmcp [PORT]`: an echo server of that kind."""
 
 import asyncio
 import socket
@@ -26,6 +26,22 @@ def serve_floor(descriptor: int) -> None:
     loop = uvloop.new_event_loop()
     loop.run_until_complete(loop.create_connection(Echo, sock=socket.socket(fileno=descriptor)))
     loop.run_forever()
+
+
+def serve_uvicorn(port: int) -> None:
+    """With the host's own settings, and no token, routes or plugin."""
+    import uvicorn
+
+    from nekohost.server.protocol import Protocol
+
+    async def app(scope, receive, send):
+        body = b'{"data":%b}' % (await receive())["body"]
+        headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
+
+    off = dict.fromkeys(("access_log", "proxy_headers", "server_header", "date_header"), False)
+    uvicorn.run(app, port=port, http=Protocol, lifespan="off", log_config=None, **off)
 
 
 async def echo(text: str) -> dict[str, str]:
@@ -65,5 +81,10 @@ def serve_fastmcp(port: int | None = None) -> None:
 
 
 if __name__ == "__main__":
-    servers = {"floor": serve_floor, "mcp": serve_mcp, "fastmcp": serve_fastmcp}
+    servers = {
+        "floor": serve_floor,
+        "uvicorn": serve_uvicorn,
+        "mcp": serve_mcp,
+        "fastmcp": serve_fastmcp,
+    }
     servers[sys.argv[1]](*map(int, sys.argv[2:]))

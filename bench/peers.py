@@ -7,13 +7,15 @@ import sys
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
+import aiohttp
 import msgspec
 from mcp import Client, StdioServerParameters
 
 from bench.measure import Operation
-from bench.processes import free_port, running, until_listening
+from bench.processes import fetch_json, free_port, running, until_listening
 
 SERVERS = str(Path(__file__).with_name("peer_servers.py"))
 ARGS = {"text": "hello"}
@@ -50,6 +52,16 @@ async def floor() -> AsyncIterator[Operation]:
 
         yield ping
         transport.close()
+
+
+@asynccontextmanager
+async def bare_uvicorn() -> AsyncIterator[Operation]:
+    """The floor of any call over HTTP."""
+    port = free_port()
+    with running(sys.executable, SERVERS, "uvicorn", port):
+        await until_listening(port)
+        async with aiohttp.ClientSession(f"http://127.0.0.1:{port}") as http:
+            yield partial(fetch_json, http, "POST", "/", ARGS)
 
 
 @asynccontextmanager

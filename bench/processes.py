@@ -68,6 +68,11 @@ def echo_plugins(parent: Path, count: int, entries: int = 1) -> Path:
     return parent
 
 
+async def fetch_json(http: aiohttp.ClientSession, method: str, path: str, body: object) -> Any:
+    async with http.request(method, path, json=body) as reply:
+        return json.loads(await reply.read())
+
+
 @dataclass(frozen=True)
 class Served:
     pid: int
@@ -76,8 +81,7 @@ class Served:
     http: aiohttp.ClientSession
 
     async def json(self, method: str, path: str, body: object = None) -> Any:
-        async with self.http.request(method, path, json=body) as reply:
-            return json.loads(await reply.read())
+        return await fetch_json(self.http, method, path, body)
 
 
 @asynccontextmanager

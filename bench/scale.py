@@ -1,6 +1,5 @@
 """Ten times the work should cost about ten times the time and memory, and no more."""
 
-import os
 import random
 import shutil
 import time
@@ -53,10 +52,6 @@ async def rows() -> AsyncIterator[Row]:
         large, small = await _install(folder, 50), await _install(folder, 5)
         yield tenfold("Installing a 50 MB package", large, "5 MB", small)
 
-        spawned, forked = [await _embed(fifty, spawn=spawn) for spawn in (True, False)]
-        yield Row("50 plugins spawned, as on Windows: ready", spawned[0], "forked", forked[0])
-        yield Row("50 plugins spawned: workers' memory", spawned[1], "forked", forked[1], unit="MB")
-
 
 async def _serve(plugins: Path) -> tuple[float, float, float]:
     began = time.perf_counter()
@@ -67,14 +62,6 @@ async def _serve(plugins: Path) -> tuple[float, float, float]:
             megabytes(tree(server.pid)),
             await latency(partial(server.json, "GET", "/plugins")),
         )
-
-
-async def _embed(plugins: Path, *, spawn: bool) -> tuple[float, float]:
-    with scratch() as data:
-        began = time.perf_counter()
-        async with Host(plugins, data=data, spawn=spawn) as host:
-            assert all(plugin.is_up for plugin in host.plugins)
-            return time.perf_counter() - began, megabytes(tree(os.getpid())[1:])
 
 
 async def _install(folder: Path, size_mb: int) -> float:

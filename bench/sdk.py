@@ -8,6 +8,7 @@ from bench import peers
 from bench.measure import BATCH, Row, latency, side_by_side, throughput
 from bench.processes import PLUGINS, scratch
 from nekohost import Host
+from nekohost.companion import Companion
 from nekohost.host.bus import MAX_RECORDS
 
 PUSHES = 10_000
@@ -20,15 +21,12 @@ async def rows() -> AsyncIterator[Row]:
             def inside(operation: str):
                 return partial(host.call, "probe", "time", {"operation": operation})
 
-            ours, floor = await side_by_side(partial(_push, host), partial(throughput, ping))
-            yield Row(
-                "`push_message`, all delivered",
-                ours,
-                "floor, 32 in flight",
-                floor,
-                at_most=3,
-                unit="/s",
+            ours, saved, floor = await side_by_side(
+                partial(_push, host), partial(_push_to_chat, host), partial(throughput, ping)
             )
+            row = partial(Row, peer_name="floor, 32 in flight", peer=floor, unit="/s")
+            yield row("`push_message`, all delivered", ours, at_most=3)
+            yield row("`push_message`, also saved in the chat", saved)
 
             for verb, limit in (("set", 3), ("get", 6)):
                 ours, bare = await side_by_side(inside(f"store_{verb}"), inside(f"bare_{verb}"))
@@ -50,3 +48,10 @@ async def _push(host: Host) -> float:
         seconds = time.perf_counter() - began
     assert len(delivered) == PUSHES
     return seconds / PUSHES
+
+
+async def _push_to_chat(host: Host) -> float:
+    async with Companion(host).running() as companion:
+        seconds = await _push(host)
+        assert companion.feed.page(1)[0].kind == "push"
+    return seconds

@@ -11,8 +11,9 @@ from nekohost.coercion import from_text
 from nekohost.host.bus import Store
 from nekohost.log_files import LogLine, format_line, read_tail
 from nekohost.wire.errors import EntryError, HostError
-from nekohost.wire.framing import FrameReader, pack
+from nekohost.wire.framing import FrameReader, frame
 from nekohost.wire.records import LifecycleRecord, Query, decode_record
+from nekohost.wire.values import from_msgpack
 from nekohost.worker.binding import Binding
 
 frames = st.tuples(st.integers(0, 4), st.integers(0, 2**64 - 1), st.binary(max_size=40))
@@ -20,10 +21,10 @@ frames = st.tuples(st.integers(0, 4), st.integers(0, 2**64 - 1), st.binary(max_s
 
 @given(st.lists(frames), st.lists(st.integers(0, 400)))
 def test_frames_survive_being_cut_anywhere(sent, cuts):
-    stream, reader = b"".join(pack(*frame) for frame in sent), FrameReader()
+    stream, reader = b"".join(frame(*each) for each in sent), FrameReader()
     edges = sorted({0, len(stream), *cuts})
     received = [f for a, b in pairwise(edges) for f in reader.feed(stream[a:b])]
-    assert [(kind, id, bytes(body)) for kind, id, body in received] == sent
+    assert [(kind, id, from_msgpack(body)) for kind, id, body in received] == sent
 
 
 def test_an_oversized_frame_is_refused_from_its_header_alone():

@@ -18,10 +18,10 @@ from nats.aio.msg import Msg
 from nekohost.cluster.broker import FAILURES, Broker
 from nekohost.cluster.messages import decode_message
 from nekohost.host.errors import HostError
-from nekohost.wire.framing import FAILURE, NOTICE, REQUEST, FrameReader
+from nekohost.wire.framing import FAILURE, NOTICE, REQUEST, FrameReader, frame
 from nekohost.wire.limits import MIB
 from nekohost.wire.messages import Logged, Notice
-from nekohost.wire.peer import Failure, Peer, frame
+from nekohost.wire.peer import Failure, Peer
 
 BEAT_SECONDS = 0.5
 SILENT_BEATS = 6

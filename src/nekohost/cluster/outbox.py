@@ -7,10 +7,9 @@ from collections.abc import Callable
 
 from nekohost.cluster.channel import Channel
 from nekohost.cluster.messages import Confirm
-from nekohost.wire.framing import NOTICE
+from nekohost.wire.framing import NOTICE, frame
 from nekohost.wire.limits import MIB
 from nekohost.wire.messages import Logged, Pushed
-from nekohost.wire.peer import frame
 
 MAX_HELD_BYTES = 64 * MIB
 _PACING_BYTES = 4 * MIB

@@ -86,8 +86,8 @@ class Calls:
         plugin = self._catalog[run.plugin_id]
         if not plugin.is_up and not self._is_awaited_by(plugin, run):
             await self._wait_for_start(plugin, run)
-        if "conversations" in plugin.preference.denied_stores:
-            context.pop("latest_user_request", None)
+        if "latest_user_request" in context and "conversations" in plugin.preference.denied_stores:
+            del context["latest_user_request"]
         if run.cancel_requested_at is not None:
             raise HostError("CANCELED", "Execution cancelled")
 

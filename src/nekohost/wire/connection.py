@@ -4,7 +4,6 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any, cast
 
 from nekohost.wire.errors import HostError
@@ -27,12 +26,8 @@ class Connection(asyncio.Protocol):
         on_notice: Callable[[Any], object],
         on_lost: Callable[[HostError | None], object],
     ) -> None:
-        self.peer = Peer(
-            self._send,
-            partial(self._at_its_pace, on_request),
-            on_notice,
-            max_serving=MAX_OPEN_REQUESTS,
-        )
+        self.peer = Peer(self._send, self._serve, on_notice, max_serving=MAX_OPEN_REQUESTS)
+        self._on_request = on_request
         self._on_lost = on_lost
         self._frames = FrameReader()
         self._backlog: deque[Frame] = deque()
@@ -41,11 +36,12 @@ class Connection(asyncio.Protocol):
         self._behind = False
         self._transport: asyncio.Transport | None = None
         self._violation: HostError | None = None
-        self._writable = asyncio.Event()
-        self._writable.set()
+        self._drained: asyncio.Event | None = None
+        """Exists only while the other end is not reading."""
 
     def request(self, request: Request[R]) -> Awaitable[R]:
-        return self._at_its_pace(self.peer.request, request)
+        ask = self.peer.request
+        return self._later(ask, request) if self._drained else ask(request)
 
     def set_reading(self, reading: bool) -> None:
         """While False, the other end's messages wait in the socket, which slows it down."""
@@ -75,17 +71,19 @@ class Connection(asyncio.Protocol):
             self._reject(error)
 
     def pause_writing(self) -> None:
-        self._writable.clear()
+        self._drained = asyncio.Event()
 
     def resume_writing(self) -> None:
-        self._writable.set()
+        if drained := self._drained:
+            self._drained = None
+            drained.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         transport, self._transport = self._transport, None
         if exc and transport:
             self._salvage(transport)
         self._receive(len(self._backlog))
-        self._writable.set()
+        self.resume_writing()
         self._on_lost(self._violation)
 
     def _salvage(self, transport: asyncio.Transport) -> None:
@@ -124,31 +122,27 @@ class Connection(asyncio.Protocol):
         self._backlog.clear()
         self.abort()
 
-    def _at_its_pace(self, action: Callable[[Any], Awaitable[R]], request: object) -> Awaitable[R]:
-        """Neither ask nor answer while the other end is not reading, so that callers slow down."""
-        return action(request) if self._writable.is_set() else self._later(action, request)
+    def _serve(self, request: Request[Any]) -> Awaitable[object]:
+        serve = self._on_request
+        return self._later(serve, request) if self._drained else serve(request)
 
     async def _later(self, action: Callable[[Any], Awaitable[R]], request: object) -> R:
-        while not self._writable.is_set():
-            await self._writable.wait()
+        """Neither ask nor answer while the other end is not reading, so that callers slow down."""
+        while self._drained:
+            await self._drained.wait()
         return await action(request)
 
     def _send(self, data: bytes) -> None:
         """A lone frame leaves at once. Among many calls, a turn's frames share one write."""
-        if self._outbox:
-            self._outbox.append(data)
-        elif self.peer.open_requests > 2 and len(data) < _SMALL_FRAME_BYTES:
-            self._outbox.append(data)
+        is_first = not self._outbox
+        self._outbox.append(data)
+        # A large one does not wait, so that the transport's backpressure sees it.
+        if len(data) >= _SMALL_FRAME_BYTES or (is_first and self.peer.open_requests <= 2):
+            self._flush()
+        elif is_first:
             asyncio.get_running_loop().call_soon(self._flush)
-        else:
-            self._write(data)
-        if len(data) >= _SMALL_FRAME_BYTES:
-            self._flush()  # So that the transport's backpressure sees it.
 
     def _flush(self) -> None:
         frames, self._outbox = self._outbox, []
-        self._write(b"".join(frames))
-
-    def _write(self, data: bytes) -> None:
-        if data and self._transport and not self._transport.is_closing():
-            self._transport.write(data)
+        if self._transport and not self._transport.is_closing():
+            self._transport.write(b"".join(frames))

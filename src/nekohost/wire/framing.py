@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from nekohost.wire.errors import HostError
 from nekohost.wire.limits import MAX_FRAME_BYTES
+from nekohost.wire.values import UNENCODABLE, to_msgpack
 
 REQUEST, REPLY, FAILURE, CANCEL, NOTICE = range(5)
 
@@ -17,7 +18,11 @@ Frame: TypeAlias = tuple[int, int, memoryview]
 _HEADER = struct.Struct(">IBQ")
 
 
-def pack(kind: int, request_id: int, body: bytes) -> bytes:
+def frame(kind: int, request_id: int, value: object) -> bytes:
+    try:
+        body = to_msgpack(value)
+    except UNENCODABLE as error:
+        raise HostError("VALIDATION_ERROR", f"The value cannot be sent: {error}.") from error
     if len(body) > MAX_FRAME_BYTES:
         raise _too_large(len(body))
     return _HEADER.pack(len(body), kind, request_id) + body

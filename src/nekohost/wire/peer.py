@@ -13,9 +13,9 @@ from typing import Any, TypeAlias, TypeVar
 import msgspec
 
 from nekohost.wire.errors import EntryError, HostError
-from nekohost.wire.framing import CANCEL, FAILURE, NOTICE, REPLY, REQUEST, Frame, pack
+from nekohost.wire.framing import CANCEL, FAILURE, NOTICE, REPLY, REQUEST, Frame, frame
 from nekohost.wire.messages import Message, Notice, Request, decode_message, reply_decoder
-from nekohost.wire.values import UNENCODABLE, to_msgpack
+from nekohost.wire.values import UNENCODABLE
 
 logger = logging.getLogger(__name__)
 
@@ -41,13 +41,6 @@ class Failure(msgspec.Struct, array_like=True):
         if self.cause is None:
             return HostError(self.code, self.message, self.details, self.traceback)
         return EntryError(self.code, self.message, self.details, self.traceback, self.cause)
-
-
-def frame(kind: int, request_id: int, value: object) -> bytes:
-    try:
-        return pack(kind, request_id, to_msgpack(value))
-    except UNENCODABLE as error:
-        raise HostError("VALIDATION_ERROR", f"The value cannot be sent: {error}.") from error
 
 
 def _read(decode: Callable[[memoryview], R], body: memoryview) -> R:
@@ -148,7 +141,7 @@ class Peer:
 
     def _abandon(self, request_id: int) -> None:
         if self._waiting.pop(request_id, None) is not None:
-            self._send(pack(CANCEL, request_id, b""))
+            self._send(frame(CANCEL, request_id, None))
 
     def _settle(self, request_id: int, outcome: memoryview | HostError) -> None:
         future = self._waiting.pop(request_id, None)

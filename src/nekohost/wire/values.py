@@ -85,4 +85,4 @@ def to_builtins(value: Any) -> Any:
 
 
 def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
+    return str(msgspec.to_builtins(datetime.fromtimestamp(seconds, UTC)))

@@ -105,6 +105,7 @@ def _preload() -> None:
     # So does each of these, which would otherwise happen, and take memory, in every worker.
     reply_decoder(Hello)
     with closing(new_event_loop()) as loop:
+        asyncio.set_event_loop(loop)
         loop.run_until_complete(asyncio.sleep(0))
     # Keep the collector from writing to these objects, and so from copying their pages.
     gc.freeze()

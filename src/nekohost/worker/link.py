@@ -17,10 +17,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from nekohost.wire.errors import HostError
-from nekohost.wire.framing import FAILURE, NOTICE, REPLY, Frame, FrameReader
+from nekohost.wire.framing import FAILURE, NOTICE, REPLY, Frame, FrameReader, frame
 from nekohost.wire.limits import KIB, MAX_OPEN_REQUESTS
 from nekohost.wire.messages import CallPlugin, FollowBus, Notice, R, Request
-from nekohost.wire.peer import Peer, frame
+from nekohost.wire.peer import Peer
 from nekohost.worker.logs import flush_output
 from plugin.sdk.plugin.link import Refusal
 
