@@ -6,6 +6,7 @@ from typing import TypeAlias, Union
 from msgspec import Struct, msgpack
 
 from nekohost.host.plugin import Status
+from nekohost.wire.framing import Body
 from nekohost.wire.messages import (
     MESSAGE_TYPES,
     ConfigSnapshot,
@@ -121,6 +122,6 @@ class ReadStatic(Request[StaticFile | None]):
 
 _FROM_NODE = (Claim, StateChanged, Prepare, Confirm)
 _FROM_HOST = (Begin, End, CheckResponsive, ConfigSaved, Confirmed, JoinQueue, ReadStatic)
-decode_message: Callable[[memoryview], Message] = msgpack.Decoder(
+decode_message: Callable[[Body], Message] = msgpack.Decoder(
     Union[(*MESSAGE_TYPES, *_FROM_NODE, *_FROM_HOST)]
 ).decode

@@ -12,7 +12,7 @@ _last_time = 0.0
 
 def new_id() -> str:
     """Unique across restarts, ordered within one, and far cheaper than a UUID."""
-    return f"{_PREFIX}{next(_counter):012x}"
+    return _PREFIX + next(_counter).to_bytes(6).hex()
 
 
 def new_time() -> float:

@@ -12,7 +12,8 @@ from nekohost.wire.values import UNENCODABLE, to_msgpack
 
 REQUEST, REPLY, FAILURE, CANCEL, NOTICE = range(5)
 
-Frame: TypeAlias = tuple[int, int, memoryview]
+Body: TypeAlias = bytes | memoryview
+Frame: TypeAlias = tuple[int, int, Body]
 """Kind, request id, body."""
 
 _HEADER = struct.Struct(">IBQ")
@@ -42,27 +43,27 @@ class FrameReader:
 
     def feed(self, chunk: bytes) -> list[Frame]:
         """The frames that `chunk` completes. Raises `HostError` if one is too large."""
-        data: bytes | bytearray = chunk
+        data: Body = chunk  # Copying a small body out of it is quicker than making a view.
         if self._partial:
             self._partial += chunk
             if len(self._partial) < self._needed:
                 return []
             # Bodies are views of this buffer, so it is handed over and never resized again.
-            data, self._partial = self._partial, bytearray()
+            data, self._partial = memoryview(self._partial), bytearray()
 
-        frames, view = [], memoryview(data)
+        frames: list[Frame] = []
         start, available = 0, len(data)
         while start < available:
             end = body_start = start + _HEADER.size
             if body_start <= available:
-                size, kind, request_id = _HEADER.unpack_from(view, start)
+                size, kind, request_id = _HEADER.unpack_from(data, start)
                 if size > MAX_FRAME_BYTES:
                     raise _too_large(size)
                 end += size
             if end > available:
-                self._partial += view[start:]
+                self._partial += data[start:]
                 self._needed = end - start
                 break
-            frames.append((kind, request_id, view[body_start:end]))
+            frames.append((kind, request_id, data[body_start:end]))
             start = end
         return frames

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar, Union, 
 
 from msgspec import Meta, Raw, Struct, msgpack
 
+from nekohost.wire.framing import Body
 from nekohost.wire.records import Query
 
 R = TypeVar("R")
@@ -309,12 +310,12 @@ class FollowBus(Request[Page]):
 
 
 MESSAGE_TYPES = (*Notice.__subclasses__(), *Request.__subclasses__())
-decode_message: Callable[[memoryview], Message] = msgpack.Decoder(
+decode_message: Callable[[Body], Message] = msgpack.Decoder(
     Union[MESSAGE_TYPES]  # noqa: UP007
 ).decode
 
 
 @cache
-def reply_decoder(request_type: Any) -> Callable[[memoryview], Any]:
+def reply_decoder(request_type: Any) -> Callable[[Body], Any]:
     (reply_type,) = get_args(request_type.__orig_bases__[0])
     return msgpack.Decoder(reply_type).decode

@@ -13,14 +13,14 @@ from typing import Any, TypeAlias, TypeVar
 import msgspec
 
 from nekohost.wire.errors import EntryError, HostError
-from nekohost.wire.framing import CANCEL, FAILURE, NOTICE, REPLY, REQUEST, Frame, frame
+from nekohost.wire.framing import CANCEL, FAILURE, NOTICE, REPLY, REQUEST, Body, Frame, frame
 from nekohost.wire.messages import Message, Notice, Request, decode_message, reply_decoder
 from nekohost.wire.values import UNENCODABLE
 
 logger = logging.getLogger(__name__)
 
 R = TypeVar("R")
-_Future: TypeAlias = "asyncio.Future[memoryview] | concurrent.futures.Future[memoryview]"
+_Future: TypeAlias = "asyncio.Future[Body] | concurrent.futures.Future[Body]"
 
 
 class Failure(msgspec.Struct, array_like=True):
@@ -43,7 +43,7 @@ class Failure(msgspec.Struct, array_like=True):
         return EntryError(self.code, self.message, self.details, self.traceback, self.cause)
 
 
-def _read(decode: Callable[[memoryview], R], body: memoryview) -> R:
+def _read(decode: Callable[[Body], R], body: Body) -> R:
     try:
         return decode(body)
     except UNENCODABLE as error:
@@ -54,7 +54,7 @@ class Peer:
     """Speaks the protocol over any transport: it is given `send`, and fed through `receive`.
 
     Requests and notices may be made from any thread or loop that `send` allows. Replies may be
-    received on any thread; other frames belong on the loop that runs the handlers.
+    received on any thread; other frames belong on the loop that it was made for.
     """
 
     def __init__(
@@ -62,11 +62,12 @@ class Peer:
         send: Callable[[bytes], object],
         on_request: Callable[[Any], Awaitable[object]],
         on_notice: Callable[[Any], object],
-        decode: Callable[[memoryview], Message] = decode_message,
+        decode: Callable[[Body], Message] = decode_message,
         *,
         max_serving: float = math.inf,
     ) -> None:
         self._send = send
+        self._loop = asyncio.get_event_loop()
         self._on_request = on_request
         self._on_notice = on_notice
         self._decode = decode
@@ -85,11 +86,11 @@ class Peer:
 
     def request(self, request: Request[R]) -> Awaitable[R]:
         """Send it now. Await the reply, or its `HostError`; cancelling that cancels there too."""
-        future: asyncio.Future[memoryview] = asyncio.Future()
+        future: asyncio.Future[Body] = asyncio.Future()
         return self._reply_to(request, self._ask(request, future), future)
 
     def request_blocking(self, request: Request[R], timeout: float | None) -> R:
-        future: concurrent.futures.Future[memoryview] = concurrent.futures.Future()
+        future: concurrent.futures.Future[Body] = concurrent.futures.Future()
         request_id = self._ask(request, future)
         try:
             reply: R = _read(reply_decoder(type(request)), future.result(timeout))
@@ -105,7 +106,7 @@ class Peer:
             refusal = f"More than {self._max_serving:,} requests are open. Wait for some to end."
             self._send(frame(FAILURE, request_id, Failure("BUSY", refusal)))
         elif kind == REQUEST:
-            self._serving[request_id] = asyncio.Task(self._serve(request_id, body))
+            self._serving[request_id] = asyncio.Task(self._serve(request_id, body), loop=self._loop)
         elif kind == NOTICE:
             self._on_notice(_read(self._decode, body))
         elif kind == FAILURE:
@@ -131,7 +132,7 @@ class Peer:
         self._send(data)
         return request_id
 
-    async def _reply_to(self, request: Request[R], id: int, future: Awaitable[memoryview]) -> R:
+    async def _reply_to(self, request: Request[R], id: int, future: Awaitable[Body]) -> R:
         try:
             reply: R = _read(reply_decoder(type(request)), await future)
         except BaseException:
@@ -143,7 +144,7 @@ class Peer:
         if self._waiting.pop(request_id, None) is not None:
             self._send(frame(CANCEL, request_id, None))
 
-    def _settle(self, request_id: int, outcome: memoryview | HostError) -> None:
+    def _settle(self, request_id: int, outcome: Body | HostError) -> None:
         future = self._waiting.pop(request_id, None)
         if future is None:
             return  # A late reply to a request that was abandoned.
@@ -153,7 +154,7 @@ class Peer:
         else:
             _resolve(future, outcome)
 
-    async def _serve(self, request_id: int, body: memoryview) -> None:
+    async def _serve(self, request_id: int, body: Body) -> None:
         try:
             request: Message = _read(self._decode, body)
             reply = frame(REPLY, request_id, await self._on_request(request))
@@ -168,7 +169,7 @@ class Peer:
             self._send(reply)
 
 
-def _resolve(future: _Future, outcome: memoryview | HostError) -> None:
+def _resolve(future: _Future, outcome: Body | HostError) -> None:
     if future.done():
         return
     if isinstance(outcome, HostError):

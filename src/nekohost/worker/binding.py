@@ -9,10 +9,12 @@ from typing import Any
 
 from nekohost.wire.errors import EntryError
 from nekohost.wire.messages import Table
+from plugin.sdk.plugin.results import Ok
 from plugin.sdk.plugin.signature import argument_hints, is_field, keyword_parameters, model_in
 
 # Generous, because a handler that timed out keeps its thread for as long as it runs.
 _THREADS = ThreadPoolExecutor(max_workers=512, thread_name_prefix="handler")
+_USUAL_RESULTS = (Ok, dict)  # Quicker to rule out than to ask about.
 _on_threads: set[Future[Any]] = set()
 
 
@@ -41,13 +43,12 @@ class Binding:
     async def call(self, args: Table, context: Table | None = None) -> Any:
         """Raises `EntryError` if `args` do not fit. A plain function runs on a thread."""
         keywords = self._validated(args) if self._model else args
-        if not (self._takes_any or keywords.keys() <= self._names):
+        if not (self._takes_any or self._names.issuperset(keywords)):
             keywords = {name: keywords[name] for name in self._names & keywords.keys()}
         if context is not None and (self._takes_any or "_ctx" in self._names):
             keywords = {**keywords, "_ctx": context}
-        if not self._required <= keywords.keys():
-            missing = sorted(self._required - keywords.keys())
-            raise _refusal("missing required argument", dict.fromkeys(missing, ""))
+        if missing := self._required.difference(keywords):
+            raise _refusal("missing required argument", dict.fromkeys(sorted(missing), ""))
 
         for name, field in self._fields.items():
             if name not in keywords:
@@ -60,7 +61,7 @@ class Binding:
             _on_threads.add(work)
             work.add_done_callback(_on_threads.discard)
             result = await asyncio.wrap_future(work)
-        while hasattr(type(result), "__await__"):
+        while type(result) not in _USUAL_RESULTS and inspect.isawaitable(result):
             result = await result
         return result
 

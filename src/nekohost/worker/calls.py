@@ -31,7 +31,7 @@ class Calls:
         handler = self._ctx.registry.active.get((call.event_type, call.id))
         if handler is None:
             raise self._unknown(call)
-        task = asyncio.current_task()
+        task = asyncio.current_task(self._ctx.link.loop)
         assert task is not None
         self.in_flight.add(task)
         current_call.set(current := CurrentCall(handler.meta, call.context, call.depth))
