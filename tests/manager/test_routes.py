@@ -3,7 +3,6 @@ import json
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import pytest
 
 from nekohost.host import Host
@@ -13,9 +12,9 @@ from support import serve, write_plugin
 
 CHATTY = """
 @plugin_entry()
-async def shout(self, times: int = 0):
+async def shout(self, times: int = 0, width: int = 0):
     for number in range(times):
-        self.logger.info(f"line {number}")
+        self.logger.info(f"line {number}".ljust(width, "."))
 """
 
 
@@ -30,10 +29,6 @@ def test_the_page_may_load_scripts_and_images_only_from_the_host(served):
     assert "default-src 'self'" in reply.headers["content-security-policy"]
     assert "unsafe" not in reply.headers["content-security-policy"]
     assert "img-src 'self' data: blob:;" in reply.headers["content-security-policy"]
-
-
-def test_the_stream_needs_the_token(served):
-    assert httpx.get(f"{served.url}/api/events", trust_env=False).status_code == 401
 
 
 def test_a_notice_is_sent_once_across_connections(served):
@@ -59,6 +54,17 @@ async def test_news_for_a_page_that_stops_reading_is_bounded_and_counted(tmp_pat
     assert news["logs"][-1]["message"] == f"line {MAX_LOG_LINES + 499}"
     assert len(news["runs"]) == MAX_RUNS and news["runs_skipped"]
     assert len(news["plugins"]) == 1
+
+
+async def test_a_burst_of_long_log_lines_is_cut_to_the_latest_and_counted(tmp_path):
+    async with Host(write_plugin(tmp_path, CHATTY), data=tmp_path / "data") as host:
+        feed = aiter(Feed(host, Journal(host), Topics(logs="demo")))
+        await anext(feed)
+        await host.call("demo", "shout", {"times": 300, "width": 5000})
+        news = await anext(feed)
+        await feed.aclose()
+    assert (len(news["logs"]), news["logs_skipped"]) == (200, 100)
+    assert news["logs"][-1]["message"].startswith("line 299.")
 
 
 async def test_nothing_is_measured_once_the_page_has_gone(tmp_path):

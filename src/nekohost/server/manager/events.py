@@ -30,6 +30,8 @@ BUS_PAUSE_SECONDS = 0.5
 MAX_RUNS = 200
 MAX_LOG_LINES = 1000
 MAX_LINE_CHARACTERS = 8000
+MAX_LOG_CHARACTERS = 1_000_000
+"""In one event. A page paints nothing while it reads one."""
 EVERY_PLUGIN = "*"
 
 
@@ -101,6 +103,7 @@ class Feed:
 
     def _take(self) -> Table:
         host, journal = self._host, self._journal
+        self._skip_excess_lines()
         changed = {id: host.plugins.get(id) for id in self._plugin_ids}
         lists = {
             "plugins": [
@@ -152,6 +155,13 @@ class Feed:
                 self._count("logs_skipped")
             self._lines.append((plugin_id, _brief(line)))
             self._stirred.set()
+
+    def _skip_excess_lines(self) -> None:
+        characters = sum(len(line.message) for _, line in self._lines)
+        while characters > MAX_LOG_CHARACTERS:
+            _, oldest = self._lines.popleft()
+            characters -= len(oldest.message)
+            self._count("logs_skipped")
 
     def _earlier_lines(self) -> list[tuple[str, LogLine]]:
         plugins = [p for p in self._host.plugins if self._topics.logs in (EVERY_PLUGIN, p.id)]
