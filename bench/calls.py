@@ -52,7 +52,7 @@ async def _over_http() -> AsyncIterator[Row]:
         served(PLUGINS / "echo") as server,
         peers.mcp_http() as mcp_call,
         peers.mcp_http("fastmcp") as fastmcp_call,
-        peers.bare_uvicorn() as bare_call,
+        peers.bare_relay() as bare_call,
     ):
         calls = partial(_call, server), mcp_call, fastmcp_call
         polling = partial(run_and_export, server, "echo", "echo", ARGS)
@@ -62,7 +62,7 @@ async def _over_http() -> AsyncIterator[Row]:
         row = partial(Row, "Call over HTTP, p50", ours)
         yield row("mcp HTTP", mcp, faster_by=5)
         yield row("FastMCP HTTP", fastmcp, faster_by=5)
-        yield row("bare uvicorn", bare)
+        yield row("a bare relay", bare)
         yield Row("The three `/runs` requests, p50", polled, "mcp HTTP", mcp, faster_by=1.5)
 
         ours, mcp, fastmcp = await side_by_side(*(partial(throughput, each) for each in calls))

@@ -21,7 +21,8 @@ from bench.processes import (
     until_listening,
     write_plugin,
 )
-from bench.sizes import by_size
+from bench.scale import tenfold
+from bench.sizes import MB, by_size
 from nekohost import Host
 from nekohost.cluster import join
 from nekohost.event_loop import new_event_loop
@@ -85,10 +86,17 @@ async def rows() -> AsyncIterator[Row]:
         )
         yield Row("A 10 ms entry on two replicas", two, "one", one, faster_by=1.8, unit="/s")
 
+        async def fetch(size: int) -> object:
+            return await host.call("probe", "rows", {"size": size})
+
         async with mcp_stdio() as mcp:
-            fetch = partial(host.call, "probe", "rows")
-            async for row in by_size("a node", lambda size: fetch({"size": size}), mcp):
+            async for row in by_size("a node", fetch, mcp):
                 yield row
+        # Unlike 1 MB, both of these go through the object store.
+        large, small = await side_by_side(
+            *(partial(latency, partial(fetch, size)) for size in (20 * MB, 2 * MB))
+        )
+        yield tenfold("20 MB through a node", large, "2 MB", small)
 
 
 async def _rate(operation: Operation) -> float:

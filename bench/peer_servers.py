@@ -1,9 +1,9 @@
-"""`peer_servers.py floor FD`, `uvicorn PORT` or `mcp|fastmcp [PORT]`: an echo server of that kind."""
+"""`peer_servers.py floor FD`, `relay PORT` or `mcp|fastmcp [PORT]`: an echo server of that kind."""
 
 import asyncio
 import socket
 import sys
-from functools import cache
+from functools import cache, partial
 
 
 def serve_floor(descriptor: int) -> None:
@@ -15,6 +15,9 @@ def serve_floor(descriptor: int) -> None:
 
         def connection_made(self, transport):
             self.transport = transport
+
+        def connection_lost(self, error):
+            loop.stop()
 
         def data_received(self, data):
             self.buffer += data
@@ -28,20 +31,29 @@ def serve_floor(descriptor: int) -> None:
     loop.run_forever()
 
 
-def serve_uvicorn(port: int) -> None:
-    """With the host's own settings, and no token, routes or plugin."""
+def serve_relay(port: int) -> None:
+    """Uvicorn with the host's own settings, which passes each request on to the floor."""
     import uvicorn
+    import uvloop
 
+    from bench.peers import floor
     from nekohost.server.protocol import Protocol
 
-    async def app(scope, receive, send):
+    async def app(ping, scope, receive, send):
         body = b'{"data":%b}' % (await receive())["body"]
+        await ping()
         headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": body})
 
-    off = dict.fromkeys(("access_log", "proxy_headers", "server_header", "date_header"), False)
-    uvicorn.run(app, port=port, http=Protocol, lifespan="off", log_config=None, **off)
+    async def serve():
+        off = dict.fromkeys(("access_log", "proxy_headers", "server_header", "date_header"), False)
+        options = {"http": Protocol, "interface": "asgi3", "lifespan": "off", "log_config": None}
+        async with floor() as ping:
+            config = uvicorn.Config(partial(app, ping), port=port, **options, **off)
+            await uvicorn.Server(config).serve()
+
+    uvloop.run(serve())
 
 
 async def echo(text: str) -> dict[str, str]:
@@ -83,7 +95,7 @@ def serve_fastmcp(port: int | None = None) -> None:
 if __name__ == "__main__":
     servers = {
         "floor": serve_floor,
-        "uvicorn": serve_uvicorn,
+        "relay": serve_relay,
         "mcp": serve_mcp,
         "fastmcp": serve_fastmcp,
     }

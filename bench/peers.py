@@ -55,10 +55,10 @@ async def floor() -> AsyncIterator[Operation]:
 
 
 @asynccontextmanager
-async def bare_uvicorn() -> AsyncIterator[Operation]:
-    """The floor of any call over HTTP."""
+async def bare_relay() -> AsyncIterator[Operation]:
+    """The floor of a call over HTTP that another process answers."""
     port = free_port()
-    with running(sys.executable, SERVERS, "uvicorn", port):
+    with running(sys.executable, "-m", "bench.peer_servers", "relay", port):
         await until_listening(port)
         async with aiohttp.ClientSession(f"http://127.0.0.1:{port}") as http:
             yield partial(fetch_json, http, "POST", "/", ARGS)
