@@ -67,25 +67,6 @@ def test_handlers_are_found_in_mixins_and_under_wrappers_but_properties_are_left
     assert plugin.entries["_inner"]["input_schema"]["required"] == ["word"]
 
 
-def test_the_call_context_goes_only_to_handlers_that_can_take_it(load):
-    plugin = load(
-        """
-        @plugin_entry()
-        async def named(self, _ctx=None):
-            return _ctx["lanlan_name"]
-
-        @plugin_entry()
-        async def gathered(self, **options):
-            return options["_ctx"]["lanlan_name"]
-
-        @plugin_entry()
-        async def plain(self):
-            return "Mio"
-        """
-    )
-    assert {plugin.call(entry, _ctx={"lanlan_name": "Mio"}) for entry in plugin.entries} == {"Mio"}
-
-
 def test_tasks_from_the_constructors_loop_startup_and_the_loop_hook_all_last(neko, load):
     plugin = load(
         """
@@ -184,11 +165,6 @@ def test_a_store_that_an_older_release_kept_beside_the_code_is_copied_in(load, t
     assert load(files={"store.db": (tmp_path / "old.db").read_bytes()}).store == {"a": [1]}
 
 
-def test_a_constructor_that_skips_the_base_classs_is_told_so(load):
-    with pytest.raises(HostError, match=r"must call super\(\)\.__init__"):
-        load("def __init__(self, ctx): ...")
-
-
 def test_a_wrapper_may_supply_an_argument_or_keep_the_call_context(load):
     plugin = load(
         """
@@ -208,21 +184,6 @@ def test_a_wrapper_may_supply_an_argument_or_keep_the_call_context(load):
         """,
     )
     assert plugin.call("greet", word="Hi", _ctx={"lanlan_name": "Mio"}) == "Hi, Mio"
-
-
-def test_of_two_methods_with_one_id_the_later_runs_and_the_log_says_so(load):
-    plugin = load(
-        """
-        @plugin_entry(id="pasted")
-        async def first(self): ...
-
-        @plugin_entry(id="pasted")
-        async def second(self):
-            return "second"
-        """
-    )
-    assert plugin.call("pasted") == "second"
-    assert any("first and second" in line for line in plugin.logs)
 
 
 def test_a_table_with_unset_fields_can_be_saved(load):

@@ -1,6 +1,7 @@
-def test_tasks_made_in_startup_last_and_shutdown_follows_the_cancelled_calls(load, neko):
-    from nekohost.host import Run
+from nekohost.host import Run
 
+
+def test_tasks_made_in_startup_last_and_shutdown_follows_the_cancelled_calls(load, neko):
     plugin = load("""
         @lifecycle(id="startup")
         async def startup(self):

@@ -1,6 +1,8 @@
 import sys
 from pathlib import Path
 
+from nekohost.host.plugin_views import describe
+
 
 def test_a_plugin_knows_its_id_folders_and_manifest_and_paths_create_nothing(scripted):
     sdk = scripted(manifest='name = "Demo"\ncustom = 1')
@@ -76,8 +78,6 @@ def test_report_status_reaches_the_host_and_never_raises(scripted):
 
 
 def test_text_is_translated_with_fallbacks_and_the_host_resolves_tr_per_viewer(scripted, neko):
-    from nekohost.host.plugin_views import describe
-
     sdk = scripted(
         """
         @plugin_entry(name=tr("entry", default="Fallback"), description=tr("greeting", name="Bo"))
