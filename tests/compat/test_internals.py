@@ -54,6 +54,19 @@ def test_a_plugin_that_guards_its_use_of_internals_runs_without_them(load):
     assert plugin.call("found") == [None, False, False]
 
 
+def test_the_log_names_once_an_internal_that_a_plugin_goes_without(load):
+    plugin = load("""
+        @plugin_entry()
+        def trends(self):
+            try:
+                from utils.web_scraper import fetch
+            except ImportError:
+                return []
+    """)
+    assert plugin.call("trends") == plugin.call("trends") == []
+    assert [line.split()[:3] for line in plugin.logs] == [["utils.web_scraper", "is", "internal"]]
+
+
 def test_internals_exist_only_inside_workers(tmp_path):
     probe = (
         "import importlib.util, nekohost.worker.loading;"
@@ -79,6 +92,7 @@ def test_the_offered_modules_tell_the_truth_about_this_host(neko, load):
                 "names": [user, character],
                 "read": await read_json_async(self.data_path("a", "b.json")),
                 "text": i18n.resolve(tr("hello")),
+                "hosted": os.environ["NEKO_PLUGIN_HOSTED_BY_AGENT"],
             }
 
         @plugin_entry()
@@ -102,6 +116,7 @@ def test_the_offered_modules_tell_the_truth_about_this_host(neko, load):
         "names": ["Ada", "Mio"],
         "read": {"名前": 1},
         "text": "こんにちは",
+        "hosted": "true",
     }
     assert "logged 1" in plugin.logs
     with pytest.raises(HostError, match="does not give plugins the model"):

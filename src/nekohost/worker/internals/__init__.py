@@ -4,9 +4,11 @@ They exist only inside workers. Importing any other part fails with a message th
 """
 
 import importlib.util
+import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -31,6 +33,8 @@ APPLICATION_PACKAGES = (
 
 
 def offer_internals(ctx: PluginContext) -> None:
+    # As in the desktop application. Without it, a plugin may open a browser as it starts.
+    os.environ.setdefault("NEKO_PLUGIN_HOSTED_BY_AGENT", "true")
     add_private_members()
     sys.meta_path.insert(0, _Offered(ctx))
     sys.meta_path.append(_Missing(ctx))
@@ -60,6 +64,7 @@ class _Missing(MetaPathFinder):
     def __init__(self, ctx: PluginContext) -> None:
         self._own_package = f"plugin.plugins.{ctx.plugin_id}."
         self._folder = Path(ctx.launch.folder)
+        self._warn_once = cache(ctx.logger.warning)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -77,6 +82,7 @@ class _Missing(MetaPathFinder):
             is_own = (self._folder / f"{top}.py").exists() or (self._folder / top).is_dir()
             advice = f". Import the plugin's own {top} as .{top}" if is_own else ""
             reason = _not_provided(name) + advice
+            self._warn_once(reason)  # A plugin that guards the import would hide why.
         else:
             return
         # `from a import b` also ends here. Python hides the reason if the error is named "a.b".
