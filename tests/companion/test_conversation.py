@@ -11,10 +11,11 @@ import pytest
 from PIL import Image
 
 from companion.provider import KEY, Provider, calls, image, images_in, refuses, says
+from nekohost.companion import Companion
 from nekohost.companion.messages import count_tokens
 from nekohost.companion.model import Model
 from nekohost.companion.settings import Settings, SettingsFile
-from nekohost.host import HostError
+from nekohost.host import Host, HostError
 from nekohost.server.routes.chat import _events as chat_events
 from support import wait_for
 
@@ -187,6 +188,16 @@ def test_a_viewer_that_falls_behind_starts_over_instead_of_piling_up(chat, neko)
 
     batch = neko.do(watch)
     assert (len(batch) < 1000, b'"history"' in batch) == (True, True)
+
+
+@pytest.mark.parametrize("turns", range(5))
+async def test_a_companion_that_has_only_just_begun_can_end(tmp_path, turns):
+    async with Host(data=tmp_path) as host:
+        before = asyncio.all_tasks()
+        async with asyncio.timeout(30), Companion(host).running():
+            for _ in range(turns):
+                await asyncio.sleep(0)
+        assert asyncio.all_tasks() <= before
 
 
 def test_an_endless_tool_loop_is_stopped(chat, provider):

@@ -171,7 +171,8 @@ class Companion:
         while True:
             delay = min(delay, self._inbox.seconds_until_expiry())
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), delay)
+                async with asyncio.timeout(delay):  # On 3.11, `wait_for` can swallow a cancel.
+                    await self._news.wait()
             await asyncio.sleep(GATHER_SECONDS)
             async with self._floor:
                 self._news.clear()

@@ -60,7 +60,8 @@ class PageEvents:
                     if not reader.frames:
                         reader.woken.clear()
                         with suppress(TimeoutError):
-                            await asyncio.wait_for(reader.woken.wait(), KEEPALIVE_SECONDS)
+                            async with asyncio.timeout(KEEPALIVE_SECONDS):
+                                await reader.woken.wait()
                     yield reader.frames.popleft() if reader.frames else b": keepalive\n\n"
         finally:
             self._readers.discard(reader)
