@@ -77,6 +77,25 @@ def test_the_second_of_two_panels_is_told_from_the_first(plugin):
 
 
 @pytest.mark.parametrize(
+    ("ui", "severity", "words"),
+    [
+        ('panel = [{title = "Lost"}]', "error", "needs an entry"),
+        ('panel = [{mode = "static"}]', "error", "needs an entry"),
+        ('enabled = false\npanel = [{entry = "README.md", mode = "vue"}]', "error", "hosted-tsx"),
+        ('guide = [{entry = "README.md"}, {entry = "README.md"}]', "warning", "repeats"),
+    ],
+)
+def test_a_mistake_in_a_surface_is_an_error_only_where_neko_refuses_it(plugin, ui, severity, words):
+    (finding,) = check_plugin(plugin(manifest=f"[plugin.ui]\n{ui}"))
+    assert (finding.severity, words in finding.message) == (severity, True)
+
+
+def test_a_star_import_and_a_positional_constructor_are_sound(plugin):
+    body = "def __init__(self, /, ctx): super().__init__(ctx)"
+    assert not list(check_plugin(plugin(top="from plugin.sdk.plugin import *", body=body)))
+
+
+@pytest.mark.parametrize(
     ("decorator", "words"),
     [
         ('@lifecycle(id="start")', "lifecycle id 'start'"),

@@ -14,14 +14,14 @@ from nekohost.host.surfaces.static import file_inside, has_index, static_site, s
 from nekohost.wire.messages import StaticUi, Table, Text
 
 KINDS = ("panel", "guide", "docs")
-_MODES = ("static", "hosted-tsx", "markdown", "auto")
+MODES = ("static", "hosted-tsx", "markdown", "auto")
 _MODE_BY_SUFFIX = {
     ".tsx": "hosted-tsx",
     ".jsx": "hosted-tsx",
     ".md": "markdown",
     ".mdx": "markdown",
 }
-_OPEN_IN = ("iframe", "new_tab", "same_tab")
+OPEN_IN = ("iframe", "new_tab", "same_tab")
 _PANEL_PERMISSIONS = ("state:read", "config:read", "action:call")
 _PERMISSIONS = (*_PANEL_PERMISSIONS, "config:write", "logs:read", "runs:read", "document:parse")
 
@@ -135,7 +135,7 @@ class _Declaration:
             title=title if isinstance(title, str | dict) else None,
             entry=str(file) if entry else None,
             url=self._url(file) if mode == "static" else None,
-            open_in=self._choice("open_in", _OPEN_IN, "invalid_open_in") or "iframe",
+            open_in=self._choice("open_in", OPEN_IN, "invalid_open_in") or "iframe",
             context=self._text("context", "invalid_id"),
             permissions=self._permissions(kind),
             available=available,
@@ -162,8 +162,8 @@ class _Declaration:
 
     def _mode(self, inferred: str) -> str:
         if not isinstance(self.table.get("mode"), str):
-            return self._choice("mode", _MODES, "invalid_mode") or inferred
-        return self._choice("mode", _MODES, "unsupported_mode") or "static"
+            return self._choice("mode", MODES, "invalid_mode") or inferred
+        return self._choice("mode", MODES, "unsupported_mode") or "static"
 
     def _url(self, file: PurePosixPath) -> str | None:
         if not file.is_relative_to("static"):

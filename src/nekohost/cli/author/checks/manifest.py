@@ -8,17 +8,19 @@ from nekohost.cli.author.checks.findings import Findings, line_of
 from nekohost.host.errors import HostError
 from nekohost.host.files import read_toml
 from nekohost.host.manifest import MANIFEST_NAME, PLUGIN_ID, Manifest, parse_manifest
-from nekohost.host.surfaces.declarations import KINDS, read_surfaces
+from nekohost.host.surfaces.declarations import KINDS, MODES, OPEN_IN, read_surfaces
 
 # A shape is a type or a union of types, a set of allowed strings, a dict for a table with those
 # keys, or a list holding the shape of each item. `object` is anything, or is left to the host.
 _TEXT: object = str | dict
 _RANGES = {"recommended": str, "supported": str, "untested": str}
 _SURFACE = {
-    **dict.fromkeys(("id", "entry", "context", "mode", "open_in", "permissions"), object),
+    **dict.fromkeys(("id", "entry", "context"), str),
     "title": _TEXT,
+    "mode": set(MODES),
+    "open_in": set(OPEN_IN),
+    "permissions": [str],
 }
-_HARMLESS_IN_A_SURFACE = ("entry_not_found", "unknown_permission")
 _SELECTORS = ("id", "providers", "entry", "custom_event")
 _SHAPES: dict[str, Any] = {
     "plugin": {
@@ -160,11 +162,14 @@ class _ManifestCheck:
         table = manifest.document["plugin"]
         if "i18n" in table and not manifest.locales_dir.is_dir():
             self._warn("plugin.i18n.locales_dir", "names a folder that does not exist")
+        for kind in KINDS:
+            for index, surface in enumerate(table.get("ui", {}).get(kind, [])):
+                if not surface.get("entry", "").strip() and surface.get("mode") != "auto":
+                    self._error(f"plugin.ui.{kind}.{index}", "needs an entry: the page's file")
         for fault in read_surfaces(manifest).warnings:
-            key = re.sub(r"\[(\d+)]", r".\1", fault["path"])
-            is_harmless = fault["code"] in _HARMLESS_IN_A_SURFACE
-            report = self._findings.warn if is_harmless else self._findings.error
-            report(self._file, line_of(self._file, key), fault["message"])
+            if fault["code"] != "missing_entry":
+                key = re.sub(r"\[(\d+)]", r".\1", fault["path"])
+                self._warn(key, fault["message"].removeprefix(f"{fault['path']} ").rstrip("."))
 
     def _error(self, key: str, fault: str) -> None:
         self._findings.error(self._file, line_of(self._file, key), f"{key} {fault}")

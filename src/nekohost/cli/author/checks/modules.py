@@ -113,7 +113,9 @@ def _check_entry_class(findings: Findings, file: Path, definition: ast.ClassDef)
             findings.error(file, decorator.lineno, "@neko_plugin takes no parentheses")
     for method in definition.body:
         match method:
-            case ast.FunctionDef(name="__init__", args=ast.arguments(args=[_], vararg=None)):
+            case ast.FunctionDef(
+                name="__init__", args=ast.arguments(posonlyargs=[], args=[_], vararg=None)
+            ):
                 findings.error(file, method.lineno, "__init__ must take ctx, for its base class")
     if not definition.bases or "PluginRouter" in map(decorator_name, definition.bases):
         findings.error(file, line, f"{name} must extend NekoPluginBase")
@@ -149,7 +151,7 @@ def _check_imports(findings: Findings, manifest: Manifest, declared: list[Requir
 
 
 def _in_sdk(name: str) -> bool:
-    return hasattr(sdk, name) or bool(PathFinder.find_spec(name, list(sdk.__path__)))
+    return name == "*" or hasattr(sdk, name) or bool(PathFinder.find_spec(name, list(sdk.__path__)))
 
 
 def _library_of(imported: str) -> str:
