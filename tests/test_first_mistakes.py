@@ -46,6 +46,7 @@ async def test_a_host_that_was_never_opened_says_so(tmp_path):
 @pytest.mark.parametrize("path", [EXAMPLES / "hello", EXAMPLES / "hello" / "plugin.toml"])
 def test_list_describes_the_entries_of_a_folder(tmp_path, path):
     assert "name (string, required)" in cli("list", path, "--data", tmp_path).stdout
+    assert not list(tmp_path.rglob("hello*"))
 
 
 def test_a_second_host_on_one_folder_is_led_to_the_first(tmp_path):

@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     layout, name = Layout(arguments.data), arguments.plugin
     plugins = _plugins(layout, summary=not (name or arguments.json))
     if name:
-        plugins = [each for each in plugins if each["id"] == name] or [_in_folder(arguments)]
+        plugins = [each for each in plugins if each["id"] == name] or [_in_folder(name)]
     if arguments.json:
         print(json.dumps(plugins, ensure_ascii=False, indent=2))
     elif arguments.plugin:
@@ -64,17 +64,17 @@ async def _installed(layout: Layout) -> Any:
         await host.close()
 
 
-def _in_folder(arguments: argparse.Namespace) -> Any:
-    """Entries are known only from a start, so this runs the plugin."""
-    if not names_a_folder(arguments.plugin):
-        raise HostError("NOT_FOUND", f"There is no plugin {arguments.plugin!r}.")
+def _in_folder(folder: str) -> Any:
+    """Entries are known only from a start, so this runs the plugin, away from the user's data."""
+    if not names_a_folder(folder):
+        raise HostError("NOT_FOUND", f"There is no plugin {folder!r}.")
     from nekohost.cli.folder_host import running_alone
     from nekohost.cli.running import run_async
     from nekohost.host.plugin_views import describe
     from nekohost.wire.values import plain
 
     async def described() -> Any:
-        async with running_alone(arguments.plugin, arguments.data) as (_, plugin):
+        async with running_alone(folder, data=None) as (_, plugin):
             return plain(describe(plugin))
 
     return run_async(described())
