@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def tree_of(pid: int) -> Iterator["Process"]:
-    """The process, then its descendants, also those that have left its group. None if it ended."""
+    """The process, then its descendants, even those outside its group. Empty if it has ended."""
     import psutil  # The fork server needs it only once the host is gone.
 
     with suppress(psutil.Error):

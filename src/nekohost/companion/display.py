@@ -69,7 +69,8 @@ class Display:
                 if part.get("action") != "media_allowlist_add":
                     shown.append(self._part(part, push.plugin_id))
             except (ValueError, HostError) as error:
-                self._host.plugins.warn(push.plugin_id, f"A part of a push is not shown: {error}.")
+                warning = f"A part of a push is not shown: {str(error).rstrip('.')}."
+                self._host.plugins.warn(push.plugin_id, warning)
         return shown
 
     def _part(self, part: Table, plugin_id: str) -> Table:

@@ -101,7 +101,7 @@ class Calls:
         self._deadlines.set(run, _time_limit(run))
         if run.recorded:
             self._record_event(run)
-            self._signals.run_changed.emit(run)
+        self.announce(run)
         return await reply
 
     def _is_awaited_by(self, plugin: Plugin, run: Run) -> bool:

@@ -12,7 +12,7 @@ _REMEDIES = {
     ),
     r"^neko_plugin\(\) missing": "Write @neko_plugin without parentheses.",
     r"\.__init__\(\) takes 1 positional argument but 2": (
-        "A plugin's __init__ takes ctx, and must call super().__init__(ctx)."
+        "If that is the plugin's class, its __init__ takes ctx and calls super().__init__(ctx)."
     ),
     r"no attribute '_(NekoPluginBase|PluginRouter)__": (
         "The base class is not set up yet. Call super().__init__ first."

@@ -94,8 +94,9 @@ async def _serve(arguments: argparse.Namespace) -> None:
         resources.enter_context(host.signals.plugin_changed.connected(StatusPrinter().show))
         if arguments.reload:
             from nekohost.host.reloader import reload_on_save
+            from nekohost.tasks import in_background
 
-            resources.callback(asyncio.create_task(reload_on_save(host)).cancel)
+            await resources.enter_async_context(in_background(reload_on_save(host)))
         for plugin in host.plugins:
             plugin.changed()
         await host.ready()

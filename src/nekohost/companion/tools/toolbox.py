@@ -67,7 +67,7 @@ class Toolbox:
         moment = signals.plugin_changed.count, signals.plugin_removed.count, character
         if moment == self._checked_at:
             return
-        self._checked_at, plugins = moment, list(self._host.plugins)
+        plugins = list(self._host.plugins)
         # Most changes, such as one of config, leave the tools and so the search index as they are.
         facts = [
             (p, p.manifest, p.i18n, _answers_calls(p), [*p.handlers.values()]) for p in plugins
@@ -76,7 +76,7 @@ class Toolbox:
             tools = tools_of(plugins, character)
             self._by_name = {tool.name: tool for tool in tools}
             self._available = [tool for tool in tools if _answers_calls(tool.plugin)]
-        self._made_from = facts, character
+        self._checked_at, self._made_from = moment, (facts, character)
 
 
 def _answers_calls(plugin: Plugin) -> bool:
