@@ -57,11 +57,9 @@ async def _serve(plugins: Path) -> tuple[float, float, float]:
     began = time.perf_counter()
     async with served(plugins) as server:
         ready = time.perf_counter() - began
-        return (
-            ready,
-            megabytes(tree(server.pid)),
-            await latency(partial(server.json, "GET", "/plugins")),
-        )
+        memory = megabytes(tree(server.pid))
+        (listing,) = await side_by_side(partial(latency, partial(server.json, "GET", "/plugins")))
+        return ready, memory, listing
 
 
 async def _install(folder: Path, size_mb: int) -> float:

@@ -93,7 +93,7 @@ async def _beside_a_large_result(server: Served) -> Row:
 
     worst = statistics.median([await slowest_small_call(download) for _ in range(7)])
     return Row(
-        "Slowest call to another plugin during 20 MB",
+        "Slowest call to another plugin during 20 MB over HTTP",
         worst,
         "the 20 MB call",
         await once(download),
