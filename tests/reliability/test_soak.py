@@ -8,7 +8,7 @@ import psutil
 
 from nekohost import Host
 from nekohost.host import Run
-from support import write_plugin
+from support import eventually, write_plugin
 
 MIXED = """
 @plugin_entry()
@@ -51,7 +51,6 @@ def footprint(host):
         "descriptors": sum(getattr(process, handles)() for process in processes),
         "threads": sum(process.num_threads() for process in processes),
         "children": len(processes[0].children(recursive=True)),
-        "tasks": len(asyncio.all_tasks()),
     }
 
 
@@ -75,9 +74,12 @@ async def test_each_of_many_mixed_calls_has_one_outcome_through_reloads_and_noth
             outcomes[outcome] += 1
 
     async def half():
+        idle_tasks = len(asyncio.all_tasks())
         for _ in range(reloads // 2):
             numbers = iter(range(calls // reloads))
             await asyncio.gather(host.reload("reloaded"), *(call(numbers) for _ in range(32)))
+        # The ping that follows a timeout may still be on its way.
+        await eventually(lambda: len(asyncio.all_tasks()) <= idle_tasks)
         return footprint(host)
 
     def count_ending(run):
@@ -95,7 +97,6 @@ async def test_each_of_many_mixed_calls_has_one_outcome_through_reloads_and_noth
         "descriptors": 40 if sys.platform == "win32" else 4,
         "threads": 12,
         "children": 0,
-        "tasks": 2,
     }
     assert not {
         name: end[name] - middle[name] for name in end if end[name] > middle[name] + slack[name]
