@@ -8,7 +8,7 @@ from typing import Any
 
 from nekohost.wire.errors import EntryError
 from nekohost.wire.limits import KIB, MAX_FRAME_BYTES
-from nekohost.wire.messages import Problem, Returned, Table
+from nekohost.wire.messages import Problem, Returned
 from nekohost.wire.values import UNENCODABLE, plain, to_json, to_msgpack
 from nekohost.worker.logs import valid
 from nekohost.worker.remedies import with_remedy
@@ -19,6 +19,7 @@ MAX_RESULT_BYTES = MAX_FRAME_BYTES - 64 * KIB
 MAX_MESSAGE_CHARACTERS = 16 * KIB
 MAX_DETAILS_BYTES = 256 * KIB
 
+_ENVELOPE = {"success", "error", "time"}
 _PLUMBING = (str(Path(__file__).parents[1]), "<frozen ")
 
 
@@ -30,7 +31,11 @@ def encode_result(result: Any, as_json: bool) -> Returned:
         raise entry_error(result.error)
     try:
         envelope = None
-        if isinstance(result, dict) and "success" in result and _is_envelope(result):
+        if (
+            isinstance(result, dict)
+            and type(result.get("success")) is bool
+            and result.keys() >= _ENVELOPE
+        ):
             # With no `data`, it only looks like an envelope, and all of it is the data.
             envelope = plain({**result, "data": None})
             result = result.get("data", result if result["success"] else None)
@@ -43,10 +48,6 @@ def encode_result(result: Any, as_json: bool) -> Returned:
         reason = f"The result is {len(data):,} bytes and the limit is {MAX_RESULT_BYTES:,}."
         raise EntryError("TOO_LARGE", f"{reason} Write it to a file and return the path.")
     return Returned(data, envelope)
-
-
-def _is_envelope(result: Table) -> bool:
-    return type(result["success"]) is bool and result.keys() >= {"error", "time"}
 
 
 def entry_error(error: object, *, raised: bool = False) -> EntryError:
