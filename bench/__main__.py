@@ -12,7 +12,7 @@ from pathlib import Path
 
 import nekohost
 from bench.measure import Row
-from nekohost.event_loop import new_event_loop
+from nekohost.support.event_loop import new_event_loop
 
 SUITES = ("calls", "sdk", "footprint", "ai", "cluster", "sizes", "scale", "manager", "faults")
 

@@ -10,7 +10,7 @@ from bench.measure import Row, latency, side_by_side
 from bench.peers import ARGS, mcp_stdio
 from bench.processes import NEKOHOST, PLUGINS, scratch, served, write_plugin
 from nekohost import Host
-from nekohost.companion.tools.toolbox import Toolbox
+from nekohost.tools.toolbox import Toolbox
 
 PLUGIN_COUNT, ENTRIES = 20, 100
 QUERIES = (

@@ -25,7 +25,7 @@ from bench.scale import tenfold
 from bench.sizes import MB, by_size
 from nekohost import Host
 from nekohost.cluster import join
-from nekohost.event_loop import new_event_loop
+from nekohost.support.event_loop import new_event_loop
 
 HELD_CALLS = 400
 HOLDER = """

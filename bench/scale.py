@@ -20,7 +20,7 @@ from bench.processes import (
 )
 from bench.sizes import LINEAR
 from nekohost import Host
-from nekohost.host.bus import MAX_RECORDS
+from nekohost.host.bus.stores import MAX_RECORDS
 
 
 def tenfold(work: str, large: float, small_work: str, small: float, unit: str = "s") -> Row:

@@ -9,7 +9,7 @@ from bench.measure import BATCH, Row, latency, side_by_side, throughput
 from bench.processes import PLUGINS, scratch
 from nekohost import Host
 from nekohost.companion import Companion
-from nekohost.host.bus import MAX_RECORDS
+from nekohost.host.bus.stores import MAX_RECORDS
 
 PUSHES = 10_000
 

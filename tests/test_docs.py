@@ -17,8 +17,8 @@ import plugin.sdk as sdk_root
 import plugin.sdk.plugin as sdk
 from nekohost import Host
 from nekohost.cli.main import main
-from nekohost.host.conversation import Conversation
 from nekohost.host.manifest import PluginSection, RuntimeSection
+from nekohost.host.services.conversation import Conversation
 from nekohost.host.signals import Signals
 from nekohost.testing import Harness, RunningPlugin
 from plugin.sdk.plugin import bus, database, images, logger, push, runtime, settings, state

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nekohost.coercion import from_text
-from nekohost.host.bus import Store
-from nekohost.log_files import LogLine, format_line, read_tail
-from nekohost.wire.errors import EntryError, HostError
+from nekohost.host.bus.stores import Store
+from nekohost.support.coercion import from_text
+from nekohost.support.errors import EntryError, HostError
+from nekohost.support.log_files import LogLine, format_line, read_tail
 from nekohost.wire.framing import FrameReader, frame
 from nekohost.wire.records import LifecycleRecord, Query, decode_record
 from nekohost.wire.values import from_msgpack

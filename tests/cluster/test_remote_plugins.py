@@ -5,7 +5,7 @@ import pytest
 
 from cluster.rig import SECRET, Cluster, Nats, Node
 from nekohost.host import HostError
-from nekohost.host.plugin_views import describe
+from nekohost.host.plugins.plugin_views import describe
 from nekohost.testing.harness import RunningPlugin
 from support import is_alive, serve, wait_for, write_plugin
 

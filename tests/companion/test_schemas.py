@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from companion.provider import tool_names
-from nekohost.companion.tools.schemas import decode_arguments, strict_schema
+from nekohost.tools.schemas import decode_arguments, strict_schema
 
 BOUNDS = {"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"}
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from nekohost import HostError
-from nekohost.worker.internals.file_utils import robust_json_loads
+from nekohost.worker.neko_compat.file_utils import robust_json_loads
 
 
 @pytest.mark.parametrize(

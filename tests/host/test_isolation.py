@@ -4,8 +4,10 @@ import json
 import pytest
 
 from nekohost import HostError
-from nekohost.host import Run, logs, run_views
-from nekohost.host.plugin_views import describe
+from nekohost.host import Run
+from nekohost.host.calls import run_views
+from nekohost.host.plugins import logs
+from nekohost.host.plugins.plugin_views import describe
 from nekohost.wire.values import to_json
 from support import eventually, log_of, wait_for
 
@@ -168,7 +170,7 @@ def test_a_host_that_stops_reading_gives_backpressure_and_loses_no_accepted_push
 async def test_a_declared_timeout_beats_the_default_and_a_callers_shorter_one_beats_both(
     plugins, open_host, monkeypatch
 ):
-    monkeypatch.setattr("nekohost.host.calls.DEFAULT_TIMEOUT", 0.05)
+    monkeypatch.setattr("nekohost.host.calls.calls.DEFAULT_TIMEOUT", 0.05)
     entry = "@plugin_entry({})\nasync def {}(self): await asyncio.sleep(0.3)\n"
     options = {
         "default": "",

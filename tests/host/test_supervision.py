@@ -5,7 +5,8 @@ import psutil
 import pytest
 
 from nekohost import Host, HostError
-from nekohost.host import Run, supervisor
+from nekohost.host import Run
+from nekohost.host.running import supervisor
 from support import eventually, is_alive, log_of, wait_for
 
 VICTIM = """
@@ -113,7 +114,7 @@ async def test_a_blocked_loop_is_shown_with_its_line_and_can_be_stopped_alone(ho
 
 async def test_a_plugin_that_holds_its_interpreter_is_found_out_by_a_timeout(host, monkeypatch):
     monkeypatch.setattr(supervisor, "SHUTDOWN_SECONDS", 0.1)
-    monkeypatch.setattr("nekohost.host.responsiveness.PING_SECONDS", 0.1)
+    monkeypatch.setattr("nekohost.host.running.responsiveness.PING_SECONDS", 0.1)
     with pytest.raises(HostError, match="timed out"):
         await host.call("victim", "hold_the_interpreter")
     await eventually(lambda: host.plugins["victim"].status == "unresponsive")

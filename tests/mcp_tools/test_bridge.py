@@ -9,9 +9,9 @@ import pytest
 
 from companion.provider import calls, image, images_in, results_in
 from nekohost.host import HostError
-from nekohost.layout import Layout
 from nekohost.mcp_client.connecting import ServerEntry, read_entry
 from nekohost.mcp_client.folders import write_folders
+from nekohost.support.layout import Layout
 from support import EXAMPLES, cli_command, is_alive, serve, wait_for
 
 SECRET = "hunter2-secret"

@@ -1,6 +1,6 @@
 import pytest
 
-from nekohost.layout import Layout
+from nekohost.support.layout import Layout
 from packages.samples import wheels  # noqa: F401
 
 

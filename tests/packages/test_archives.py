@@ -8,10 +8,10 @@ import zipfile
 
 import pytest
 
-from nekohost.host.errors import HostError
 from nekohost.host.packages import archive
 from nekohost.host.packages.selection import select_files
 from nekohost.host.packages.source import unpack
+from nekohost.support.errors import HostError
 from packages.samples import build, plugin_files, read_files, read_zip, write_release, write_zip
 
 INSIDE = "payload/plugins/demo/"

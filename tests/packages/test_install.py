@@ -6,9 +6,9 @@ import pytest
 
 from nekohost import Host, HostError
 from nekohost.host import Status
+from nekohost.host.install.installer import Installer
 from nekohost.host.manifest import read_manifest
 from nekohost.host.packages.build import Bundle, build_package
-from nekohost.host.packages.installer import Installer
 from packages.samples import build, read_files, write_release
 from support import write_files
 

@@ -11,9 +11,9 @@ import sys
 import pytest
 
 from nekohost import Host
-from nekohost.host.packages.installations import Installations
-from nekohost.host.packages.installer import Installer
-from nekohost.layout import Layout
+from nekohost.host.install.installations import Installations
+from nekohost.host.install.installer import Installer
+from nekohost.support.layout import Layout
 from packages.samples import read_files, write_release
 from support import write_files
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from nekohost.host.errors import HostError
 from nekohost.host.libraries import Libraries, discard_environments, installer, prepare_libraries
 from nekohost.host.libraries.imports import shipped_imports
 from nekohost.host.libraries.shipped import SHIPPED
+from nekohost.support.errors import HostError
 from packages.samples import write_release
 from support import write_files
 

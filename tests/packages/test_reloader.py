@@ -5,7 +5,7 @@ import pytest
 
 from nekohost import Host, HostError
 from nekohost.host import Status
-from nekohost.host.reloader import reload_on_save
+from nekohost.host.running.reloader import reload_on_save
 from packages.samples import write_release
 from support import write_files
 

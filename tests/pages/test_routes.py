@@ -6,8 +6,8 @@ import mimetypes
 import httpx
 import pytest
 
-from nekohost.layout import Layout
 from nekohost.server.listening import listen_for_pages
+from nekohost.support.layout import Layout
 
 BASE = "/plugin/showcase"
 

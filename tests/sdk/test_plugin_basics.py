@@ -1,7 +1,7 @@
 import sys
 from pathlib import Path
 
-from nekohost.host.plugin_views import describe
+from nekohost.host.plugins.plugin_views import describe
 
 
 def test_a_plugin_knows_its_id_folders_and_manifest_and_paths_create_nothing(scripted):

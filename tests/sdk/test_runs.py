@@ -1,4 +1,4 @@
-from nekohost.host import run_views
+from nekohost.host.calls import run_views
 from nekohost.wire.values import plain
 
 

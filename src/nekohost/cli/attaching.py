@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from nekohost.cli.client import Client
-from nekohost.layout import Layout
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
+from nekohost.support.layout import Layout
 
 START_SECONDS = 60
 UNUSED_SECONDS = 3
@@ -28,9 +28,11 @@ def find_or_start(layout: Layout, paths: Sequence[str], port: int) -> Client:
             host, log_start = _start(layout, paths, _free(port), log)
         elif host.returncode is not None:
             said = log.read_bytes()[log_start:].decode(errors="replace").strip()
-            raise HostError("NOT_READY", said.removeprefix("error: ") or "The host ended at once.")
+            raise HostError(
+                Code.NOT_READY, said.removeprefix("error: ") or "The host ended at once."
+            )
         if time.monotonic() > deadline:
-            raise HostError("TIMEOUT", f"No host came up within {START_SECONDS} s. See {log}.")
+            raise HostError(Code.TIMEOUT, f"No host came up within {START_SECONDS} s. See {log}.")
         time.sleep(0.02)
     return client
 
@@ -69,7 +71,7 @@ def _start(
             position = output.tell()
             return _detached(command, output.fileno()), position
     except OSError as error:
-        raise HostError("STORAGE_ERROR", f"A host cannot be started: {error}.") from error
+        raise HostError(Code.STORAGE_ERROR, f"A host cannot be started: {error}.") from error
 
 
 def _detached(command: list[str], log: int) -> subprocess.Popen[Any]:

@@ -5,9 +5,9 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-from nekohost.folder_lock import is_locked
-from nekohost.layout import Layout
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
+from nekohost.support.folder_lock import is_locked
+from nekohost.support.layout import Layout
 
 
 class Client:
@@ -34,7 +34,7 @@ class Client:
         if client := cls.find(layout):
             return client
         message = f"No host is running on {layout.root}. Start one with `nekohost serve`."
-        raise HostError("NOT_READY", message)
+        raise HostError(Code.NOT_READY, message)
 
     def request(self, method: str, path: str, body: object = None) -> Any:
         """Send JSON and return the reply's. A refusal is raised as `HostError`."""
@@ -50,15 +50,15 @@ class Client:
             )
             response = self._connection.getresponse()
         except (OSError, http.client.HTTPException) as error:
-            raise HostError("NOT_READY", f"The host stopped answering: {error}.") from error
+            raise HostError(Code.NOT_READY, f"The host stopped answering: {error}.") from error
         if response.status < 400:
             return response
         code, text = response.getheader("X-Error-Code"), response.read()
         if code is None:
             message = f"Port {self.port} answered {response.status} {response.reason} to {path}."
-            raise HostError("INTERNAL", message)
+            raise HostError(Code.INTERNAL, message)
         reply = json.loads(text)
-        raise HostError(code, reply["detail"], traceback=reply.get("traceback", ""))
+        raise HostError(Code.parse(code), reply["detail"], traceback=reply.get("traceback", ""))
 
 
 def segment(name: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from nekohost.host import Host, Plugin
-from nekohost.log_files import format_line
+from nekohost.support.log_files import format_line
 
 
 @asynccontextmanager

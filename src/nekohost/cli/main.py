@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from nekohost import __version__
 from nekohost.cli.commands import call, chat, control, install, listing, logs, mcp, node, serve
 from nekohost.cli.parsing import Commands
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import HostError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -10,7 +10,7 @@ from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from nekohost.event_loop import new_event_loop
+from nekohost.support.event_loop import new_event_loop
 
 T = TypeVar("T")
 

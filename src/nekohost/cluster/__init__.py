@@ -1,6 +1,6 @@
 """Plugins on other machines: NATS as a second transport for the messages of `nekohost.wire`.
 
-    host:  Calls → RemoteRunner → Session ─┐                  ┌─ Uplink → Agent → Supervisor
+    host:  Calls → RemoteRunner → NodeSession ─┐                  ┌─ Uplink → Agent → Supervisor
            Services ←──────────────────────┴─ Channel (NATS) ─┴─ Outbox ←───────── worker
 
 Each plugin of each node has a channel of its own, as each local plugin has a socket.
@@ -8,11 +8,11 @@ Each plugin of each node has a channel of its own, as each local plugin has a so
 
 from importlib.util import find_spec
 
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
 
 if not (find_spec("nats") and find_spec("nkeys")):
     raise HostError(
-        "NOT_FOUND", "Nodes need the NATS client. Add it with: pip install 'nekohost[cluster]'"
+        Code.NOT_FOUND, "Nodes need the NATS client. Add it with: pip install 'nekohost[cluster]'"
     )
 
 from nekohost.cluster.gateway import join

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from nats.aio.client import RawCredentials, Server
 
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_text
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_text
 
 CREDENTIALS_VARIABLE = "NEKOHOST_NATS_CREDS"
 AUTHORITY_VARIABLE = "NEKOHOST_NATS_CA"
@@ -27,7 +27,7 @@ class Access:
                 raise ValueError
         except ValueError:
             message = "The NATS URL must be nats://SECRET@host:port or tls://SECRET@host:port."
-            raise HostError("VALIDATION_ERROR", message) from None
+            raise HostError(Code.VALIDATION_ERROR, message) from None
         self._hostname = parts.hostname
         self.address = parts.netloc.rpartition("@")[2]
         """The URL's host and port. Unlike the URL, it may be shown."""
@@ -40,7 +40,7 @@ class Access:
             self.options["reconnect_to_server_handler"] = self._same_machine
         else:
             raise HostError(
-                "FORBIDDEN",
+                Code.FORBIDDEN,
                 f"A plain connection to {self.address} would show the secret and every call to "
                 "the network. Give the NATS server a TLS certificate, and use tls:// in the URL.",
             )
@@ -64,7 +64,7 @@ def _tls_context(authority: str | None) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=authority and Path(authority).expanduser())
     except OSError as error:
         message = f"{AUTHORITY_VARIABLE} must name a PEM certificate, but {authority}: {error}."
-        raise HostError("INVALID_FILE", message) from error
+        raise HostError(Code.INVALID_FILE, message) from error
 
 
 def _credentials(path: Path) -> RawCredentials:
@@ -72,5 +72,5 @@ def _credentials(path: Path) -> RawCredentials:
     text = read_text(path)
     if "BEGIN NATS USER JWT" not in text or "BEGIN USER NKEY SEED" not in text:
         message = f"{path} is not a NATS .creds file: it lacks the user's JWT or NKey seed."
-        raise HostError("INVALID_FILE", f"{message} Correct {CREDENTIALS_VARIABLE}.")
+        raise HostError(Code.INVALID_FILE, f"{message} Correct {CREDENTIALS_VARIABLE}.")
     return RawCredentials(text)

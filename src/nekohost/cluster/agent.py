@@ -12,10 +12,10 @@ from nekohost.cluster.broker import Broker
 from nekohost.cluster.mirror import copy_config, declared_files, read_static
 from nekohost.cluster.outbox import Outbox
 from nekohost.cluster.uplink import Uplink
-from nekohost.host.errors import HostError
-from nekohost.host.logs import PluginLog
-from nekohost.host.plugin import Plugin
-from nekohost.host.supervisor import Supervisor
+from nekohost.host.plugins.logs import PluginLog
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.running.supervisor import Supervisor
+from nekohost.support.errors import HostError
 from nekohost.wire import messages as m
 
 
@@ -36,7 +36,9 @@ class Agent:
         self, plugin: Plugin, supervisor: Supervisor, broker: Broker, node: str, *, replica: bool
     ) -> None:
         self.outbox = Outbox(supervisor.set_reading)
-        self._uplink = Uplink(broker, plugin.id, self.outbox, self._serve_host, self._hear_host)
+        self._uplink = Uplink(
+            broker, plugin.id, self.outbox, self._serve_host, self._on_host_notice
+        )
         plugin.log = _ForwardedLog(plugin.log.path, self.outbox)
         self._plugin = plugin
         self._node = node
@@ -62,20 +64,20 @@ class Agent:
 
     async def prepare(self) -> c.Prepared:
         files = await self._files()
-        prepared = await self._uplink.insist(lambda: c.Prepare(files))
+        prepared = await self._uplink.request_with_retry(lambda: c.Prepare(files))
         return structs.replace(prepared, config=self._renumbered(prepared.config))
 
     async def serve(self, request: m.Request[Any]) -> object:
         if isinstance(request, m.FollowBus):
             # A watcher outlasts a partition. A restarted host numbers its records anew.
             host_id, anew = self._uplink.host_id, m.FollowBus(request.query, 0)
-            return await self._uplink.insist(
+            return await self._uplink.request_with_retry(
                 lambda: request if host_id == self._uplink.host_id else anew
             )
         reply = await self._uplink.request(request)
         return self._renumbered(reply) if isinstance(reply, m.ConfigSnapshot) else reply
 
-    def hear(self, notice: m.Notice) -> None:
+    def on_notice(self, notice: m.Notice) -> None:
         plugin = self._plugin
         match notice:
             case m.Pushed():
@@ -123,7 +125,7 @@ class Agent:
                 return await asyncio.to_thread(read_static, *site, request)
         return None  # Also the answer to a `Ping`.
 
-    def _hear_host(self, notice: m.Notice) -> None:
+    def _on_host_notice(self, notice: m.Notice) -> None:
         plugin = self._plugin
         match notice:
             case c.CheckResponsive():

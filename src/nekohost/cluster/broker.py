@@ -14,9 +14,9 @@ from nats.js.api import ObjectMeta, ObjectMetaOptions, StorageType
 from nats.js.object_store import ObjectStore
 
 from nekohost.cluster.access import AUTHORITY_VARIABLE, RECONNECT_SECONDS, Access
-from nekohost.host.errors import HostError
-from nekohost.host.signals import Signal
-from nekohost.wire.limits import KIB
+from nekohost.support.errors import Code, HostError
+from nekohost.support.signals import Signal
+from nekohost.support.sizes import KIB
 
 logger = logging.getLogger(__name__)
 
@@ -151,7 +151,7 @@ class Broker:
     def _refuse(self, reason: str) -> None:
         if not self._refusal.done():
             message = f"The NATS server at {self._access.address} {reason}."
-            self._refusal.set_result(HostError("UNAUTHORIZED", message))
+            self._refusal.set_result(HostError(Code.UNAUTHORIZED, message))
         self._tried.set()
 
 

@@ -17,9 +17,9 @@ from nats.aio.msg import Msg
 
 from nekohost.cluster.broker import FAILURES, Broker
 from nekohost.cluster.messages import decode_message
-from nekohost.host.errors import HostError
+from nekohost.support.errors import Code, HostError
+from nekohost.support.sizes import MIB
 from nekohost.wire.framing import FAILURE, NOTICE, REQUEST, FrameReader, frame
-from nekohost.wire.limits import MIB
 from nekohost.wire.messages import Logged, Notice
 from nekohost.wire.peer import Failure, Peer
 
@@ -143,7 +143,7 @@ class Channel:
             f"A message of {len(body):,} bytes is over the NATS server's limit, and its object "
             f"store did not take it ({error}). Start the server with -js."
         )
-        failure = frame(FAILURE, request_id, Failure("TOO_LARGE", message))
+        failure = frame(FAILURE, request_id, Failure(Code.TOO_LARGE, message))
         if kind == REQUEST:
             self.peer.receive(FrameReader().feed(failure)[0])
         elif kind == NOTICE:

@@ -16,12 +16,12 @@ from nekohost.cluster.greeting import HOST_SUBJECT, decode_greeting, encode_gree
 from nekohost.cluster.messages import Claim
 from nekohost.cluster.mirror import Mirror
 from nekohost.cluster.remote import RemoteRunner
-from nekohost.cluster.session import Session
-from nekohost.host import Host, HostError, Plugin, Status
-from nekohost.host.dependencies import DEPENDENCY_UNMET
-from nekohost.host.launch import reread_manifest
+from nekohost.cluster.session import NodeSession
+from nekohost.host import Host, Plugin, Status
 from nekohost.host.manifest import PLUGIN_ID
-from nekohost.tasks import Tasks, cancel_all, in_background
+from nekohost.host.running.launch import reread_manifest
+from nekohost.support.errors import Code, HostError
+from nekohost.support.tasks import Tasks, cancel_all, in_background
 from nekohost.wire.messages import Ping
 
 logger = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ class Gateway:
     async def open(self) -> None:
         if await greet_host(self.broker):
             message = "Another host already uses this NATS server. Stop it, or use another account."
-            raise HostError("CONFLICT", message)
+            raise HostError(Code.CONFLICT, message)
         await self.broker.client.subscribe(HOST_SUBJECT, "host", self._greet)
         self._is_open = True
 
@@ -88,7 +88,9 @@ class Gateway:
     async def admitting(self, claim: Claim) -> AsyncIterator[RemoteRunner]:
         """The runner that the claimant may join within this block. Raises `HostError` if none."""
         if not PLUGIN_ID.fullmatch(claim.plugin_id):
-            raise HostError("VALIDATION_ERROR", f"{claim.plugin_id[:200]!r} is not a plugin's id.")
+            raise HostError(
+                Code.VALIDATION_ERROR, f"{claim.plugin_id[:200]!r} is not a plugin's id."
+            )
         async with self._one_at_a_time[claim.plugin_id.lower()]:
             if holder := self._holder(claim):
                 await _make_room(holder, claim)
@@ -113,7 +115,7 @@ class Gateway:
             return holder.runner
         where = f"the node '{holder.node}'" if holder.node else "the host"
         message = f"There is already a plugin '{holder.id}' on {where}. Remove one of the two."
-        raise HostError("CONFLICT", message)
+        raise HostError(Code.CONFLICT, message)
 
     def _create(self, claim: Claim, mirror: Mirror) -> RemoteRunner:
         host = self.host
@@ -130,7 +132,7 @@ class Gateway:
         with suppress(DecodeError):
             node, inbox = decode_greeting(message.data), ""
             if node.inbox and node.version == __version__:
-                session = Session(self)
+                session = NodeSession(self)
                 await session.channel.listen()
                 self._sessions.spawn(session.run(node.inbox))
                 inbox = session.channel.inbox
@@ -143,7 +145,7 @@ class Gateway:
         elif plugin.id not in self._up:
             self._up.add(plugin.id)
             for other in self.host.plugins:
-                unmet = other.problem and other.problem.code == DEPENDENCY_UNMET
+                unmet = other.problem and other.problem.code == Code.PLUGIN_DEPENDENCY_CHECK_FAILED
                 if unmet and other.status is Status.LOAD_FAILED and other.enabled:
                     other.runner.start()
 
@@ -164,7 +166,7 @@ async def _make_room(runner: RemoteRunner, claim: Claim) -> None:
             "cannot. To share a plugin, start each of its nodes with --replica."
         )
         runner.plugin.log.note("WARNING", message)
-        raise HostError("CONFLICT", message)
+        raise HostError(Code.CONFLICT, message)
 
 
 def _dismiss(plugin: Plugin) -> None:

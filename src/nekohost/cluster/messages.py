@@ -5,7 +5,7 @@ from typing import TypeAlias, Union
 
 from msgspec import Struct, msgpack
 
-from nekohost.host.plugin import Status
+from nekohost.host.plugins.plugin import Status
 from nekohost.wire.framing import Body
 from nekohost.wire.messages import (
     MESSAGE_TYPES,

@@ -14,13 +14,13 @@ from msgspec import structs
 
 from nekohost.cluster.messages import Files, ReadStatic, Stamp, StaticFile
 from nekohost.host.config.profiles import Profiles
-from nekohost.host.errors import HostError
-from nekohost.host.files import write_atomically
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
 from nekohost.host.surfaces.declarations import read_surfaces
 from nekohost.host.surfaces.sources import read_source
 from nekohost.host.surfaces.static import file_inside, static_site
-from nekohost.layout import Layout
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import write_atomically
+from nekohost.support.layout import Layout
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import PagesChanged, StaticUi
 
@@ -143,7 +143,7 @@ def _stamp(path: Path) -> Stamp | None:
 def _read(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FRAME_BYTES:
-            raise HostError("TOO_LARGE", f"{path} is over {MAX_FRAME_BYTES:,} bytes.")
+            raise HostError(Code.TOO_LARGE, f"{path} is over {MAX_FRAME_BYTES:,} bytes.")
         return path.read_bytes()
     except OSError as error:
-        raise HostError("INVALID_FILE", f"{path} cannot be read: {error.strerror}.") from error
+        raise HostError(Code.INVALID_FILE, f"{path} cannot be read: {error.strerror}.") from error

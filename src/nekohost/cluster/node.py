@@ -9,19 +9,19 @@ from pathlib import Path
 
 from nekohost.cluster.agent import Agent
 from nekohost.cluster.broker import Broker
-from nekohost.folder_lock import lock_folder
-from nekohost.host.catalog import Catalog
-from nekohost.host.errors import HostError
 from nekohost.host.host import checked_path
-from nekohost.host.launch import Plan, plan_launch, reread_manifest
-from nekohost.host.lifecycle import stop_in_order, surround
 from nekohost.host.manifest import RuntimeSection, read_section
-from nekohost.host.memory_guard import guarding_memory
-from nekohost.host.plugin import Plugin
-from nekohost.host.preferences import Preferences
+from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.preferences import Preferences
+from nekohost.host.running.launch import LaunchPlan, plan_launch, reread_manifest
+from nekohost.host.running.lifecycle import stop_in_order, surround
+from nekohost.host.running.memory_guard import guarding_memory
+from nekohost.host.running.supervisor import Supervisor
 from nekohost.host.signals import Signals
-from nekohost.host.supervisor import Supervisor
-from nekohost.layout import Layout
+from nekohost.support.errors import Code, HostError
+from nekohost.support.folder_lock import lock_folder
+from nekohost.support.layout import Layout
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class Node:
             self._surroundings = surround(
                 self._plan,
                 lambda plugin, request: self._agents[plugin.id].serve(request),
-                lambda plugin, notice: self._agents[plugin.id].hear(notice),
+                lambda plugin, notice: self._agents[plugin.id].on_notice(notice),
             )
             resources.push_async_callback(self._surroundings.launcher.close)
             self._find_plugins()
@@ -71,7 +71,7 @@ class Node:
             refused = asyncio.create_task(self._broker.refused())
             try:
                 await next(asyncio.as_completed([ended, refused]))
-                raise HostError("CONFLICT", "The host has refused every plugin of this node.")
+                raise HostError(Code.CONFLICT, "The host has refused every plugin of this node.")
             finally:
                 await stop_in_order(list(self.plugins), self._retire)
                 refused.cancel()
@@ -85,7 +85,7 @@ class Node:
                 logger.error(plugin.problem.message)
                 self.plugins.discard(plugin)
         if not len(self.plugins):
-            raise HostError("NOT_FOUND", "There is no plugin to serve. Name a plugin's folder.")
+            raise HostError(Code.NOT_FOUND, "There is no plugin to serve. Name a plugin's folder.")
 
     def _create(self, plugin_id: str, folder: Path) -> Plugin:
         plugin = Plugin(plugin_id, folder, self.layout, self._preferences, self.signals)
@@ -111,7 +111,7 @@ class Node:
     def _tell_state(self, plugin: Plugin) -> None:
         self._agents[plugin.id].tell_state()
 
-    async def _plan(self, plugin: Plugin) -> Plan:
+    async def _plan(self, plugin: Plugin) -> LaunchPlan:
         reread_manifest(plugin)
         prepared = await self._agents[plugin.id].prepare()
         runtime = prepared.config.config.get("plugin_runtime", {})

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from nekohost.cluster.channel import Channel
 from nekohost.cluster.messages import Confirm
+from nekohost.support.sizes import MIB
 from nekohost.wire.framing import NOTICE, frame
-from nekohost.wire.limits import MIB
 from nekohost.wire.messages import Logged, Pushed
 
 MAX_HELD_BYTES = 64 * MIB

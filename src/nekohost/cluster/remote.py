@@ -11,10 +11,10 @@ from nekohost.cluster import messages as c
 from nekohost.cluster.broker import FAILURES, Broker
 from nekohost.cluster.channel import Channel
 from nekohost.cluster.mirror import Mirror, save_static
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_optional_text
-from nekohost.host.plugin import UP, Plugin, Status
-from nekohost.tasks import Tasks
+from nekohost.host.plugins.plugin import UP, Plugin, Status
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_optional_text
+from nekohost.support.tasks import Tasks
 from nekohost.wire.messages import ApplyConfig, Notice, Problem, R, Request
 
 _PRECEDENCE = (*UP, Status.STARTING, Status.STOPPING, *Status)
@@ -42,7 +42,7 @@ class Member:
         return self.ordered if self.orders else self.status
 
 
-asker: ContextVar[Member | None] = ContextVar("asker", default=None)
+current_member: ContextVar[Member | None] = ContextVar("current_member", default=None)
 """The member whose request is being served."""
 
 
@@ -107,7 +107,7 @@ class RemoteRunner:
         if self.members.get(member.claimant) is member:
             del self.members[member.claimant]
             self._absence = Problem(
-                f"The node '{member.node}' is offline: {reason}.", "", "NOT_READY"
+                f"The node '{member.node}' is offline: {reason}.", "", Code.NOT_READY
             )
             self.plugin.log.note("WARNING", self._absence.message)
             self.plugin.log.flush()
@@ -156,7 +156,7 @@ class RemoteRunner:
 
         Asking again after a silence is therefore safe, and the call itself is sent only once.
         """
-        own = asker.get()
+        own = current_member.get()
         if own and self.members.get(own.claimant) is own:
             return own  # A plugin that calls itself expects its own storage.
         while len(self._ready) != 1:
@@ -189,7 +189,7 @@ class RemoteRunner:
 
     def _not_running(self) -> HostError:
         reason = "" if self.members else f" {self._absence.message}"
-        return HostError("NOT_READY", f"Plugin '{self.plugin.id}' is not running.{reason}")
+        return HostError(Code.NOT_READY, f"Plugin '{self.plugin.id}' is not running.{reason}")
 
 
 async def _ask_if_online(member: Member, request: Request[Any]) -> None:

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 from nekohost.cluster import messages as c
 from nekohost.cluster.channel import Channel
-from nekohost.cluster.remote import Member, RemoteRunner, asker
-from nekohost.host.dependencies import await_dependencies
-from nekohost.host.errors import HostError
-from nekohost.host.launch import reread_manifest
-from nekohost.host.plugin import Status
+from nekohost.cluster.remote import Member, RemoteRunner, current_member
+from nekohost.host.plugins.dependencies import await_dependencies
+from nekohost.host.plugins.plugin import Status
+from nekohost.host.running.launch import reread_manifest
+from nekohost.support.errors import Code, HostError
 from nekohost.wire import messages as m
 
 if TYPE_CHECKING:
     from nekohost.cluster.gateway import Gateway
 
 
-class Session:
+class NodeSession:
     def __init__(self, gateway: "Gateway") -> None:
-        self.channel = Channel(gateway.broker, self._serve, self._hear)
+        self.channel = Channel(gateway.broker, self._serve, self._on_notice)
         self._gateway = gateway
         self._host = gateway.host
         self._part: tuple[RemoteRunner, Member] | None = None
@@ -38,14 +38,14 @@ class Session:
                     f"The node '{member.node}' went offline before plugin '{runner.plugin.id}' "
                     f"answered: {reason}. The call may have run, and is not repeated."
                 )
-            self.channel.peer.close(HostError("NOT_READY", message))
+            self.channel.peer.close(HostError(Code.NOT_READY, message))
             await self.channel.close(last_word)
 
     async def _serve(self, request: m.Request[Any]) -> object:
         if self._part is None:
             if isinstance(request, c.Claim):
                 return await self._claim(request)
-            raise HostError("FORBIDDEN", "A node must first claim a plugin.")
+            raise HostError(Code.FORBIDDEN, "A node must first claim a plugin.")
         runner, member = self._part
         match request:
             case c.Confirm(count):
@@ -53,7 +53,7 @@ class Session:
                 return None
             case c.Prepare(files):
                 return await self._prepare(runner, files)
-        asker.set(member)
+        current_member.set(member)
         reply = await self._host.services.serve(runner.plugin, request)
         if isinstance(reply, m.ConfigSnapshot):
             runner.share_config_file()
@@ -62,7 +62,7 @@ class Session:
                     runner.apply_config(replica, m.ApplyConfig(reply))
         return reply
 
-    def _hear(self, notice: m.Notice) -> None:
+    def _on_notice(self, notice: m.Notice) -> None:
         if self._part is None:
             return
         runner, member = self._part
@@ -75,7 +75,7 @@ class Session:
             return
         if isinstance(notice, m.Pushed | m.Logged):
             runner.heard[member.claimant] += 1
-        self._host.services.hear(runner.plugin, notice)
+        self._host.services.on_notice(runner.plugin, notice)
 
     async def _claim(self, claim: c.Claim) -> c.Welcome:
         async with self._gateway.admitting(claim) as runner:

@@ -16,13 +16,12 @@ from nekohost.cluster.channel import Channel
 from nekohost.cluster.greeting import greet_host
 from nekohost.cluster.messages import Claim, Confirmed, JoinQueue
 from nekohost.cluster.outbox import Outbox
-from nekohost.host.errors import HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import Notice, R, Request
 
 logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 0.25
-_LOST = "NOT_READY"
 
 
 class Uplink:
@@ -66,9 +65,11 @@ class Uplink:
     async def request(self, request: Request[R]) -> R:
         if channel := self._outbox.channel:
             return await channel.peer.request(request)
-        raise HostError(_LOST, "This plugin's node cannot reach the host. Try again later.")
+        raise HostError(
+            Code.NOT_READY, "This plugin's node cannot reach the host. Try again later."
+        )
 
-    async def insist(self, request: Callable[[], Request[R]]) -> R:
+    async def request_with_retry(self, request: Callable[[], Request[R]]) -> R:
         """Ask on one channel after another. Only for what may safely be done twice."""
         while True:
             await self.joined()
@@ -82,13 +83,13 @@ class Uplink:
     async def _use_one_channel(
         self, claim: Callable[[], Awaitable[Claim]], on_joined: Callable[[], None]
     ) -> None:
-        channel = Channel(self._broker, self._on_request, self._hear)
+        channel = Channel(self._broker, self._on_request, self._route_notice)
         await channel.listen()
         try:
             if host := await greet_host(self._broker, channel.inbox):
                 if host.version != __version__:
                     versions = f"The host is nekohost {host.version} and this node {__version__}."
-                    raise HostError("CONFLICT", f"{versions} Install the same version on both.")
+                    raise HostError(Code.CONFLICT, f"{versions} Install the same version on both.")
                 await self._converse(channel, host.inbox, await claim(), on_joined)
         finally:
             await channel.close()
@@ -120,9 +121,9 @@ class Uplink:
             self._outbox.suspend()
             self._joined.clear()
             message = "This plugin's node lost the host, which may have done what was asked."
-            channel.peer.close(HostError(_LOST, message))
+            channel.peer.close(HostError(Code.NOT_READY, message))
 
-    def _hear(self, notice: Notice) -> None:
+    def _route_notice(self, notice: Notice) -> None:
         if isinstance(notice, JoinQueue):
             self._queues.put_nowait(notice.subject)
         elif isinstance(notice, Confirmed):

@@ -14,14 +14,15 @@ from nekohost.companion.inbox import Inbox
 from nekohost.companion.memory import Memory
 from nekohost.companion.messages import Message, count_tokens
 from nekohost.companion.offer import Offer
-from nekohost.companion.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
 from nekohost.companion.settings import Settings, SettingsFile
-from nekohost.companion.tools.toolbox import Toolbox
 from nekohost.companion.transcript import Item, Transcript, text_part
 from nekohost.companion.turn import Turn
-from nekohost.host import Host, HostError
-from nekohost.host.pushes import Push
-from nekohost.tasks import cancel_all, in_background
+from nekohost.host import Host
+from nekohost.host.bus.pushes import Push
+from nekohost.support.errors import Code, HostError
+from nekohost.support.tasks import cancel_all, in_background
+from nekohost.tools.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
+from nekohost.tools.toolbox import Toolbox
 from nekohost.wire.messages import Table
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Companion:
         self._inbox = Inbox(host, self._display.show_unanswered)
         self._toolbox = Toolbox(host, "model")
         self._offer = Offer(self._toolbox)
-        self._floor = asyncio.Lock()
+        self._turn_lock = asyncio.Lock()
         self._queued = 0
         self._speaking: asyncio.Task[None] | None = None
         self._quiet_until = 0.0
@@ -67,7 +68,7 @@ class Companion:
         self._apply_settings()
         try:
             async with in_background(self._answer_pushes()):
-                with self._host.signals.pushed.connected(self._hear):
+                with self._host.signals.pushed.connected(self._on_push):
                     yield self
         finally:
             await self.stop()
@@ -89,7 +90,7 @@ class Companion:
         pictures = await self._checked(text, images)
         self._queued += 1
         try:
-            async with self._floor:
+            async with self._turn_lock:
                 self._show_user(text, pictures)
                 message = Message("user", text or "(an image)", pictures=pictures)
                 return await self._take_turn(message)
@@ -104,7 +105,7 @@ class Companion:
     async def clear(self) -> None:
         """Forget the whole conversation."""
         await self.stop()
-        async with self._floor:
+        async with self._turn_lock:
             self._memory.clear()
             self.feed.events.emit({"type": "history", "items": [], "has_earlier": False})
 
@@ -132,21 +133,21 @@ class Companion:
         settings = self.settings.current
         limit = int(settings.context_tokens * _MESSAGE_SHARE)
         if not (text.strip() or images):
-            raise HostError("VALIDATION_ERROR", "The message is empty.")
+            raise HostError(Code.VALIDATION_ERROR, "The message is empty.")
         if count_tokens(text) > limit:
             size = f"The message is about {count_tokens(text):,} tokens, and {limit:,} fit."
-            raise HostError("TOO_LARGE", f"{size} Shorten it, or raise the context in Settings.")
+            raise HostError(Code.TOO_LARGE, f"{size} Shorten it, or raise the context in Settings.")
         if len(images) > MAX_PICTURES:
-            raise HostError("TOO_LARGE", f"A message may have at most {MAX_PICTURES} images.")
+            raise HostError(Code.TOO_LARGE, f"A message may have at most {MAX_PICTURES} images.")
         if images and not settings.vision:
-            raise HostError("VALIDATION_ERROR", "Images are turned off in Settings.")
+            raise HostError(Code.VALIDATION_ERROR, "Images are turned off in Settings.")
         try:
             pictures = [await asyncio.to_thread(fit, image, "user") for image in images]
         except UNREADABLE as error:
             message = f"An attachment cannot be used. {why_unreadable(error)}"
-            raise HostError("VALIDATION_ERROR", message) from error
+            raise HostError(Code.VALIDATION_ERROR, message) from error
         if self._queued >= MAX_QUEUED_MESSAGES:
-            raise HostError("BUSY", f"{MAX_QUEUED_MESSAGES} messages are waiting for a reply.")
+            raise HostError(Code.BUSY, f"{MAX_QUEUED_MESSAGES} messages are waiting for a reply.")
         return pictures
 
     def _show_user(self, text: str, pictures: list[Picture]) -> None:
@@ -157,8 +158,8 @@ class Companion:
         if text:
             self._host.conversation.user_said(text)
 
-    def _hear(self, push: Push) -> None:
-        self._display.hear(push)
+    def _on_push(self, push: Push) -> None:
+        self._display.on_push(push)
         if not self.settings.current.has_model:
             self._display.show_unanswered(push)
         elif push.message.ai_behavior != "blind":
@@ -174,7 +175,7 @@ class Companion:
                 async with asyncio.timeout(delay):  # On 3.11, `wait_for` can swallow a cancel.
                     await self._news.wait()
             await asyncio.sleep(GATHER_SECONDS)
-            async with self._floor:
+            async with self._turn_lock:
                 self._news.clear()
                 settings = self.settings.current
                 per_hour = settings.unprompted_per_hour if settings.has_model else 0
@@ -206,7 +207,7 @@ class Companion:
             logger.exception("A turn failed.")
             failure = f"The turn failed with {type(error).__name__}. The host's log has more."
             self.feed.notice(failure)
-            raise HostError("INTERNAL", failure) from error
+            raise HostError(Code.INTERNAL, failure) from error
         finally:
             self._speaking, self._quiet_until = None, time.monotonic() + PAUSE_SECONDS
             self._announce()
@@ -236,7 +237,7 @@ class Companion:
 
 def _with_model(settings: Settings) -> Settings:
     if not settings.has_model:
-        raise HostError("MODEL_NOT_SET", NO_MODEL)
+        raise HostError(Code.MODEL_NOT_SET, NO_MODEL)
     return settings
 
 

@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 from nekohost.companion.feed import Feed
 from nekohost.companion.inbox import bytes_of
 from nekohost.companion.transcript import Item, text_part
-from nekohost.host import Host, HostError
-from nekohost.host.pushes import Push, fill_names
+from nekohost.host import Host
+from nekohost.host.bus.pushes import Push, fill_names
+from nekohost.support.errors import HostError
 from nekohost.wire.messages import Table
 
 MAX_ALLOWED_PER_PLUGIN = 1000
@@ -26,7 +27,7 @@ class Display:
         self._allowed: defaultdict[str, list[str]] = defaultdict(list)
         self._unsaved: list[Item] = []
 
-    def hear(self, push: Push) -> None:
+    def on_push(self, push: Push) -> None:
         self._extend_allow_list(push)
         if _is_for_chat(push):
             self._show(push, "done")

@@ -1,7 +1,7 @@
 """The chat as its viewers see it: a page of items, and then each change as an event."""
 
 from nekohost.companion.transcript import Item, Transcript, text_part
-from nekohost.host.signals import Signal
+from nekohost.support.signals import Signal
 from nekohost.wire.messages import Table
 
 

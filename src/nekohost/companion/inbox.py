@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from nekohost.companion.messages import Message, count_tokens, shorten
-from nekohost.companion.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
 from nekohost.host import Host
-from nekohost.host.pushes import Push, fill_names
+from nekohost.host.bus.pushes import Push, fill_names
+from nekohost.tools.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
 from nekohost.wire.limits import MAX_IMAGE_BYTES
 
 RESPOND_SECONDS = 90

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from nekohost.companion.pictures import Picture
+from nekohost.tools.pictures import Picture
 from nekohost.wire.messages import Table
 from nekohost.wire.values import to_json
 

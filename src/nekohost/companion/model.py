@@ -10,7 +10,7 @@ import openai
 from openai.resources.chat import AsyncCompletions
 
 from nekohost.companion.settings import Settings
-from nekohost.host import HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import Table
 
 RETRY_SECONDS = (0.5, 2.0)
@@ -146,7 +146,7 @@ class Model:
         message = f"The model at {urlsplit(self._settings.url).netloc} {what}"
         if self._settings.key:
             message = message.replace(self._settings.key, "[key]")
-        return HostError("MODEL_FAILED", _text(message[:1000]))
+        return HostError(Code.MODEL_FAILED, _text(message[:1000]))
 
 
 def _text(value: Any) -> str:

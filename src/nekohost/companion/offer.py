@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from nekohost.companion.messages import count_tokens
 from nekohost.companion.settings import Settings
-from nekohost.companion.tools.answers import Answer
-from nekohost.companion.tools.tool import SEARCH_TOOL_NAME, Tool
-from nekohost.companion.tools.toolbox import Toolbox
+from nekohost.tools.answers import Answer
+from nekohost.tools.tool import SEARCH_TOOL_NAME, Tool
+from nekohost.tools.toolbox import Toolbox
 from nekohost.wire.messages import Table
 from nekohost.wire.values import to_json
 

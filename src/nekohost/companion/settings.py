@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, structs
 
-from nekohost.host import HostError
-from nekohost.host.files import read_text, write_atomically
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_text, write_atomically
 from nekohost.wire.messages import Table
 
 FORMAT = 1
@@ -70,7 +70,7 @@ class SettingsFile:
             self.problem = error
         except ValueError as error:
             variables = ", ".join(_VARIABLES.values())
-            self.problem = HostError("VALIDATION_ERROR", f"{error}. Check {variables}.")
+            self.problem = HostError(Code.VALIDATION_ERROR, f"{error}. Check {variables}.")
 
     def view(self) -> Table:
         """All but the key."""
@@ -98,18 +98,18 @@ class SettingsFile:
         try:
             return _changed(self._saved, own)
         except ValueError as error:
-            raise HostError("VALIDATION_ERROR", f"{error}.") from error
+            raise HostError(Code.VALIDATION_ERROR, f"{error}.") from error
 
     def _read(self) -> Settings:
         try:
             document = msgspec.json.decode(read_text(self._path), type=Table)
             if document.pop("format", FORMAT) != FORMAT:
                 message = f"{self._path} was written by a newer nekohost. Upgrade this one."
-                raise HostError("INVALID_FILE", message)
+                raise HostError(Code.INVALID_FILE, message)
             return msgspec.convert(document, Settings)
         except (msgspec.DecodeError, RecursionError) as error:
             message = f"{self._path}: {error}. Correct or delete it, and restart."
-            raise HostError("INVALID_FILE", message) from error
+            raise HostError(Code.INVALID_FILE, message) from error
 
 
 def _changed(settings: Settings, changes: Table) -> Settings:

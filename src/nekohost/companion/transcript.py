@@ -11,8 +11,8 @@ from typing import Literal
 import msgspec
 
 from nekohost.companion.messages import Message
-from nekohost.host import HostError
-from nekohost.wire.limits import MIB
+from nekohost.support.errors import Code, HostError
+from nekohost.support.sizes import MIB
 from nekohost.wire.messages import Table
 from nekohost.wire.values import from_json, to_json
 
@@ -98,7 +98,7 @@ class Transcript:
         with self._transaction() as db:
             found = db.execute("SELECT data, mime FROM media WHERE id = ?", [media_id]).fetchone()
         if found is None:
-            raise HostError("NOT_FOUND", "That file is no longer in the chat's history.")
+            raise HostError(Code.NOT_FOUND, "That file is no longer in the chat's history.")
         return found[0], found[1]
 
     def save_turn(self, number: int, messages: list[Message]) -> None:
@@ -132,7 +132,9 @@ class Transcript:
         except (OSError, sqlite3.Error) as error:
             self.close()
             message = f"The chat's history in {self._path} cannot be used: {error}."
-            raise HostError("STORAGE_ERROR", f"{message} Move it away to start afresh.") from error
+            raise HostError(
+                Code.STORAGE_ERROR, f"{message} Move it away to start afresh."
+            ) from error
 
     def _open(self) -> sqlite3.Connection:
         self._path.touch(mode=0o600)

@@ -9,14 +9,15 @@ from nekohost.companion.feed import Feed
 from nekohost.companion.memory import Memory
 from nekohost.companion.messages import Message, count_tokens, for_request, shorten, within_budget
 from nekohost.companion.offer import Offer
-from nekohost.companion.pictures import MAX_PICTURES
 from nekohost.companion.settings import Settings
-from nekohost.companion.tools.answers import Answer, failure, fraction_done
-from nekohost.companion.tools.tool import SEARCH_TOOL_NAME, VALID_NAME
-from nekohost.companion.tools.toolbox import Toolbox
 from nekohost.companion.transcript import Item, text_part
-from nekohost.host import Host, HostError, Run
-from nekohost.host.ids import new_id
+from nekohost.host import Host, Run
+from nekohost.support.errors import Code, HostError
+from nekohost.support.ids import new_id
+from nekohost.tools.answers import Answer, failure, fraction_done
+from nekohost.tools.pictures import MAX_PICTURES
+from nekohost.tools.tool import SEARCH_TOOL_NAME, VALID_NAME
+from nekohost.tools.toolbox import Toolbox
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json, to_json
 
@@ -63,7 +64,7 @@ class Turn:
             if not reply.calls or not await self._use_tools(reply):
                 return
         message = f"The model was still calling tools after {MAX_ROUNDS} rounds, and was stopped."
-        raise HostError("MODEL_FAILED", message)
+        raise HostError(Code.MODEL_FAILED, message)
 
     async def _ask(self, model: "Model") -> "Reply":
         from nekohost.companion.model import Reply
@@ -127,7 +128,7 @@ class Turn:
             for call in calls:
                 answers.append(await self._call(call))
         finally:
-            stopped = failure("CANCELED", "The user stopped this call.")
+            stopped = failure(Code.CANCELED, "The user stopped this call.")
             self._record_calls(reply, calls, answers + [stopped] * (len(calls) - len(answers)))
         return any(answer.wants_reply for answer in answers)
 
@@ -157,7 +158,7 @@ class Turn:
         arguments = _arguments_of(call)
         if arguments is None:
             problem = f"The arguments must be one JSON object, not: {call.arguments[:200]}"
-            return failure("VALIDATION_ERROR", problem)
+            return failure(Code.VALIDATION_ERROR, problem)
         if call.name == SEARCH_TOOL_NAME:
             return await self.offer.find(arguments)
         self.offer.remember(call.name)

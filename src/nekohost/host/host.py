@@ -7,24 +7,24 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from nekohost.folder_lock import lock_folder
-from nekohost.host.bus import Bus
-from nekohost.host.calls import Calls
-from nekohost.host.catalog import Catalog
+from nekohost.host.bus.stores import Bus
+from nekohost.host.calls.calls import Calls
+from nekohost.host.calls.runs import Run
 from nekohost.host.config import Config
-from nekohost.host.conversation import Conversation
-from nekohost.host.errors import HostError
-from nekohost.host.lifecycle import Lifecycle
+from nekohost.host.install.installations import Installations
 from nekohost.host.manifest import MANIFEST_NAME
-from nekohost.host.media import Media
-from nekohost.host.memory_guard import guarding_memory
-from nekohost.host.packages.installations import Installations
-from nekohost.host.plugin import Plugin, Status
-from nekohost.host.preferences import Preferences
-from nekohost.host.runs import Run
-from nekohost.host.services import Services
+from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.plugin import Plugin, Status
+from nekohost.host.plugins.preferences import Preferences
+from nekohost.host.running.lifecycle import Lifecycle
+from nekohost.host.running.memory_guard import guarding_memory
+from nekohost.host.services.conversation import Conversation
+from nekohost.host.services.media import Media
+from nekohost.host.services.services import Services
 from nekohost.host.signals import Signals
-from nekohost.layout import Layout
+from nekohost.support.errors import Code, HostError
+from nekohost.support.folder_lock import lock_folder
+from nekohost.support.layout import Layout
 from nekohost.wire.messages import ApplyConfig, ConfigSnapshot, Problem, Table
 
 CONFIG_CHANGE_SECONDS = 30
@@ -199,5 +199,7 @@ def checked_path(path: str | os.PathLike[str]) -> Path:
     folder = Path(path).expanduser().resolve()
     folder = folder.parent if folder.name == MANIFEST_NAME else folder
     if not folder.is_dir():
-        raise HostError("NOT_FOUND", f"{folder} is not a plugin's folder, nor a folder of plugins.")
+        raise HostError(
+            Code.NOT_FOUND, f"{folder} is not a plugin's folder, nor a folder of plugins."
+        )
     return folder

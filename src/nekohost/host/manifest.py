@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_toml
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_toml
 from nekohost.wire import SDK_VERSION
 from nekohost.wire.messages import Table, Text
 
@@ -130,7 +130,7 @@ def parse_manifest(document: Table, folder: Path) -> Manifest:
         if not (folder / plugin.i18n.locales_dir).resolve().is_relative_to(folder.resolve()):
             raise ValueError("plugin.i18n.locales_dir must stay inside the plugin's folder")
     except ValueError as error:
-        raise HostError("INVALID_FILE", f"{folder / MANIFEST_NAME}: {error}.") from error
+        raise HostError(Code.INVALID_FILE, f"{folder / MANIFEST_NAME}: {error}.") from error
     return Manifest(folder, plugin, sdk, document, warnings)
 
 

@@ -1,6 +1,6 @@
 """MCP servers as plugins. `folders` is the host's side, and `bridge` runs in each one's worker."""
 
-from nekohost.layout import Layout
+from nekohost.support.layout import Layout
 
 
 def identity_of(layout: Layout) -> str:

@@ -10,7 +10,7 @@ from mcp import Client, MCPError, types
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from nekohost.mcp_client.connecting import read_entry, transport
-from nekohost.tasks import cancel_all
+from nekohost.support.tasks import cancel_all
 from plugin.sdk.plugin import Err, NekoPluginBase, SdkError, lifecycle, neko_plugin
 
 CALL_SECONDS = 300
@@ -41,7 +41,9 @@ class Bridge(NekoPluginBase):
     async def _stay_connected(self) -> None:
         """One task enters and leaves the client, as its cancel scopes require."""
         closed = asyncio.Event()
-        client = Client(transport(self._entry, closed.set), message_handler=self._hear, cache=None)
+        client = Client(
+            transport(self._entry, closed.set), message_handler=self._on_message, cache=None
+        )
         try:
             async with client as self._client, asyncio.TaskGroup() as tasks:
                 if client.server_info and client.server_info.description == self._source["host"]:
@@ -66,7 +68,7 @@ class Bridge(NekoPluginBase):
         while await self._stale.wait():
             await self._list_tools()
 
-    async def _hear(self, message: object) -> None:
+    async def _on_message(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
             self._stale.set()
 

@@ -8,11 +8,11 @@ import hashlib
 import re
 from pathlib import Path
 
-from nekohost.host import HostError
-from nekohost.host.files import read_text, write_atomically
 from nekohost.host.manifest import MANIFEST_NAME
-from nekohost.layout import Layout
 from nekohost.mcp_client import identity_of
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_text, write_atomically
+from nekohost.support.layout import Layout
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json
 
@@ -51,11 +51,11 @@ def _read_servers(path: Path) -> Table:
     try:
         document = from_json(read_text(path))
     except UNENCODABLE as error:
-        raise HostError("INVALID_FILE", f"{path} is not valid JSON: {error}.") from error
+        raise HostError(Code.INVALID_FILE, f"{path} is not valid JSON: {error}.") from error
     servers = document.get("mcpServers") if isinstance(document, dict) else None
     if not isinstance(servers, dict):
         form = '{"mcpServers": {"name": {"command": "..."}}}'
-        raise HostError("INVALID_FILE", f"{path} must have the form {form}.")
+        raise HostError(Code.INVALID_FILE, f"{path} must have the form {form}.")
     return servers
 
 

@@ -13,13 +13,14 @@ from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nekohost.host import Host, HostError
-from nekohost.host.files import read_optional_text, read_text, write_atomically
-from nekohost.layout import Layout
-from nekohost.process_tree import tree_of
+from nekohost.host import Host
 from nekohost.server.manager.shell import manager_page
 from nekohost.server.origins import Origins
 from nekohost.server.web import error_response
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_optional_text, read_text, write_atomically
+from nekohost.support.layout import Layout
+from nekohost.support.process_tree import tree_of
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 _COOKIE_SECONDS = 365 * 24 * 3600
@@ -73,13 +74,15 @@ class Guard:
         """Each port answers only its own origin, which keeps plugins' pages from management."""
         names = self._names[scope["server"][1]]
         if headers.get(b"host", b"").lower() not in names:
-            return error_response(HostError("FORBIDDEN", "Use 127.0.0.1 or localhost as the host."))
+            return error_response(
+                HostError(Code.FORBIDDEN, "Use 127.0.0.1 or localhost as the host.")
+            )
         origin = headers.get(b"origin")
         if origin is None or origin.removeprefix(b"http://") in names:
             return None
         if origin == b"null" and _is_public(scope):  # A sandboxed panel, loading its files.
             return None
-        return error_response(HostError("FORBIDDEN", "Other sites may not use this host."))
+        return error_response(HostError(Code.FORBIDDEN, "Other sites may not use this host."))
 
     def _move_to_proper_origin(self, scope: Scope, headers: dict[bytes, bytes]) -> Response | None:
         """Also away from `localhost`: the two origins share the cookie only under one name."""
@@ -104,7 +107,7 @@ class Guard:
         if headers.get(b"sec-fetch-mode") == b"navigate" and not self._origins.is_pages(scope):
             return manager_page(401)
         advice = "Open the link that `nekohost serve` printed, or send the token as a Bearer."
-        return error_response(HostError("UNAUTHORIZED", advice))
+        return error_response(HostError(Code.UNAUTHORIZED, advice))
 
     def _is_token(self, given: bytes) -> bool:
         return hmac.compare_digest(given, self._token)

@@ -8,11 +8,12 @@ from fastapi.exceptions import RequestValidationError
 from starlette.types import Receive, Scope, Send
 
 from nekohost import __version__
-from nekohost.host import Host, HostError
+from nekohost.host import Host
 from nekohost.server import manager, mcp, pages
 from nekohost.server.direct import DirectRoutes
 from nekohost.server.routes import calls, chat, config, info, packages, plugins, runs
 from nekohost.server.web import Json, error_response
+from nekohost.support.errors import Code, HostError
 
 PAGE_ROUTERS = (runs.router, config.router, info.router, pages.router)
 """What plugins' own pages may reach."""
@@ -60,6 +61,6 @@ def create_app(host: Host, routers: Sequence[APIRouter] = ALL_ROUTERS) -> FastAP
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Json:
         faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        return error_response(HostError("MALFORMED_BODY", ascii("; ".join(faults))[1:-1]))
+        return error_response(HostError(Code.MALFORMED_BODY, ascii("; ".join(faults))[1:-1]))
 
     return app

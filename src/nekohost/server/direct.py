@@ -11,8 +11,8 @@ from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from nekohost.host import HostError
 from nekohost.server.web import error_response
+from nekohost.support.errors import HostError
 
 
 class DirectRoutes:

@@ -3,9 +3,10 @@
 import logging
 import socket
 
-from nekohost.host import Host, HostError
-from nekohost.host.files import write_atomically
-from nekohost.layout import Layout
+from nekohost.host import Host
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import write_atomically
+from nekohost.support.layout import Layout
 
 logger = logging.getLogger(__name__)
 
@@ -17,7 +18,7 @@ def listen(host: Host, port: int) -> socket.socket:
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0].rstrip(".")
         message = f"Port {port} cannot be used: {cause}. Choose another with --port."
-        raise HostError("CONFLICT", message) from error
+        raise HostError(Code.CONFLICT, message) from error
     port = listener.getsockname()[1]
     host.environ["NEKO_USER_PLUGIN_SERVER_PORT"] = str(port)
     host.media.origin = f"http://127.0.0.1:{port}"

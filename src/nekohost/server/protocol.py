@@ -6,7 +6,7 @@ from typing import Any, cast
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from nekohost.server.web import ON_HANG_UP
-from nekohost.wire.limits import KIB
+from nekohost.support.sizes import KIB
 
 
 class Protocol(HttpToolsProtocol):

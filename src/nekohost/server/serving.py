@@ -11,14 +11,15 @@ from functools import cache
 import uvicorn
 from starlette.types import ASGIApp
 
-from nekohost.host import Host, HostError
-from nekohost.host.files import write_atomically
+from nekohost.host import Host
 from nekohost.server.access import Guard, load_token
 from nekohost.server.app import PAGE_ROUTERS, create_app
 from nekohost.server.listening import listen_for_pages
 from nekohost.server.origins import Origins
 from nekohost.server.pages.events import PageEvents
 from nekohost.server.protocol import Protocol
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import write_atomically
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ async def serving(host: Host, listener: socket.socket) -> AsyncIterator[Address]
     try:
         await server.accepting.wait()
         if not server.started:
-            raise HostError("INTERNAL", "The server could not start. The cause is logged above.")
+            raise HostError(Code.INTERNAL, "The server could not start. The cause is logged above.")
         write_atomically(host.layout.address, json.dumps(vars(address)).encode())
         yield address
     finally:

@@ -9,8 +9,8 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 
-from nekohost.host import Host, HostError, Plugin
-from nekohost.host.errors import status_of
+from nekohost.host import Host, Plugin
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json, iso_time, to_json
@@ -62,8 +62,8 @@ def event(data: Table) -> bytes:
 
 def error_response(error: HostError, status: int | None = None) -> Json:
     body = {"detail": error.message, **({"traceback": error.traceback} if error.traceback else {})}
-    code = error.code if error.code.isascii() and error.code.isidentifier() else "INTERNAL"
-    return Json(body, status or status_of(error), {"X-Error-Code": code})
+    code = error.code if error.code.isascii() and error.code.isidentifier() else Code.INTERNAL
+    return Json(body, status or error.http_status, {"X-Error-Code": code})
 
 
 async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytearray:
@@ -76,7 +76,7 @@ async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytearray:
         body += message.get("body", b"")
         more = message.get("more_body", False)
         if len(body) > limit:
-            raise HostError("TOO_LARGE", f"The body may be at most {limit:,} bytes.")
+            raise HostError(Code.TOO_LARGE, f"The body may be at most {limit:,} bytes.")
     return body.removeprefix(b"\xef\xbb\xbf")
 
 
@@ -85,9 +85,9 @@ async def read_object(request: Request) -> Table:
     try:
         value = from_json(await read_body(request) or b"{}")
     except UNENCODABLE as error:
-        raise HostError("MALFORMED_BODY", f"The body is not valid JSON: {error}.") from error
+        raise HostError(Code.MALFORMED_BODY, f"The body is not valid JSON: {error}.") from error
     if not isinstance(value, dict):
-        raise HostError("MALFORMED_BODY", "The body must be a JSON object.")
+        raise HostError(Code.MALFORMED_BODY, "The body must be a JSON object.")
     return value
 
 
@@ -96,7 +96,7 @@ def shaped(value: object, shape: type[T], *, strict: bool = True) -> T:
     try:
         return msgspec.convert(value, shape, strict=strict)
     except msgspec.ValidationError as error:
-        raise HostError("MALFORMED_BODY", f"{error}.") from error
+        raise HostError(Code.MALFORMED_BODY, f"{error}.") from error
 
 
 def json_body(shape: type[msgspec.Struct] | None = None) -> Table:

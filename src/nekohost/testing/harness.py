@@ -11,12 +11,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 
-from nekohost.event_loop import new_event_loop
-from nekohost.host import Host, Run, run_views
+from nekohost.host import Host, Run
+from nekohost.host.bus.pushes import Push
+from nekohost.host.calls import run_views
 from nekohost.host.manifest import MANIFEST_NAME
-from nekohost.host.plugin_views import describe
-from nekohost.host.pushes import Push
-from nekohost.log_files import LogLine, format_line
+from nekohost.host.plugins.plugin_views import describe
+from nekohost.support.event_loop import new_event_loop
+from nekohost.support.log_files import LogLine, format_line
 from nekohost.wire.messages import Table
 from nekohost.wire.values import plain
 from plugin.sdk.plugin.store import KeyValueTable

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, cast
 
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import HostError
 from nekohost.wire.framing import Frame, FrameReader
 from nekohost.wire.limits import MAX_OPEN_REQUESTS
 from nekohost.wire.messages import R, Request

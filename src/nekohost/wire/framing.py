@@ -6,7 +6,7 @@ The kind and id stand outside the body, so a body that cannot be read fails one 
 import struct
 from typing import TypeAlias
 
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.values import UNENCODABLE, to_msgpack
 
@@ -23,7 +23,7 @@ def frame(kind: int, request_id: int, value: object) -> bytes:
     try:
         body = to_msgpack(value)
     except UNENCODABLE as error:
-        raise HostError("VALIDATION_ERROR", f"The value cannot be sent: {error}.") from error
+        raise HostError(Code.VALIDATION_ERROR, f"The value cannot be sent: {error}.") from error
     if len(body) > MAX_FRAME_BYTES:
         raise _too_large(len(body))
     return _HEADER.pack(len(body), kind, request_id) + body
@@ -31,7 +31,7 @@ def frame(kind: int, request_id: int, value: object) -> bytes:
 
 def _too_large(size: int) -> HostError:
     message = f"The message is {size:,} bytes and the limit is {MAX_FRAME_BYTES:,}."
-    return HostError("TOO_LARGE", f"{message} Pass a file's path instead of its content.")
+    return HostError(Code.TOO_LARGE, f"{message} Pass a file's path instead of its content.")
 
 
 class FrameReader:

@@ -1,7 +1,6 @@
 """Limits that both ends of the wire enforce. docs/reliability.md lists every limit."""
 
-KIB = 1024
-MIB = 1024 * KIB
+from nekohost.support.sizes import KIB, MIB
 
 MAX_FRAME_BYTES = 128 * MIB
 MAX_PUSH_BYTES = 512 * KIB

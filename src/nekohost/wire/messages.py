@@ -9,6 +9,7 @@ from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar, Union, 
 
 from msgspec import Meta, Raw, Struct, msgpack
 
+from nekohost.support.errors import Code
 from nekohost.wire.framing import Body
 from nekohost.wire.records import Query
 
@@ -43,7 +44,7 @@ class Problem(Struct, frozen=True):
 
     message: str
     traceback: str = ""
-    code: str = "PLUGIN_START_FAILED"
+    code: Code = Code.PLUGIN_START_FAILED
     """The code of the error that a failed start is reported with."""
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 
-from nekohost.wire.errors import EntryError, HostError
+from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.wire.framing import CANCEL, FAILURE, NOTICE, REPLY, REQUEST, Body, Frame, frame
 from nekohost.wire.messages import Message, Notice, Request, decode_message, reply_decoder
 from nekohost.wire.values import UNENCODABLE
@@ -39,7 +39,7 @@ class Failure(msgspec.Struct, array_like=True):
 
     def error(self) -> HostError:
         if self.cause is None:
-            return HostError(self.code, self.message, self.details, self.traceback)
+            return HostError(Code.parse(self.code), self.message, self.details, self.traceback)
         return EntryError(self.code, self.message, self.details, self.traceback, self.cause)
 
 
@@ -47,7 +47,7 @@ def _read(decode: Callable[[Body], R], body: Body) -> R:
     try:
         return decode(body)
     except UNENCODABLE as error:
-        raise HostError("VALIDATION_ERROR", f"The value cannot be read: {error}.") from error
+        raise HostError(Code.VALIDATION_ERROR, f"The value cannot be read: {error}.") from error
 
 
 class Peer:
@@ -104,7 +104,7 @@ class Peer:
             self._settle(request_id, body)
         elif kind == REQUEST and len(self._serving) >= self._max_serving:
             refusal = f"More than {self._max_serving:,} requests are open. Wait for some to end."
-            self._send(frame(FAILURE, request_id, Failure("BUSY", refusal)))
+            self._send(frame(FAILURE, request_id, Failure(Code.BUSY, refusal)))
         elif kind == REQUEST:
             self._serving[request_id] = asyncio.Task(self._serve(request_id, body), loop=self._loop)
         elif kind == NOTICE:
@@ -161,10 +161,10 @@ class Peer:
         except HostError as error:
             reply = frame(FAILURE, request_id, Failure.of(error))
         except asyncio.CancelledError:
-            reply = frame(FAILURE, request_id, Failure("CANCELED", "Execution cancelled"))
+            reply = frame(FAILURE, request_id, Failure(Code.CANCELED, "Execution cancelled"))
         except Exception as error:  # The other end must hear back, whatever went wrong here.
             logger.exception("A request could not be served")
-            reply = frame(FAILURE, request_id, Failure("INTERNAL", ascii(error)))
+            reply = frame(FAILURE, request_id, Failure(Code.INTERNAL, ascii(error)))
         if self._serving.pop(request_id, None):
             self._send(reply)
 

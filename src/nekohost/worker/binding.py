@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
-from nekohost.wire.errors import EntryError
+from nekohost.support.errors import Code, EntryError
 from nekohost.wire.messages import Table
 from plugin.sdk.plugin.results import Ok
 from plugin.sdk.plugin.signature import argument_hints, is_field, keyword_parameters, model_in
@@ -105,4 +105,4 @@ def _model_parameter(function: Callable[..., Any], model: Any) -> str | None:
 def _refusal(summary: str, faults: dict[str, str]) -> EntryError:
     listed = "; ".join(": ".join(filter(None, fault)) for fault in faults.items())
     fields = {name: reason or "Field required" for name, reason in faults.items()}
-    return EntryError("INTERNAL", f"{summary}: {listed}", {"fields": fields}, cause="TypeError")
+    return EntryError(Code.INTERNAL, f"{summary}: {listed}", {"fields": fields}, cause="TypeError")

@@ -16,8 +16,8 @@ import sys
 from contextlib import closing, suppress
 from typing import NoReturn
 
-from nekohost.event_loop import new_event_loop
-from nekohost.process_tree import kill_group, kill_tree
+from nekohost.support.event_loop import new_event_loop
+from nekohost.support.process_tree import kill_group, kill_tree
 from nekohost.wire.messages import Hello, reply_decoder
 from nekohost.worker.main import run
 

@@ -16,9 +16,10 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
+from nekohost.support.sizes import KIB
 from nekohost.wire.framing import FAILURE, NOTICE, REPLY, Frame, FrameReader, frame
-from nekohost.wire.limits import KIB, MAX_OPEN_REQUESTS
+from nekohost.wire.limits import MAX_OPEN_REQUESTS
 from nekohost.wire.messages import CallPlugin, FollowBus, Notice, R, Request
 from nekohost.wire.peer import Peer
 from nekohost.worker.logs import flush_output
@@ -148,7 +149,7 @@ class Link:
     @contextmanager
     def _reading_off_the_loop(self) -> Iterator[None]:
         if self._forked:
-            raise HostError("NOT_READY", "A process forked from a plugin cannot reach the host.")
+            raise HostError(Code.NOT_READY, "A process forked from a plugin cannot reach the host.")
         self._count_waiters(+1)
         try:
             yield

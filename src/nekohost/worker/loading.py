@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from nekohost.atomic_write import replace_file
+from nekohost.support.atomic_write import replace_file
 from nekohost.wire.messages import ENTRY, Launch
 from nekohost.worker.imports import import_entry_module
-from nekohost.worker.internals import offer_internals
+from nekohost.worker.neko_compat import offer_internals
 from plugin.sdk.plugin import NekoPluginBase, PluginContext, PluginRouter
 from plugin.sdk.plugin.meta import EventHandler, EventMeta
 from plugin.sdk.plugin.signature import with_inferred_schemas

@@ -8,7 +8,7 @@ import sys
 import traceback
 from typing import NoReturn
 
-from nekohost.event_loop import new_event_loop
+from nekohost.support.event_loop import new_event_loop
 from nekohost.wire.messages import Hello, Loaded
 from nekohost.worker.link import Link
 from nekohost.worker.loading import load_plugin
@@ -39,7 +39,7 @@ def _serve(host: socket.socket) -> None:
     asyncio.set_event_loop(loop)
 
     runtime = Runtime()
-    link = Link(host, loop, runtime.serve, runtime.hear)
+    link = Link(host, loop, runtime.serve, runtime.on_notice)
     forward_logs(link)
     launch = loop.run_until_complete(link.request(Hello()))
     watch_loop(link)

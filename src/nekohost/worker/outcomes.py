@@ -6,8 +6,9 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from nekohost.wire.errors import EntryError
-from nekohost.wire.limits import KIB, MAX_FRAME_BYTES
+from nekohost.support.errors import Code, EntryError
+from nekohost.support.sizes import KIB
+from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import Problem, Returned
 from nekohost.wire.values import UNENCODABLE, plain, to_json, to_msgpack
 from nekohost.worker.logs import valid
@@ -43,10 +44,10 @@ def encode_result(result: Any, as_json: bool) -> Returned:
     except UNENCODABLE as error:
         cause = with_remedy(str(error), "Return dicts, lists, strings and numbers.")
         reason = f"The result cannot be sent: {cause}"
-        raise EntryError("INTERNAL", valid(reason)) from None
+        raise EntryError(Code.INTERNAL, valid(reason)) from None
     if len(data) > MAX_RESULT_BYTES:
         reason = f"The result is {len(data):,} bytes and the limit is {MAX_RESULT_BYTES:,}."
-        raise EntryError("TOO_LARGE", f"{reason} Write it to a file and return the path.")
+        raise EntryError(Code.TOO_LARGE, f"{reason} Write it to a file and return the path.")
     return Returned(data, envelope)
 
 
@@ -68,7 +69,7 @@ def entry_error(error: object, *, raised: bool = False) -> EntryError:
             raise ValueError(f"they are {size:,} bytes and the limit is {MAX_DETAILS_BYTES:,}")
     except UNENCODABLE as unencodable:
         details = valid(f"The details cannot be sent: {unencodable}")
-    code_text = str(code.name if isinstance(code, Enum) else code or "INTERNAL")
+    code_text = str(code.name if isinstance(code, Enum) else code or Code.INTERNAL)
     message = valid(message[:MAX_MESSAGE_CHARACTERS])
     return EntryError(valid(code_text), message, details, _traceback(error), type(error).__name__)
 

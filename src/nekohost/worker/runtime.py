@@ -6,8 +6,8 @@ from collections.abc import Awaitable
 from contextvars import Context
 from typing import Any
 
-from nekohost.tasks import Tasks, cancel_all
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import HostError
+from nekohost.support.tasks import Tasks, cancel_all
 from nekohost.wire.limits import SHUTDOWN_SECONDS
 from nekohost.wire.messages import (
     ENTRY,
@@ -24,7 +24,7 @@ from nekohost.wire.messages import (
 )
 from nekohost.wire.values import plain, to_builtins
 from nekohost.worker.binding import Binding, wait_for_threads
-from nekohost.worker.calls import Calls
+from nekohost.worker.dispatcher import Dispatcher
 from nekohost.worker.logs import flush_output
 from nekohost.worker.outcomes import problem_of
 from plugin.sdk.plugin import Err, NekoPluginBase, PluginContext, unwrap
@@ -42,7 +42,7 @@ class Runtime:
         self._ctx = ctx
         self._persist_mode = ctx.launch.persist_mode or getattr(plugin, "__persist_mode__", "off")
         self._keeps_state = ctx.launch.state_backend != "off"
-        self._calls = Calls(ctx, self._save_after if self._keeps_state else None)
+        self._dispatcher = Dispatcher(ctx, self._save_after if self._keeps_state else None)
         self._background = Tasks()
         self._changing_config = asyncio.Lock()
         self._announced = ctx.config_snapshot
@@ -57,14 +57,14 @@ class Runtime:
 
     def serve(self, request: Call | Start | Stop | ApplyConfig | Ping) -> Awaitable[object]:
         if isinstance(request, Call):
-            return self._calls.serve(request)
+            return self._dispatcher.serve(request)
         if isinstance(request, ApplyConfig):
             return self._apply_config(request.snapshot)
         if isinstance(request, Start):
             return self._start()
         return self._stop() if isinstance(request, Stop) else asyncio.sleep(0)
 
-    def hear(self, notice: NamesChanged) -> None:
+    def on_notice(self, notice: NamesChanged) -> None:
         self._ctx.names = notice.names
 
     async def _start(self) -> Problem | None:
@@ -114,7 +114,7 @@ class Runtime:
         self._ticking.discard(key)
 
     async def _stop(self) -> None:
-        await cancel_all(self._calls.in_flight | self._background, _CANCELLATION_SECONDS)
+        await cancel_all(self._dispatcher.in_flight | self._background, _CANCELLATION_SECONDS)
         await wait_for_threads(2 * _CANCELLATION_SECONDS)
         frozen = self._keeps_state and (LIFECYCLE, "freeze") in self._ctx.registry.active
         if frozen:
@@ -156,7 +156,7 @@ class Runtime:
         return handler and await self._run(handler, args)
 
     async def _run(self, handler: EventHandler, args: Table) -> Problem | None:
-        return await self._guarded(handler.meta.id, self._calls.invoke(handler, args))
+        return await self._guarded(handler.meta.id, self._dispatcher.invoke(handler, args))
 
     async def _guarded(self, what: str, work: Awaitable[object]) -> Problem | None:
         """Run the plugin's code for nobody in particular. Only raising counts as a failure."""

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nekohost.cli.author.checks import check_plugin
-from nekohost.host.errors import HostError
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
 from nekohost.host.packages.build import Bundle, build_package
 from nekohost.host.packages.source import read_plugin_folder
+from nekohost.support.errors import Code, HostError
 
 
 def run(options: argparse.Namespace) -> None:
@@ -20,7 +20,7 @@ def run(options: argparse.Namespace) -> None:
         return
     if options.out and len(plugins) > 1:
         message = "--out names one file. For several plugins, use --target-dir or --bundle."
-        raise HostError("VALIDATION_ERROR", message)
+        raise HostError(Code.VALIDATION_ERROR, message)
     for manifest in plugins:
         target = options.target_dir or manifest.folder / "dist"
         _build([manifest], options.out or target / f"{manifest.folder.name}.neko-plugin")
@@ -32,7 +32,7 @@ def _folders(options: argparse.Namespace) -> list[Path]:
     if options.all:
         folders += sorted(manifest.parent for manifest in root.glob(f"*/{MANIFEST_NAME}"))
         if not folders:
-            raise HostError("NOT_FOUND", f"No folder in {root.resolve()} has a {MANIFEST_NAME}.")
+            raise HostError(Code.NOT_FOUND, f"No folder in {root.resolve()} has a {MANIFEST_NAME}.")
     return list(dict.fromkeys(folder.resolve() for folder in folders or [root]))
 
 
@@ -42,13 +42,15 @@ def _show_what_affects_a_package(manifest: Manifest) -> None:
     for finding in findings:
         print(finding)
     if any(finding.severity == "error" for finding in findings):
-        raise HostError("INVALID_FILE", f"{manifest.id}: not built. Fix the errors above.")
+        raise HostError(Code.INVALID_FILE, f"{manifest.id}: not built. Fix the errors above.")
 
 
 def _build_bundle(plugins: Sequence[Manifest], options: argparse.Namespace) -> None:
     ids = sorted({manifest.id for manifest in plugins})
     if len(ids) < max(2, len(plugins)):
-        raise HostError("VALIDATION_ERROR", "A bundle needs two or more plugins with distinct ids.")
+        raise HostError(
+            Code.VALIDATION_ERROR, "A bundle needs two or more plugins with distinct ids."
+        )
     bundle_id = options.bundle_id or "__".join(ids)
     name = options.package_name or bundle_id
     bundle = Bundle(bundle_id, name, options.package_description, options.version)
@@ -59,7 +61,7 @@ def _build_bundle(plugins: Sequence[Manifest], options: argparse.Namespace) -> N
 def _build(plugins: Sequence[Manifest], output: Path, bundle: Bundle | None = None) -> None:
     if output.is_dir():
         message = f"{output} is a folder. Name a file with --out, or a folder with --target-dir."
-        raise HostError("VALIDATION_ERROR", message)
+        raise HostError(Code.VALIDATION_ERROR, message)
     digest = build_package(plugins, output, bundle)
     print(f"[OK] {bundle.id if bundle else plugins[0].id}: built {output}")
     print(f"payload_hash={digest}")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from nekohost.cli.author.checks import check_plugin
 from nekohost.cli.author.init import check_new_id, git
-from nekohost.host.errors import HostError
 from nekohost.host.manifest import Manifest
 from nekohost.host.packages.build import build_package
 from nekohost.host.packages.source import read_plugin_folder, unpack
-from nekohost.host.scratch import scratch_folder
+from nekohost.support.errors import Code, HostError
+from nekohost.support.scratch import scratch_folder
 
 
 def run(options: argparse.Namespace) -> None:
@@ -25,7 +25,7 @@ def run(options: argparse.Namespace) -> None:
     for finding in findings:
         print(finding)
     if errors:
-        raise HostError("INVALID_FILE", summary)
+        raise HostError(Code.INVALID_FILE, summary)
     print(f"[OK] {summary}", flush=True)
     if options.release:
         _release(read_plugin_folder(folder), options.target_dir or folder / "dist", options)
@@ -34,10 +34,10 @@ def run(options: argparse.Namespace) -> None:
 def _release(manifest: Manifest, target: Path, options: argparse.Namespace) -> None:
     check_new_id(manifest.id)
     if changes := git(manifest.folder, "status", "--porcelain", "."):
-        raise HostError("CONFLICT", f"{manifest.id}: commit these changes first.\n{changes}")
+        raise HostError(Code.CONFLICT, f"{manifest.id}: commit these changes first.\n{changes}")
     tests = [sys.executable, "-m", "pytest", "-q", "tests"]
     if not options.skip_tests and subprocess.run(tests, cwd=manifest.folder).returncode:
-        raise HostError("INVALID_FILE", f"{manifest.id}: its tests did not pass.")
+        raise HostError(Code.INVALID_FILE, f"{manifest.id}: its tests did not pass.")
     output = target / f"{manifest.id}.neko-plugin"
     build_package([manifest], output)
     with scratch_folder(target) as scratch:

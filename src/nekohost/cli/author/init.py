@@ -9,14 +9,14 @@ from pathlib import Path
 import tomlkit
 
 from nekohost.cli.author.template import FILES
-from nekohost.host.errors import HostError
+from nekohost.support.errors import Code, HostError
 
 
 def run(options: argparse.Namespace) -> None:
     check_new_id(options.id)
     folder: Path = options.output or Path(options.id)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise HostError("CONFLICT", f"{folder} exists already. Choose another with --output.")
+        raise HostError(Code.CONFLICT, f"{folder} exists already. Choose another with --output.")
     words = options.id.replace("_", " ").title()
     name = options.name or words
     values = {
@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
 def check_new_id(plugin_id: str) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,99}", plugin_id):
         raise HostError(
-            "VALIDATION_ERROR",
+            Code.VALIDATION_ERROR,
             f"The id {plugin_id!r} must start with a lower-case letter, and hold at most 100 "
             "lower-case letters, digits and '_'.",
         )
@@ -51,10 +51,10 @@ def check_new_id(plugin_id: str) -> None:
 
 def git(folder: Path, *arguments: str) -> str:
     if shutil.which("git") is None:
-        raise HostError("NOT_FOUND", "This needs git, which is not on PATH. Install it.")
+        raise HostError(Code.NOT_FOUND, "This needs git, which is not on PATH. Install it.")
     done = subprocess.run(
         ["git", *arguments], cwd=folder, capture_output=True, encoding="utf-8", errors="replace"
     )
     if done.returncode:
-        raise HostError("CONFLICT", f"`git {arguments[0]}` failed in {folder}: {done.stderr}")
+        raise HostError(Code.CONFLICT, f"`git {arguments[0]}` failed in {folder}: {done.stderr}")
     return done.stdout.rstrip()

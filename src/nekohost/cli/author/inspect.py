@@ -4,9 +4,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from nekohost.host.errors import HostError
 from nekohost.host.libraries.declared import declared_requirements
 from nekohost.host.packages.source import Package, unpack
+from nekohost.support.errors import Code, HostError
 
 
 def run(options: argparse.Namespace) -> None:
@@ -14,7 +14,7 @@ def run(options: argparse.Namespace) -> None:
         package = unpack(options.package, Path(scratch))
         if options.command == "verify" and not package.verified:
             message = f"{options.package} has no payload hash. `neko-plugin build` writes one."
-            raise HostError("INVALID_FILE", message)
+            raise HostError(Code.INVALID_FILE, message)
         contents = _describe(package) if options.command == "inspect" else []
     print(f"[OK] {options.package}", *contents, sep="\n")
     print(f"payload_hash={package.payload_hash or 'none'}")

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from nekohost import __version__
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import HostError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -6,12 +6,12 @@ import os
 import shutil
 from pathlib import Path
 
-from nekohost.host.errors import HostError
-from nekohost.host.libraries.declared import MISSING, declared_requirements
+from nekohost.host.libraries.declared import declared_requirements
 from nekohost.host.libraries.installer import InstallerError, run_uv
 from nekohost.host.libraries.needs import installed_in, parse_requirements
 from nekohost.host.packages.source import read_plugin_folder
-from nekohost.host.scratch import delete_tree, scratch_folder
+from nekohost.support.errors import Code, HostError
+from nekohost.support.scratch import delete_tree, scratch_folder
 
 
 def run(options: argparse.Namespace) -> None:
@@ -29,7 +29,10 @@ def run(options: argparse.Namespace) -> None:
             if requirements:
                 _install(requirements, staged, options.python)
         except InstallerError as error:
-            raise HostError(MISSING, f"{plugin_id}: vendor/ is unchanged.\n{error}") from None
+            raise HostError(
+                Code.PLUGIN_PYTHON_DEPENDENCIES_MISSING,
+                f"{plugin_id}: vendor/ is unchanged.\n{error}",
+            ) from None
         if vendor.exists():
             vendor.rename(scratch / "replaced")
         if staged.exists():

@@ -9,9 +9,9 @@ from typing import Any
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands, names_a_folder
-from nekohost.coercion import allowed_types, from_text, properties_of
-from nekohost.layout import Layout
-from nekohost.wire.errors import HostError
+from nekohost.support.coercion import allowed_types, from_text, properties_of
+from nekohost.support.errors import Code, HostError
+from nekohost.support.layout import Layout
 
 
 def register(commands: Commands) -> None:
@@ -42,7 +42,9 @@ def run(arguments: argparse.Namespace) -> None:
     if not envelope["success"]:
         error = envelope["error"] if isinstance(envelope["error"], dict) else {}
         message = error.get("message") or envelope.get("message") or envelope["error"]
-        raise HostError(str(error.get("code")), str(message), traceback=error.get("traceback", ""))
+        raise HostError(
+            Code.parse(error.get("code")), str(message), traceback=error.get("traceback", "")
+        )
     print(
         json.dumps(envelope["data"], ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     )
@@ -61,7 +63,7 @@ def _call(arguments: argparse.Namespace) -> Any:
             path = f"/api/call/{segment(name)}/{segment(arguments.entry)}"
             return client.request("POST", path, _entry_arguments(plugin, arguments))
     if not names_a_folder(name):
-        raise HostError("NOT_FOUND", f"{name} is not a plugin's folder: it has no plugin.toml.")
+        raise HostError(Code.NOT_FOUND, f"{name} is not a plugin's folder: it has no plugin.toml.")
     from nekohost.cli.running import run_async
 
     return run_async(_call_folder(arguments))
@@ -69,8 +71,9 @@ def _call(arguments: argparse.Namespace) -> Any:
 
 async def _call_folder(arguments: argparse.Namespace) -> Any:
     from nekohost.cli.folder_host import running_alone
-    from nekohost.host import Run, run_views
-    from nekohost.host.plugin_views import describe
+    from nekohost.host import Run
+    from nekohost.host.calls import run_views
+    from nekohost.host.plugins.plugin_views import describe
     from nekohost.wire.values import to_json
 
     async with running_alone(arguments.plugin, arguments.data) as (host, plugin):
@@ -88,7 +91,7 @@ def _entry_arguments(plugin: dict[str, Any], arguments: argparse.Namespace) -> d
     for pair in arguments.pairs:
         name, equals, text = pair.partition("=")
         if not (name and equals):
-            raise HostError("VALIDATION_ERROR", f"Write the argument {pair!r} as KEY=VALUE.")
+            raise HostError(Code.VALIDATION_ERROR, f"Write the argument {pair!r} as KEY=VALUE.")
         if properties and name not in properties and name != "_ctx":
             known = ", ".join(properties)
             print(f"warning: {arguments.entry} declares {known}, not {name}.", file=sys.stderr)

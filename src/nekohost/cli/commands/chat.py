@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nekohost.cli.parsing import Commands
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
 
 _REPLY_LAG_SECONDS = 5
 
@@ -29,7 +29,7 @@ def register(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from nekohost.cli.client import Client
-    from nekohost.layout import Layout
+    from nekohost.support.layout import Layout
 
     layout, images = Layout(arguments.data), [_encoded(path) for path in arguments.image]
 
@@ -79,7 +79,7 @@ def _encoded(path: Path) -> str:
     try:
         return base64.b64encode(path.read_bytes()).decode()
     except OSError as error:
-        raise HostError("INVALID_FILE", f"{path} cannot be read: {error.strerror}.") from error
+        raise HostError(Code.INVALID_FILE, f"{path} cannot be read: {error.strerror}.") from error
 
 
 class _Printer:

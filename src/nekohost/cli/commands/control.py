@@ -5,7 +5,7 @@ from functools import partial
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
-from nekohost.layout import Layout
+from nekohost.support.layout import Layout
 
 _ACTIONS = {
     "start": ("Start a plugin on the running host.", "From now on it starts with the host."),

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
-from nekohost.layout import Layout
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
+from nekohost.support.layout import Layout
 
 _TRUST = (
     "An enabled plugin runs with your rights, and can read your conversations and screen frames. "
@@ -59,19 +59,19 @@ def uninstall(arguments: argparse.Namespace) -> None:
         done = client.request("DELETE", path)
     else:
         from nekohost.cli.running import run_async
-        from nekohost.host.packages.installer import Installer
+        from nekohost.host.install.installer import Installer
 
         done = vars(
             run_async(Installer(layout).uninstall(arguments.plugin, remove_data=remove_data))
         )
     if done["left_behind"]:
-        raise HostError("STORAGE_ERROR", done["message"])
+        raise HostError(Code.STORAGE_ERROR, done["message"])
     print(done["message"])
 
 
 def _install_alone(layout: Layout, source: Path) -> list[dict[str, Any]]:
     from nekohost.cli.running import run_async
-    from nekohost.host.packages.installer import Installer
+    from nekohost.host.install.installer import Installer
 
     return list(map(vars, run_async(Installer(layout).install(source, _show))))
 
@@ -86,8 +86,8 @@ def _install_through(client: Client, source: Path) -> list[dict[str, Any]]:
                 case {"installed": list(installed)}:
                     return installed
                 case {"error": error}:
-                    raise HostError(**error)
-    raise HostError("NOT_READY", "The host stopped before it had finished. Install again.")
+                    raise HostError(Code.parse(error.pop("code")), **error)
+    raise HostError(Code.NOT_READY, "The host stopped before it had finished. Install again.")
 
 
 def _show(progress: str) -> None:

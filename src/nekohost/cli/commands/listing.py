@@ -6,9 +6,9 @@ from typing import Any
 
 from nekohost.cli.client import Client
 from nekohost.cli.parsing import Commands, names_a_folder
-from nekohost.coercion import allowed_types, properties_of
-from nekohost.layout import Layout
-from nekohost.wire.errors import HostError
+from nekohost.support.coercion import allowed_types, properties_of
+from nekohost.support.errors import Code, HostError
+from nekohost.support.layout import Layout
 
 
 def register(commands: Commands) -> None:
@@ -53,7 +53,7 @@ def _plugins(layout: Layout, *, summary: bool) -> Any:
 
 async def _installed(layout: Layout) -> Any:
     from nekohost.host import Host
-    from nekohost.host.plugin_views import describe
+    from nekohost.host.plugins.plugin_views import describe
     from nekohost.wire.values import plain
 
     host = Host(data=layout.root)
@@ -67,10 +67,10 @@ async def _installed(layout: Layout) -> Any:
 def _in_folder(folder: str) -> Any:
     """Entries are known only from a start, so this runs the plugin, away from the user's data."""
     if not names_a_folder(folder):
-        raise HostError("NOT_FOUND", f"There is no plugin {folder!r}.")
+        raise HostError(Code.NOT_FOUND, f"There is no plugin {folder!r}.")
     from nekohost.cli.folder_host import running_alone
     from nekohost.cli.running import run_async
-    from nekohost.host.plugin_views import describe
+    from nekohost.host.plugins.plugin_views import describe
     from nekohost.wire.values import plain
 
     async def described() -> Any:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
-from nekohost.layout import Layout
-from nekohost.log_files import format_line, read_tail
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
+from nekohost.support.layout import Layout
+from nekohost.support.log_files import format_line, read_tail
 
 _FOLLOW_SECONDS = 0.2
 
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
         client = Client.find(layout)
         if client is None:
             raise HostError(
-                "NOT_FOUND", f"Plugin {arguments.plugin!r} has no log in {layout.logs}."
+                Code.NOT_FOUND, f"Plugin {arguments.plugin!r} has no log in {layout.logs}."
             )
         client.request("GET", f"/api/plugins/{segment(arguments.plugin)}")  # Refused if unknown.
     sys.stdout.writelines(map(format_line, read_tail(path, arguments.lines)))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from nekohost.cli.commands.serve import DEFAULT_PORT
 from nekohost.cli.parsing import Commands
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
 
 if TYPE_CHECKING:
     import socket
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     import threading
 
     from nekohost.cli.attaching import find_or_start
-    from nekohost.layout import Layout
+    from nekohost.support.layout import Layout
 
     paths = [str(Path(path).expanduser().resolve()) for path in arguments.paths]
     client = find_or_start(Layout(arguments.data), paths, arguments.port)
@@ -50,7 +50,9 @@ def run(arguments: argparse.Namespace) -> None:
             sys.stdout.buffer.write(chunk)
             sys.stdout.buffer.flush()
     except (OSError, http.client.HTTPException) as error:
-        raise HostError("NOT_READY", "The host has stopped. Connect again to start one.") from error
+        raise HostError(
+            Code.NOT_READY, "The host has stopped. Connect again to start one."
+        ) from error
 
 
 def _send_stdin(requests: "socket.socket") -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from nekohost.cli.commands.serve import StatusPrinter
 from nekohost.cli.parsing import Commands
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
 
 
 def register(commands: Commands) -> None:
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     url = arguments.nats or os.environ.get("NEKOHOST_NATS_URL")
     if not url:
-        raise HostError("VALIDATION_ERROR", "Name the NATS server: --nats or NEKOHOST_NATS_URL.")
+        raise HostError(Code.VALIDATION_ERROR, "Name the NATS server: --nats or NEKOHOST_NATS_URL.")
     with suppress(KeyboardInterrupt):
         run_async(_serve(arguments, url))
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from nekohost.cli.parsing import Commands
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import Code, HostError
 
 if TYPE_CHECKING:
     from nekohost.host import Host, Plugin
@@ -49,11 +49,11 @@ def run(arguments: argparse.Namespace) -> None:
         with suppress(KeyboardInterrupt):
             run_async(_serve(arguments))
     except HostError as error:
-        if error.code != "CONFLICT":
+        if error.code != Code.CONFLICT:
             raise
         if arguments.while_used:
             raise SystemExit(LOST_THE_RACE) from error
-        raise HostError(error.code, _running_already(arguments.data) or error.message) from error
+        raise HostError(Code.CONFLICT, _running_already(arguments.data) or error.message) from error
 
 
 async def _open_and_serve(host: "Host", port: int, resources: AsyncExitStack) -> "Address":
@@ -93,8 +93,8 @@ async def _serve(arguments: argparse.Namespace) -> None:
             _open_browser(link)
         resources.enter_context(host.signals.plugin_changed.connected(StatusPrinter().show))
         if arguments.reload:
-            from nekohost.host.reloader import reload_on_save
-            from nekohost.tasks import in_background
+            from nekohost.host.running.reloader import reload_on_save
+            from nekohost.support.tasks import in_background
 
             await resources.enter_async_context(in_background(reload_on_save(host)))
         for plugin in host.plugins:
@@ -128,7 +128,7 @@ def _sign_in_link(port: int, token: str) -> str:
 def _running_already(data: str | None) -> str | None:
     """An MCP client may have started a host that the user has never seen."""
     from nekohost.cli.client import Client
-    from nekohost.layout import Layout
+    from nekohost.support.layout import Layout
 
     client = Client.find(layout := Layout(data))
     if client is None:

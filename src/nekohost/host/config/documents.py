@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from nekohost.host.config.merging import check_storable
-from nekohost.host.errors import HostError
-from nekohost.host.files import (
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import (
     MAX_TEXT_FILE_BYTES,
     parse_toml,
     read_optional_text,
@@ -44,7 +44,7 @@ def save_text(path: Path, text: str) -> None:
     content = text.encode()
     if len(content) > MAX_TEXT_FILE_BYTES:
         message = f"{path} would be over {MAX_TEXT_FILE_BYTES:,} bytes. Keep bulk in the store."
-        raise HostError("VALIDATION_ERROR", message)
+        raise HostError(Code.VALIDATION_ERROR, message)
     parse_toml(text, path)
     write_atomically(path, content)
 

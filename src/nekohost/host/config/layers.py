@@ -6,9 +6,9 @@ from pathlib import Path
 from nekohost.host.config.documents import save_text, save_toml
 from nekohost.host.config.merging import changes, check_storable, merge, record
 from nekohost.host.config.profiles import Profiles
-from nekohost.host.errors import HostError
-from nekohost.host.files import parse_toml, read_optional_toml
 from nekohost.host.manifest import Manifest
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import parse_toml, read_optional_toml
 from nekohost.wire.messages import ConfigSnapshot, Table, WriteConfig
 
 
@@ -47,7 +47,7 @@ class Config:
                 warnings.append(f"The profile {name!r} is ignored: its file is missing.")
             return self._over(base, profiles.read(name)) if name else base
         except HostError as error:
-            if error.code != "INVALID_FILE":
+            if error.code != Code.INVALID_FILE:
                 raise
             warnings.append(f"The profile {name!r} is ignored: {error}")
             return base
@@ -104,5 +104,5 @@ class Config:
         for key in ("id", "entry"):
             if isinstance(given, dict) and given.get(key, manifest[key]) != manifest[key]:
                 message = f"plugin.{key} cannot be changed here. It comes from plugin.toml."
-                raise HostError("VALIDATION_ERROR", message)
+                raise HostError(Code.VALIDATION_ERROR, message)
         return {key: value for key, value in config.items() if key != "plugin"}

@@ -3,7 +3,7 @@
 from datetime import date, time
 from typing import Any
 
-from nekohost.host.errors import HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import Table
 from nekohost.wire.values import plain
 
@@ -83,7 +83,7 @@ def check_storable(value: Any, path: tuple[str, ...] = (), *, none_allowed: bool
     elif not isinstance(value, str | int | float | date | time):
         problem = f"TOML cannot hold {type(value).__name__}"
     if problem:
-        raise HostError("VALIDATION_ERROR", f"{'.'.join(path)} cannot be saved: {problem}.")
+        raise HostError(Code.VALIDATION_ERROR, f"{'.'.join(path)} cannot be saved: {problem}.")
 
 
 def _replaces(value: object) -> bool:

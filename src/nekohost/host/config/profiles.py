@@ -9,9 +9,9 @@ import re
 from pathlib import Path
 
 from nekohost.host.config.documents import save_toml
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_optional_toml, read_toml
 from nekohost.host.manifest import Manifest
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_optional_toml, read_toml
 from nekohost.wire.messages import Table
 
 _INDEX = "profiles.toml"
@@ -57,9 +57,11 @@ class Profiles:
         """The first profile to be written becomes the active one."""
         if not _NAME.fullmatch(name):
             message = f"{name!r} cannot name a profile. Use up to 64 letters, digits, '_' and '-'."
-            raise HostError("VALIDATION_ERROR", message)
+            raise HostError(Code.VALIDATION_ERROR, message)
         if twin := next((n for n in self.files if n != name and n.lower() == name.lower()), None):
-            raise HostError("VALIDATION_ERROR", f"The profile {twin!r} exists. Use that spelling.")
+            raise HostError(
+                Code.VALIDATION_ERROR, f"The profile {twin!r} exists. Use that spelling."
+            )
         self.files[name] = f"profiles/{name}.toml"
         save_toml(self._places[0] / self.files[name], _without_manifest_keys(overlay, name))
         self.activate(self.active or name)
@@ -74,7 +76,9 @@ class Profiles:
 
     def activate(self, name: str | None) -> None:
         if name not in (None, self.active) and name not in self.files:
-            raise HostError("VALIDATION_ERROR", f"There is no profile {name!r}. Create it first.")
+            raise HostError(
+                Code.VALIDATION_ERROR, f"There is no profile {name!r}. Create it first."
+            )
         self.active = name
         index = {**({"active": name} if name else {}), "files": self.files}
         save_toml(self._index, {"config_profiles": index})
@@ -92,5 +96,5 @@ class Profiles:
 def _without_manifest_keys(overlay: Table, source: object) -> Table:
     if "plugin" in overlay:
         message = f"The profile {source} has a [plugin] table. That belongs in plugin.toml."
-        raise HostError("VALIDATION_ERROR", message)
+        raise HostError(Code.VALIDATION_ERROR, message)
     return overlay

@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_toml
-
-MISSING = "PLUGIN_PYTHON_DEPENDENCIES_MISSING"
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_toml
 
 
 def declared_requirements(folder: Path) -> list[str]:
@@ -17,6 +15,7 @@ def declared_requirements(folder: Path) -> list[str]:
     declared = project.get("dependencies", []) if isinstance(project, dict) else None
     if not isinstance(declared, list) or not all(isinstance(each, str) for each in declared):
         raise HostError(
-            MISSING, f'{file}: [project] dependencies must be a list of strings, like ["httpx"]'
+            Code.PLUGIN_PYTHON_DEPENDENCIES_MISSING,
+            f'{file}: [project] dependencies must be a list of strings, like ["httpx"]',
         )
     return declared

@@ -17,14 +17,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 import nekohost
-from nekohost.host.errors import HostError
 from nekohost.host.libraries import needs
-from nekohost.host.libraries.declared import MISSING
 from nekohost.host.libraries.imports import imports_at_load
 from nekohost.host.libraries.installer import InstallerError, beyond_the_host, run_uv
 from nekohost.host.libraries.shipped import shipped_module
 from nekohost.host.manifest import read_manifest
-from nekohost.host.scratch import scratch_folder
+from nekohost.support.errors import Code, HostError
+from nekohost.support.scratch import scratch_folder
 
 _RETRY_AFTER_SECONDS = 3600
 _LAST_TRIED = "last-tried"
@@ -120,7 +119,7 @@ async def environment_for(
         except InstallerError as error:
             if usable is None:
                 message = f"{shortfall.plugin_id}: its libraries could not be installed.\n{error}"
-                raise HostError(MISSING, message) from None
+                raise HostError(Code.PLUGIN_PYTHON_DEPENDENCIES_MISSING, message) from None
             report(f"Going without {_names(unmet)}.\n{error}")
         else:
             if usable is None or len(shortfall.unmet_by(environment)) < len(unmet):
@@ -183,7 +182,7 @@ def _refuse_what_cannot_work(
     else:
         return
     raise HostError(
-        MISSING,
+        Code.PLUGIN_PYTHON_DEPENDENCIES_MISSING,
         f"{plugin_id} requires {requirement}, but {problem}. "
         "Run `neko-plugin sync` in the plugin's folder.",
     )

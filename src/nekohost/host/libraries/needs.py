@@ -10,9 +10,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from nekohost.host.errors import HostError
-from nekohost.host.libraries.declared import MISSING
 from nekohost.host.libraries.shipped import SHIPPED
+from nekohost.support.errors import Code, HostError
 
 _THE_HOST_ITSELF = {"n-e-k-o", "nekohost"}
 
@@ -28,7 +27,7 @@ def parse_requirements(declared: Iterable[str], folder: Path) -> list[Requiremen
             requirements.append(Requirement(text))
         except InvalidRequirement as error:
             raise HostError(
-                MISSING,
+                Code.PLUGIN_PYTHON_DEPENDENCIES_MISSING,
                 f"{folder / 'pyproject.toml'}: {text!r} in [project] dependencies is not a "
                 f'requirement such as "httpx>=0.28": {str(error).splitlines()[0]}',
             ) from None

@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from nekohost.host.errors import HostError
-from nekohost.host.libraries.declared import MISSING, declared_requirements
+from nekohost.host.libraries.declared import declared_requirements
 from nekohost.host.libraries.imports import shipped_imports
-from nekohost.host.scratch import scratch_folder
+from nekohost.support.errors import Code, HostError
+from nekohost.support.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ async def prepare_libraries(
         return await _prepare(plugin_id, folder, environments / plugin_id, report, retry)
     except OSError as error:
         message = f"{plugin_id}: its libraries could not be prepared: {error}"
-        raise HostError(MISSING, message) from error
+        raise HostError(Code.PLUGIN_PYTHON_DEPENDENCIES_MISSING, message) from error
 
 
 def discard_environments(plugin_id: str, environments: Path, *, keep_latest: bool = False) -> None:

@@ -1,1 +1,1 @@
-"""Plugin packages: reading and building them, and installing, upgrading and removing plugins."""
+"""Plugin packages: reading, checking and building them."""

@@ -11,8 +11,8 @@ import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from nekohost.host.errors import HostError
-from nekohost.wire.limits import MIB
+from nekohost.support.errors import Code, HostError
+from nekohost.support.sizes import MIB
 
 MAX_ARCHIVE_BYTES = 512 * MIB
 MAX_EXPANDED_BYTES = 1024 * MIB
@@ -26,7 +26,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError,
 
 
 def refusal(source: object, reason: str) -> HostError:
-    return HostError("INVALID_FILE", f"{source} is refused: {reason}.")
+    return HostError(Code.INVALID_FILE, f"{source} is refused: {reason}.")
 
 
 def check_names(source: object, names: Iterable[str]) -> None:
@@ -48,16 +48,16 @@ def check_names(source: object, names: Iterable[str]) -> None:
 
 def check_size(source: object, files: int, size: int) -> None:
     if files > MAX_FILES:
-        raise HostError("TOO_LARGE", f"{source} has more than the limit of {MAX_FILES:,} files.")
+        raise HostError(Code.TOO_LARGE, f"{source} has more than the limit of {MAX_FILES:,} files.")
     if size > MAX_EXPANDED_BYTES:
         message = f"{source} expands past the limit of {MAX_EXPANDED_BYTES // MIB:,} MiB."
-        raise HostError("TOO_LARGE", message)
+        raise HostError(Code.TOO_LARGE, message)
 
 
 def check_archive_size(source: object, size: int) -> None:
     if size > MAX_ARCHIVE_BYTES:
         message = f"{source} is larger than the limit of {MAX_ARCHIVE_BYTES // MIB} MiB."
-        raise HostError("TOO_LARGE", message)
+        raise HostError(Code.TOO_LARGE, message)
 
 
 def extract(archive: Path, destination: Path, source: object) -> dict[str, Path]:

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import tomlkit
 
-from nekohost.host.errors import HostError
 from nekohost.host.libraries.declared import declared_requirements
 from nekohost.host.libraries.needs import parse_requirements
 from nekohost.host.manifest import Manifest
 from nekohost.host.packages import archive
 from nekohost.host.packages.selection import select_files
 from nekohost.host.packages.source import is_package_id
-from nekohost.host.scratch import scratch_folder
+from nekohost.support.errors import Code, HostError
+from nekohost.support.scratch import scratch_folder
 from nekohost.wire.messages import Table
 
 
@@ -32,7 +32,7 @@ def build_package(plugins: Sequence[Manifest], output: Path, bundle: Bundle | No
     """Writes one plugin, or a `bundle` of several, to `output`; returns the payload hash."""
     if bundle and not is_package_id(bundle.id):
         message = f"The bundle id {bundle.id!r} must be letters, digits, '.', '_' and '-'."
-        raise HostError("VALIDATION_ERROR", message)
+        raise HostError(Code.VALIDATION_ERROR, message)
     files = {
         f"payload/plugins/{manifest.id}/{name}": path
         for manifest in plugins

@@ -6,11 +6,11 @@ from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_optional_toml
 from nekohost.host.manifest import MANIFEST_NAME
 from nekohost.host.packages.archive import check_names, check_size, refusal
-from nekohost.layout import Layout
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_optional_toml
+from nekohost.support.layout import Layout
 
 SUFFIXES = (".neko-plugin", ".neko-bundle")
 _CLUTTER = {
@@ -52,14 +52,14 @@ def read_build_rules(folder: Path) -> BuildRules:
         case _:
             return BuildRules()
     if not isinstance(table, dict):
-        raise HostError("INVALID_FILE", f"{file}: tool.neko.build must be a table.")
+        raise HostError(Code.INVALID_FILE, f"{file}: tool.neko.build must be a table.")
     for key, patterns in table.items():
         if key not in known:
             message = f"{file}: tool.neko.build.{key} is not one of {', '.join(known)}."
-            raise HostError("INVALID_FILE", message)
+            raise HostError(Code.INVALID_FILE, message)
         if not isinstance(patterns, list) or not all(isinstance(each, str) for each in patterns):
             message = f"{file}: tool.neko.build.{key} must be a list of strings."
-            raise HostError("INVALID_FILE", message)
+            raise HostError(Code.INVALID_FILE, message)
     return BuildRules(**{key: tuple(patterns) for key, patterns in table.items()})
 
 

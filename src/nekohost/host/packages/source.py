@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_toml
 from nekohost.host.manifest import MANIFEST_NAME, Manifest, read_manifest
 from nekohost.host.packages.archive import PACKAGE_MANIFEST, extract, payload_hash, refusal
 from nekohost.host.packages.selection import is_clutter, select_files
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_toml
 
 Kind = Literal["plugin", "bundle", "zip", "folder"]
 
@@ -40,7 +40,7 @@ def unpack(source: Path, scratch: Path, label: str | None = None) -> Package:
         if source.is_dir():
             return _from_folder(source, root)
         if not source.is_file():
-            raise HostError("NOT_FOUND", f"There is no package, zip or folder at {label}.")
+            raise HostError(Code.NOT_FOUND, f"There is no package, zip or folder at {label}.")
         files = extract(source, root, label)
         packaged = PACKAGE_MANIFEST in files and MANIFEST_NAME not in files
         package = _from_package(root, files, label) if packaged else _from_zip(files, label)
@@ -50,15 +50,15 @@ def unpack(source: Path, scratch: Path, label: str | None = None) -> Package:
         return package
     except HostError as error:
         raise HostError(
-            error.code, error.message.replace(f"{root}{os.sep}", f"{label}: ")
+            Code(error.code), error.message.replace(f"{root}{os.sep}", f"{label}: ")
         ) from None
     except OSError as error:
-        raise HostError("STORAGE_ERROR", f"{label} could not be unpacked: {error}") from error
+        raise HostError(Code.STORAGE_ERROR, f"{label} could not be unpacked: {error}") from error
 
 
 def read_plugin_folder(folder: Path) -> Manifest:
     if not (folder / MANIFEST_NAME).is_file():
-        raise HostError("INVALID_FILE", f"{folder} is not a plugin: it has no {MANIFEST_NAME}.")
+        raise HostError(Code.INVALID_FILE, f"{folder} is not a plugin: it has no {MANIFEST_NAME}.")
     return read_manifest(folder)
 
 

@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from nekohost.host.errors import HostError
 from nekohost.host.manifest import Manifest
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import StaticUi, Table, Text
 
 KINDS = ("panel", "guide", "docs")
@@ -60,7 +60,7 @@ class Surfaces:
             return surface
         known = ", ".join(f"{it.kind} {it.id!r}" for it in self.items) or "none"
         message = f"The plugin has no {kind} {surface_id!r}. Its surfaces are: {known}."
-        raise HostError("PLUGIN_UI_SURFACE_NOT_FOUND", message)
+        raise HostError(Code.PLUGIN_UI_SURFACE_NOT_FOUND, message)
 
     def warn(self, path: str, code: str, remedy: str) -> None:
         self.warnings.append({"path": path, "code": code, "message": f"{path} {remedy}."})

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_text
 from nekohost.host.surfaces.declarations import Surface
 from nekohost.host.surfaces.static import file_inside
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_text
 from nekohost.wire.messages import Table
 
 LOCALE = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,15}")
@@ -23,13 +23,13 @@ def read_source(folder: Path, surface: Surface, locale: str) -> Table:
     """The entry file nearest to `locale`, and the scripts that it may import."""
     if surface.mode not in ("hosted-tsx", "markdown") or surface.entry is None:
         message = f"{surface.kind} {surface.id!r} is {surface.mode}, so it has no source to host."
-        raise HostError("VALIDATION_ERROR", message)
+        raise HostError(Code.VALIDATION_ERROR, message)
     translations = _translations(folder, PurePosixPath(surface.entry))
     source_locale = next((tag for tag in _fallbacks(locale) if tag in translations), None)
     entry = translations[source_locale] if source_locale else posixpath.normpath(surface.entry)
     path = file_inside(folder, entry)
     if path is None:
-        raise HostError("NOT_FOUND", f"{entry} is not a file in {folder}. Correct `entry`.")
+        raise HostError(Code.NOT_FOUND, f"{entry} is not a file in {folder}. Correct `entry`.")
     source = read_text(path)
     scripts = _imported_scripts(folder, entry, source) if surface.mode == "hosted-tsx" else ()
     return {

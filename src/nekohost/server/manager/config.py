@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
-from nekohost.host import Host, HostError, Plugin
+from nekohost.host import Host, Plugin
 from nekohost.host.config import Config
 from nekohost.host.config.documents import save_text
-from nekohost.host.files import parse_toml, read_optional_text
 from nekohost.server.web import CurrentHost, Json, NamedPlugin
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import parse_toml, read_optional_text
 from nekohost.wire.messages import Table, WriteConfig
 
 router = APIRouter(prefix="/api/plugins/{plugin_id}/config")
@@ -56,7 +57,7 @@ async def replace_text(
         path = _file_of(config, profile)
         if read_optional_text(path) != previous:
             advice = "Copy your edits, revert, and make them again."
-            raise HostError("CONFLICT", f"{path} has changed since it was opened. {advice}")
+            raise HostError(Code.CONFLICT, f"{path} has changed since it was opened. {advice}")
         if profile:
             config.write(WriteConfig("put_profile", parse_toml(text, "The profile"), profile))
             save_text(_file_of(config, profile), text)  # As typed, with its comments.
@@ -72,7 +73,7 @@ async def create_profile(plugin: NamedPlugin, host: CurrentHost, name: _Text) ->
 
     def create(config: Config) -> None:
         if config.profiles().exists(name):
-            raise HostError("CONFLICT", f"The profile {name!r} exists. Choose another name.")
+            raise HostError(Code.CONFLICT, f"The profile {name!r} exists. Choose another name.")
         config.profiles().write(name, {})
 
     return await _apply(host, plugin, create)
@@ -150,5 +151,5 @@ def _file_of(config: Config, profile: str) -> Path:
         return config.path
     described = config.profiles().describe()["config_profiles"] or {"files": {}}
     if profile not in described["files"]:
-        raise HostError("NOT_FOUND", f"There is no profile {profile[:64]!r}. Create it first.")
+        raise HostError(Code.NOT_FOUND, f"There is no profile {profile[:64]!r}. Create it first.")
     return Path(described["files"][profile]["resolved_path"])

@@ -11,8 +11,8 @@ from fastapi import APIRouter, Depends
 
 from nekohost import __version__
 from nekohost.host import Host, Plugin, Run
-from nekohost.host.logs import LogLine
-from nekohost.host.pushes import Push
+from nekohost.host.bus.pushes import Push
+from nekohost.host.plugins.logs import LogLine
 from nekohost.server.manager.journal import CurrentJournal, Journal, is_notice
 from nekohost.server.manager.metrics import samples
 from nekohost.server.manager.plugins import overview
@@ -57,10 +57,10 @@ async def stream_events(
     The first has `fresh` and every plugin. `logs` is a plugin's id, or `*`. `since` is the `time`
     of the last event of an earlier connection, whose notices are then not sent again.
     """
-    return EventStream(event(news) async for news in Feed(host, journal, topics))
+    return EventStream(event(news) async for news in Subscription(host, journal, topics))
 
 
-class Feed:
+class Subscription:
     """The news for one page. While it is not read, it piles up only to fixed limits."""
 
     def __init__(self, host: Host, journal: Journal, topics: Topics) -> None:

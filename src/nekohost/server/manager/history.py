@@ -7,11 +7,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from nekohost.companion.tools.tool import tools_of
-from nekohost.host import Host, HostError, Run, run_views
-from nekohost.host.runs import ExportItem
+from nekohost.host import Host, Run
+from nekohost.host.calls import run_views
+from nekohost.host.calls.runs import ExportItem
 from nekohost.server.manager.previews import json_preview, shortened
 from nekohost.server.web import CurrentHost, Json
+from nekohost.support.errors import Code, HostError
+from nekohost.tools.tool import tools_of
 from nekohost.wire.messages import Export, Table
 from nekohost.wire.values import from_msgpack, to_json
 
@@ -81,7 +83,7 @@ async def repeat_run(run_id: str, host: CurrentHost) -> Json:
 async def download_result(run_id: str, host: CurrentHost) -> Response:
     run = host.calls.history[run_id]
     if run.returned is None:
-        raise HostError("NOT_FOUND", f"The run {run.id} has no result.")
+        raise HostError(Code.NOT_FOUND, f"The run {run.id} has no result.")
     return _download(run.returned.data, "application/json", f"result-{run.id}")
 
 
@@ -91,7 +93,7 @@ async def download_export(run_id: str, export_id: str, host: CurrentHost) -> Res
     for item in run.exports:
         if item.id == export_id:
             return _download(*_content(item.export), f"export-{item.id}")
-    raise HostError("NOT_FOUND", f"The run {run.id} has no export {export_id[:64]!r}.")
+    raise HostError(Code.NOT_FOUND, f"The run {run.id} has no export {export_id[:64]!r}.")
 
 
 def _row(run: Run) -> Table:

@@ -10,7 +10,7 @@ from typing import Annotated
 from fastapi import Depends, FastAPI, Request
 
 from nekohost.host import Host, Plugin
-from nekohost.host.pushes import Push, fill_names
+from nekohost.host.bus.pushes import Push, fill_names
 from nekohost.wire.messages import Table
 
 MAX_NOTICES = 100

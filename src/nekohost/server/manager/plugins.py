@@ -2,12 +2,13 @@
 
 from fastapi import APIRouter, Request
 
-from nekohost.host import Host, HostError, Plugin
-from nekohost.host.plugin_views import text_of
-from nekohost.host.preferences import Preference
+from nekohost.host import Host, Plugin
+from nekohost.host.plugins.plugin_views import text_of
+from nekohost.host.plugins.preferences import Preference
 from nekohost.server.manager.journal import CurrentJournal, Journal
 from nekohost.server.manager.previews import shortened
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import Table
 
 router = APIRouter()
@@ -27,7 +28,7 @@ async def change_preferences(
     changes = await read_object(request)
     if unknown := changes.keys() - set(Preference.__struct_fields__):
         known = ", ".join(Preference.__struct_fields__)
-        raise HostError("VALIDATION_ERROR", f"{min(unknown)[:64]!r} is not among {known}.")
+        raise HostError(Code.VALIDATION_ERROR, f"{min(unknown)[:64]!r} is not among {known}.")
     await host.set_preference(plugin.id, **changes)
     return Json(overview(plugin, host, journal, locale))
 

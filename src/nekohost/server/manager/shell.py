@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
-from nekohost.host.files import read_text
 from nekohost.server.pages.files import ASSETS
+from nekohost.support.files import read_text
 
 router = APIRouter(include_in_schema=False)
 

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nekohost.host import Host
 from nekohost.server.web import CurrentHost, Json
-from nekohost.tasks import in_background
+from nekohost.support.tasks import in_background
 
 if TYPE_CHECKING:
     from nekohost.server.mcp.transports import Transports

@@ -10,11 +10,11 @@ from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from nekohost import __version__
-from nekohost.companion.tools.answers import Answer, fraction_done
-from nekohost.companion.tools.toolbox import Toolbox
 from nekohost.host import Host, Run
 from nekohost.mcp_client import identity_of
-from nekohost.tasks import Tasks
+from nekohost.support.tasks import Tasks
+from nekohost.tools.answers import Answer, fraction_done
+from nekohost.tools.toolbox import Toolbox
 
 STARTUP_WAIT_SECONDS = 10
 """Many clients list the tools only once, so that first list waits for starting plugins."""

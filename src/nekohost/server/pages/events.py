@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from fastapi import APIRouter, Request
 
-from nekohost.host import Host, HostError, Run
+from nekohost.host import Host, Run
 from nekohost.server.web import EventStream, Json, NamedPlugin, event, read_body
-from nekohost.wire.limits import MIB
+from nekohost.support.errors import HostError
+from nekohost.support.sizes import MIB
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json
 

@@ -8,10 +8,11 @@ from urllib.parse import unquote
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
-from nekohost.host import HostError, Plugin
+from nekohost.host import Plugin
 from nekohost.host.surfaces.sources import LOCALE
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
 from nekohost.server.web import Json, NamedPlugin
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import StaticUi
 
 ASSETS = Path(__file__).parents[1] / "assets"
@@ -43,8 +44,8 @@ def _find(folder: Path, name: str) -> Path:
     if path := file_inside(folder, name):
         return path
     if ".." in name.replace("\\", "/").split("/"):
-        raise HostError("FORBIDDEN", f"{name!r} is outside the folder that is served.")
-    raise HostError("NOT_FOUND", f"There is no file {name!r}.")
+        raise HostError(Code.FORBIDDEN, f"{name!r} is outside the folder that is served.")
+    raise HostError(Code.NOT_FOUND, f"There is no file {name!r}.")
 
 
 def _plugin_file(request: Request, path: Path, cache_control: str) -> FileResponse:
@@ -82,7 +83,7 @@ async def get_static_file(plugin: NamedPlugin, name: str, request: Request) -> F
         await plugin.fetch_static(name or (plugin.pages.static_ui or StaticUi("")).index_file)
     site = _site(plugin)
     if site is None:
-        raise HostError("NOT_FOUND", f"Plugin '{plugin.id}' has no static folder.")
+        raise HostError(Code.NOT_FOUND, f"Plugin '{plugin.id}' has no static folder.")
     path = _find(Path(site.directory), name or site.index_file)
     return _plugin_file(request, path, site.cache_control if name else "no-store")
 
@@ -91,7 +92,7 @@ async def get_static_file(plugin: NamedPlugin, name: str, request: Request) -> F
 def get_catalog(plugin: NamedPlugin, locale: str, request: Request) -> FileResponse:
     """One of the plugin's catalogs, with no fallback. Needs no token."""
     if plugin.manifest is None or not LOCALE.fullmatch(locale):
-        raise HostError("NOT_FOUND", f"Plugin '{plugin.id}' has no catalog {locale!r}.")
+        raise HostError(Code.NOT_FOUND, f"Plugin '{plugin.id}' has no catalog {locale!r}.")
     return _plugin_file(request, _find(plugin.manifest.locales_dir, f"{locale}.json"), "no-cache")
 
 

@@ -8,15 +8,16 @@ import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 
-from nekohost.host import HostError, Plugin, run_views
-from nekohost.host.plugin_views import describe
-from nekohost.host.surfaces.calls import (
+from nekohost.host import Plugin
+from nekohost.host.calls import run_views
+from nekohost.host.calls.panels import (
     NO_STATE,
     call_action,
     list_actions,
     read_state,
     surfaces_of,
 )
+from nekohost.host.plugins.plugin_views import describe
 from nekohost.host.surfaces.declarations import Surface
 from nekohost.host.surfaces.sources import read_source
 from nekohost.server.routes.config import describe_config
@@ -29,18 +30,12 @@ from nekohost.server.web import (
     read_object,
     shaped,
 )
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import Table
-
-_STATUSES = {
-    "PLUGIN_UI_ACTION_FORBIDDEN": 403,
-    "PLUGIN_UI_ACTION_NOT_FOUND": 404,
-    "PLUGIN_UI_SURFACE_NOT_FOUND": 404,
-    "PLUGIN_NOT_RUNNING": 409,
-}
 
 
 class _HostedRoute(APIRoute):
-    """These routes have statuses of their own: elsewhere a stopped plugin is a 404."""
+    """On these routes a stopped plugin is a 409, where elsewhere it is a 404."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -49,7 +44,7 @@ class _HostedRoute(APIRoute):
             try:
                 return await handle(request)
             except HostError as error:
-                return error_response(error, _STATUSES.get(error.code))
+                return error_response(error, 409 if error.code == Code.PLUGIN_NOT_RUNNING else None)
 
         return handle_with_own_statuses
 

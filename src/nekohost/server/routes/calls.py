@@ -4,7 +4,8 @@ from functools import partial
 
 from fastapi import APIRouter, Request
 
-from nekohost.host import Run, run_views
+from nekohost.host import Run
+from nekohost.host.calls import run_views
 from nekohost.server.web import ON_HANG_UP, Json, host_of, json_body, parameters, read_object
 
 router = APIRouter(tags=["Calls"])

@@ -10,9 +10,9 @@ import msgspec
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 
 from nekohost.companion import Companion
-from nekohost.host import HostError
 from nekohost.server.web import EventStream, Json, event, json_body, read_object, shaped
-from nekohost.wire.limits import MIB
+from nekohost.support.errors import Code, HostError
+from nekohost.support.sizes import MIB
 from nekohost.wire.messages import Table
 
 PAGE_ITEMS = 100
@@ -46,7 +46,7 @@ async def chat(request: Request, companion: CurrentCompanion) -> Json:
     try:
         images = [base64.b64decode(image.rpartition(",")[2]) for image in message.images]
     except ValueError as error:
-        raise HostError("MALFORMED_BODY", f"Each image must be in base64: {error}.") from error
+        raise HostError(Code.MALFORMED_BODY, f"Each image must be in base64: {error}.") from error
     return Json({"reply": await companion.say(message.text, images)})
 
 
@@ -113,12 +113,12 @@ async def _events(companion: Companion) -> AsyncIterator[bytes]:
     unsent = bytearray()
     arrived = asyncio.Event()
 
-    def hear(news: Table) -> None:
+    def on_event(news: Table) -> None:
         if len(unsent) < MAX_UNSENT_BYTES:
             unsent.extend(event(news))
             arrived.set()
 
-    with companion.feed.events.connected(hear):
+    with companion.feed.events.connected(on_event):
         yield _opening_events(companion)
         while await arrived.wait():
             batch = bytes(unsent) if len(unsent) < MAX_UNSENT_BYTES else _opening_events(companion)

@@ -10,14 +10,15 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 
-from nekohost.host import Host, HostError
-from nekohost.host.scratch import scratch_folder
+from nekohost.host import Host
 from nekohost.server.web import Json
-from nekohost.tasks import Tasks, cancel_all
+from nekohost.support.errors import Code, HostError
+from nekohost.support.scratch import scratch_folder
+from nekohost.support.tasks import Tasks, cancel_all
 from nekohost.wire.values import to_json
 
 if TYPE_CHECKING:
-    from nekohost.host.packages.installer import Installed, Installer
+    from nekohost.host.install.installer import Installed, Installer
 
 
 _ARCHIVE_BODY = {
@@ -38,7 +39,7 @@ class _Work:
 
     @property
     def installer(self) -> "Installer":
-        from nekohost.host.packages.installer import Installer  # Most runs install nothing.
+        from nekohost.host.install.installer import Installer  # Most runs install nothing.
 
         self._installer = self._installer or Installer(self.host)
         return self._installer
@@ -101,7 +102,7 @@ async def _source(request: Request, path: str | None, host: Host, cleanup: ExitS
 
     if path is not None:
         if "\0" in path or not Path(path).is_absolute():
-            raise HostError("VALIDATION_ERROR", f"path must be a full path, not {path[:200]!r}.")
+            raise HostError(Code.VALIDATION_ERROR, f"path must be a full path, not {path[:200]!r}.")
         return Path(path)
     check_archive_size("The upload", int(request.headers.get("content-length", 0)))
     file = cleanup.enter_context(scratch_folder(host.layout.installations)) / "upload"
@@ -111,9 +112,9 @@ async def _source(request: Request, path: str | None, host: Host, cleanup: ExitS
                 check_archive_size("The upload", received.tell() + len(chunk))
                 received.write(chunk)
     except ClientDisconnect:
-        raise HostError("CANCELED", "The upload was broken off.") from None
+        raise HostError(Code.CANCELED, "The upload was broken off.") from None
     except OSError as error:
-        raise HostError("STORAGE_ERROR", f"The upload cannot be saved: {error}.") from error
+        raise HostError(Code.STORAGE_ERROR, f"The upload cannot be saved: {error}.") from error
     return file
 
 

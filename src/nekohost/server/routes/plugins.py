@@ -2,9 +2,10 @@
 
 from fastapi import APIRouter, Response
 
-from nekohost.host import HostError, Plugin, Status
-from nekohost.host.plugin_views import describe
+from nekohost.host import Plugin, Status
+from nekohost.host.plugins.plugin_views import describe
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, now
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import Table
 from nekohost.wire.values import iso_time
 
@@ -46,7 +47,7 @@ async def start_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
 async def stop_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
     """Answers once its processes have ended. It then no longer starts with the host."""
     if plugin.status in (Status.STOPPED, Status.LOAD_FAILED):
-        raise HostError("PLUGIN_NOT_RUNNING", f"Plugin '{plugin.id}' is not running.")
+        raise HostError(Code.PLUGIN_NOT_RUNNING, f"Plugin '{plugin.id}' is not running.")
     await host.stop(plugin.id)
     await host.set_preference(plugin.id, auto_start=False)
     return _done(plugin, "is stopped")
@@ -62,7 +63,7 @@ async def get_media(media_id: str, host: CurrentHost) -> Response:
     """An image from `ctx.images.upload`, until it expires."""
     jpeg = host.media.get(media_id)
     if jpeg is None:
-        raise HostError("NOT_FOUND", "There is no such image, or it has expired.")
+        raise HostError(Code.NOT_FOUND, "There is no such image, or it has expired.")
     return Response(
         jpeg, headers={"Cache-Control": "private, max-age=300"}, media_type="image/jpeg"
     )

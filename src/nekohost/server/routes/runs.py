@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import APIRouter, Request
 
-from nekohost.host import Run, run_views
+from nekohost.host import Run
+from nekohost.host.calls import run_views
 from nekohost.server.web import Json, host_of, json_body, parameters, read_object, shaped
 
 router = APIRouter(tags=["Runs"])

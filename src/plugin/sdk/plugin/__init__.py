@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from nekohost.translations import PluginI18n
+from nekohost.support.translations import PluginI18n
 from plugin.sdk import NEKO_PLUGIN_META_ATTR, NEKO_PLUGIN_TAG
 from plugin.sdk.plugin import ui
 from plugin.sdk.plugin.activity import OsActivitySnapshot, get_os_activity_snapshot

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec import structs
 
-from nekohost.translations import PluginI18n, load_translations
+from nekohost.support.translations import PluginI18n, load_translations
 from nekohost.wire.messages import ENTRY, UI_CONTEXT, Table, Text
 from nekohost.wire.values import plain
 from plugin.sdk import SDK_VERSION

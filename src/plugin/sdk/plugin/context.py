@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import HostError
 from nekohost.wire.limits import MAX_STATUS_BYTES
 from nekohost.wire.messages import (
     ENTRY,

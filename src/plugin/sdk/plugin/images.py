@@ -3,7 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from nekohost.jpeg import to_jpeg
+from nekohost.support.jpeg import to_jpeg
 from nekohost.wire.limits import MAX_IMAGE_BYTES
 from nekohost.wire.messages import Table, UploadImage
 from plugin.sdk.plugin.link import HostLink, ask

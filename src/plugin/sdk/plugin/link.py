@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, TypeVar
 
 from msgspec import Struct
 
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import HostError
 from nekohost.wire.messages import Notice, Request, Table
 from plugin.sdk.plugin.errors import HostTimeoutError, SdkError, TransportError, ValidationError
 from plugin.sdk.plugin.meta import EventMeta

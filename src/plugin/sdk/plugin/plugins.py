@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import HostError
 from nekohost.wire.messages import ENTRY, CallPlugin, ListPlugins, Table
 from nekohost.wire.values import from_msgpack
 from plugin.sdk.plugin.errors import PluginCallError, SdkError, ValidationError

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, Unpack
 
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import HostError
 from nekohost.wire.limits import MAX_PUSH_BYTES
 from nekohost.wire.messages import Pushed, Table
 from nekohost.wire.values import plain

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from nekohost.wire.limits import KIB
+from nekohost.support.sizes import KIB
 from nekohost.wire.messages import Export, Progress, PushExport, Table, UpdateRun
 from nekohost.wire.values import UNENCODABLE, from_json, iso_time, plain, to_builtins, to_json
 from plugin.sdk.plugin.errors import LlmResultValidationError, SdkError, ValidationError

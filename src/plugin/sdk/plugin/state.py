@@ -10,7 +10,7 @@ from enum import Enum
 from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
-from nekohost.atomic_write import replace_file
+from nekohost.support.atomic_write import replace_file
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_msgpack, to_msgpack
 from plugin.sdk.plugin.errors import SdkError, TransportError, ValidationError

@@ -7,11 +7,11 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from nekohost.cli.author.checks.findings import Findings, line_of
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_optional_toml, read_text
 from nekohost.host.libraries import needs
 from nekohost.host.libraries.declared import declared_requirements
 from nekohost.host.packages.selection import read_build_rules, select_files
+from nekohost.support.errors import HostError
+from nekohost.support.files import read_optional_toml, read_text
 
 _EXPECTED = ("README.md", "tests/test_smoke.py", ".gitignore")
 _LIKELY_SECRETS = (".env", ".env.local", "id_rsa", "id_ed25519", "*.key", "*credential*.*")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_text
+from nekohost.support.errors import HostError
+from nekohost.support.files import read_text
 
 Severity = Literal["error", "warning"]
 

@@ -5,10 +5,10 @@ from difflib import get_close_matches
 from typing import Any
 
 from nekohost.cli.author.checks.findings import Findings, line_of
-from nekohost.host.errors import HostError
-from nekohost.host.files import read_toml
 from nekohost.host.manifest import MANIFEST_NAME, PLUGIN_ID, Manifest, parse_manifest
 from nekohost.host.surfaces.declarations import KINDS, MODES, OPEN_IN, read_surfaces
+from nekohost.support.errors import HostError
+from nekohost.support.files import read_toml
 
 # A shape is a type or a union of types, a set of allowed strings, a dict for a table with those
 # keys, or a list holding the shape of each item. `object` is anything, or is left to the host.

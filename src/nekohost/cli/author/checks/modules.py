@@ -17,7 +17,7 @@ from nekohost.host.libraries import needs
 from nekohost.host.libraries.imports import imports_at_load, own_modules, source_files
 from nekohost.host.libraries.shipped import SHIPPED, shipped_module
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
-from nekohost.worker.internals import APPLICATION_PACKAGES
+from nekohost.worker.neko_compat import APPLICATION_PACKAGES
 
 _OWN_PACKAGE = ("plugin.plugins.", "plugins.")
 _PUBLIC_SDK = re.compile(r"plugin\.sdk(\.plugin|\.[A-Z_]+)?")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, Self, TypeAlias
 
-from nekohost.wire.errors import HostError
+from nekohost.support.errors import HostError
 from nekohost.wire.messages import FollowBus, Page, ReadBus
 from nekohost.wire.records import decode_record
 from plugin.sdk.plugin.bus.lists import BusList, R

@@ -1,0 +1,1 @@
+"""The recent records that plugins can read, and the pushes that they add."""

@@ -1,0 +1,1 @@
+"""The one path that every call takes, and the runs that it keeps."""

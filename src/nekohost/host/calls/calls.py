@@ -1,0 +1,213 @@
+"""The one path that every call takes, whoever makes it."""
+
+import asyncio
+import time
+
+from msgspec import Raw
+
+from nekohost.host.bus.stores import Bus
+from nekohost.host.calls.deadlines import Deadlines
+from nekohost.host.calls.history import History
+from nekohost.host.calls.runs import Run, RunStatus
+from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.dependencies import prerequisites
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.signals import Signals
+from nekohost.support.errors import Code, EntryError, HostError
+from nekohost.support.ids import new_time
+from nekohost.support.sizes import KIB
+from nekohost.wire.limits import MAX_CALL_DEPTH
+from nekohost.wire.messages import LIFECYCLE, Call, Returned, Table
+from nekohost.wire.records import EventRecord
+from nekohost.wire.values import UNENCODABLE, check_nesting, to_msgpack
+
+DEFAULT_TIMEOUT = 30.0
+MAX_BACKGROUND_RUNS = 10_000
+MAX_EVENT_ARGS_BYTES = 64 * KIB
+
+
+class Calls:
+    def __init__(self, catalog: Catalog, bus: Bus, signals: Signals) -> None:
+        self.history = History()
+        self.character = ""
+        """The name that `_ctx` carries when the caller gives none."""
+        self._deadlines = Deadlines(self.history.active)
+        self._catalog = catalog
+        self._events = bus.stores["events"]
+        self._signals = signals
+        self._background: dict[str, asyncio.Task[Run]] = {}
+
+    async def perform(self, run: Run) -> Run:
+        """Carry `run` to its end. A failure is in `run.error`, and is not raised."""
+        self.history.active[run.id] = run
+        run.task = task = asyncio.current_task()
+        assert task is not None
+        cancellations = task.cancelling()
+        status: RunStatus = "canceled"
+        try:
+            run.returned = await self._deliver(run)
+            run.error = _failure_in(run.returned.envelope) if run.returned.envelope else None
+            status = "failed" if run.error else "succeeded"
+        except HostError as error:
+            run.error = error.with_traceback(None)
+            status = (
+                "canceled" if type(error) is HostError and error.code == Code.CANCELED else "failed"
+            )
+        except asyncio.CancelledError:
+            if not run.interrupted or task.uncancel() > cancellations:
+                raise  # It is the caller that was cancelled.
+            if run.cancel_requested_at is None:
+                status = self._time_out(run)
+        finally:
+            self._finish(run, status)
+        return run
+
+    def submit(self, run: Run) -> Run:
+        """Perform `run` in the background. If it repeats an earlier run, return that instead."""
+        if twin := self.history.twin_of(run):
+            return twin
+        if len(self._background) >= MAX_BACKGROUND_RUNS:
+            raise HostError(
+                Code.BUSY, f"{MAX_BACKGROUND_RUNS:,} runs are unfinished. Wait for some."
+            )
+        self.history.active[run.id] = run
+        self._background[run.id] = asyncio.create_task(self.perform(run))
+        return run
+
+    async def finished(self, run: Run) -> Run:
+        """Wait for a run that was submitted."""
+        if task := self._background.get(run.id):
+            await asyncio.wait([task])
+        return run
+
+    def announce(self, run: Run) -> None:
+        if run.recorded:
+            self._signals.run_changed.emit(run)
+
+    async def _deliver(self, run: Run) -> Returned:
+        context = self._prepare(run)
+        plugin = self._catalog[run.plugin_id]
+        if not plugin.is_up and not self._is_awaited_by(plugin, run):
+            await self._wait_for_start(plugin, run)
+        if "latest_user_request" in context and "conversations" in plugin.preference.denied_stores:
+            del context["latest_user_request"]
+        if run.cancel_requested_at is not None:
+            raise HostError(Code.CANCELED, "Execution cancelled")
+
+        args = Raw(run.encoded_args)
+        call = Call(run.event_type, run.entry_id, args, context, run.depth, not run.depth)
+        run.started_at = run.updated_at = time.time()
+        reply = plugin.runner.request(call)
+        # The call is on its way, so the worker need not wait for this.
+        run.status = "running"
+        run.handler = plugin.handlers.get((run.event_type, run.entry_id))
+        self._deadlines.set(run, _time_limit(run))
+        if run.recorded:
+            self._record_event(run)
+        self.announce(run)
+        return await reply
+
+    def _is_awaited_by(self, plugin: Plugin, run: Run) -> bool:
+        """A call that stems from a plugin's own startup or shutdown cannot wait for its end."""
+        if not run.depth:
+            return False
+        reached, active = {f"plugin:{plugin.id}"}, self.history.active.values()
+        while more := {f"plugin:{r.plugin_id}" for r in active if r.caller in reached} - reached:
+            reached |= more
+        return run.caller in reached
+
+    async def _wait_for_start(self, plugin: Plugin, run: Run) -> None:
+        caller = self._catalog.get(run.caller.removeprefix("plugin:")) if run.depth else None
+        if caller and caller.is_starting and caller.id in prerequisites(self._catalog)[plugin.id]:
+            raise HostError(
+                Code.NOT_READY, f"Plugin '{plugin.id}' starts only after '{caller.id}'."
+            )
+        self._deadlines.set(run, run.timeout)  # A start has a time limit of its own.
+        await plugin.settled()
+        if not plugin.is_up:
+            raise _not_ready(plugin)
+
+    def _prepare(self, run: Run) -> Table:
+        """Check the call, encode its arguments, and return its `_ctx`."""
+        if run.depth > MAX_CALL_DEPTH:
+            message = f"Calls between plugins are nested more than {MAX_CALL_DEPTH} deep."
+            raise HostError(Code.VALIDATION_ERROR, f"{message} Do they call each other endlessly?")
+        if run.event_type == LIFECYCLE:
+            raise HostError(Code.FORBIDDEN, "Only the host runs lifecycle handlers.")
+        context = {"lanlan_name": self.character} if self.character else {}
+        if "_ctx" in run.args:
+            run.args = dict(run.args)
+            given = run.args.pop("_ctx")
+            context |= given if isinstance(given, dict) else {}
+            limit: object = context.get("entry_timeout")
+            if run.timeout is None and isinstance(limit, int | float) and 0 < limit < 1e9:
+                run.timeout = limit
+        try:
+            run.encoded_args = to_msgpack(run.args)
+            check_nesting(run.args, len(run.encoded_args))
+        except UNENCODABLE as error:
+            raise HostError(
+                Code.VALIDATION_ERROR, f"The arguments cannot be sent: {error}."
+            ) from error
+        return {**context, **run.context, "run_id": run.id}
+
+    def _record_event(self, run: Run) -> None:
+        small = len(run.encoded_args) <= MAX_EVENT_ARGS_BYTES
+        event = EventRecord(
+            type="plugin_triggered",
+            timestamp=new_time(),
+            plugin_id=run.plugin_id,
+            source=run.caller,
+            metadata={} if small else {"omitted_args_bytes": len(run.encoded_args)},
+            event_id=run.id,
+            entry_id=run.entry_id,
+            args=run.args if small else None,
+        )
+        self._events.add(event)
+
+    def _time_out(self, run: Run) -> RunStatus:
+        limit = _time_limit(run) if run.started_at else run.timeout
+        run.error = HostError(Code.TIMEOUT, f"Execution timed out after {limit:g}s")
+        if plugin := self._catalog.get(run.plugin_id):
+            plugin.runner.check_responsive()
+        return "timeout" if limit == run.timeout else "failed"
+
+    def _finish(self, run: Run, status: RunStatus) -> None:
+        if status == "canceled":
+            plugin = self._catalog.get(run.plugin_id)
+            stopped = plugin and not plugin.is_up and run.cancel_requested_at is None
+            cause = f": plugin '{run.plugin_id}' was stopped or reloaded" if stopped else ""
+            run.error = HostError(Code.CANCELED, f"Execution cancelled{cause}")
+        run.status, run.task, run.args = status, None, {}
+        run.finished_at = run.updated_at = time.time()
+        self.history.finish(run, delivered=self._background.pop(run.id, None) is None)
+        self.announce(run)
+
+
+def _time_limit(run: Run) -> float | None:
+    """A declared timeout wins over the default; 0 or less declares that there is none."""
+    declared = run.handler.timeout if run.handler else None
+    if declared is None:
+        return run.timeout or DEFAULT_TIMEOUT
+    if not declared > 0:
+        return run.timeout
+    return min(declared, run.timeout) if run.timeout else declared
+
+
+def _not_ready(plugin: Plugin) -> HostError:
+    remedy = f"Run `nekohost start {plugin.id}`." if plugin.enabled else "It is disabled."
+    reason = plugin.problem.message if plugin.problem else remedy
+    message = f"Plugin '{plugin.id}' is not running ({plugin.status}). {reason}"
+    return HostError(
+        Code.NOT_READY, message, traceback=plugin.problem.traceback if plugin.problem else ""
+    )
+
+
+def _failure_in(envelope: Table) -> EntryError | None:
+    """A handler may return a ready-made envelope that reports a failure."""
+    if envelope.get("success"):
+        return None
+    error = envelope.get("error")
+    error = error if isinstance(error, dict) else {"message": error}
+    message = error.get("message") or envelope.get("message") or "The entry reported a failure."
+    return EntryError(str(error.get("code") or Code.INTERNAL), str(message), error.get("details"))

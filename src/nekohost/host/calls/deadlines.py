@@ -1,0 +1,42 @@
+"""Interrupting the runs that are out of time."""
+
+import asyncio
+import math
+import time
+from collections.abc import Mapping
+
+from nekohost.host.calls.runs import Run
+
+_SHORTEST_WAIT, _LONGEST_WAIT = 0.005, 3600.0
+
+
+class Deadlines:
+    """One timer serves all runs. A timer for each would be a sixth of the cost of a call."""
+
+    def __init__(self, active: Mapping[str, Run]) -> None:
+        self._active = active
+        self._timer: asyncio.TimerHandle | None = None
+        self._next = math.inf
+
+    def set(self, run: Run, seconds: float | None) -> None:
+        run.deadline = math.inf if seconds is None else time.monotonic() + seconds
+        if run.deadline < self._next:
+            self._wake_at(run.deadline)
+
+    def _wake_at(self, when: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._next = when
+        wait = max(_SHORTEST_WAIT, min(when - time.monotonic(), _LONGEST_WAIT))
+        self._timer = asyncio.get_running_loop().call_later(wait, self._expire)
+
+    def _expire(self) -> None:
+        now, upcoming = time.monotonic(), math.inf
+        for run in self._active.values():
+            if run.deadline <= now:
+                run.interrupt()
+            else:
+                upcoming = min(upcoming, run.deadline)
+        self._next = math.inf
+        if upcoming < math.inf:
+            self._wake_at(upcoming)

@@ -1,0 +1,74 @@
+"""What a surface may see of its plugin, and the actions that it may call."""
+
+from nekohost.host.calls.calls import Calls
+from nekohost.host.calls.runs import Run
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.surfaces.declarations import Surface, Surfaces, read_surfaces
+from nekohost.support.errors import Code, HostError
+from nekohost.wire.messages import UI_CONTEXT, Table
+
+CONTEXT_SECONDS = 5
+NO_STATE: Table = {"state": {}, "state_schema": None}
+
+
+def surfaces_of(plugin: Plugin) -> Surfaces:
+    return read_surfaces(plugin.manifest, plugin.pages.static_ui) if plugin.manifest else Surfaces()
+
+
+def list_actions(plugin: Plugin, locale: str) -> list[Table]:
+    """The entries marked with `@ui.action`, in the viewer's language. None while it is stopped."""
+    declared = [
+        {
+            **entry.ui_action,
+            "id": entry.ui_action.get("id") or entry.id,
+            "entry_id": entry.id,
+            "label": entry.ui_action.get("label") or entry.name or entry.id,
+            "description": entry.description,
+            "input_schema": entry.input_schema,
+        }
+        for entry in plugin.entries()
+        if entry.ui_action is not None and plugin.is_up
+    ]
+    return sorted(plugin.i18n.resolve(declared, locale=locale), key=_place)
+
+
+def _place(action: Table) -> tuple[str, float, str]:
+    order = action.get("order")
+    rank = order if isinstance(order, int | float) else 0
+    return str(action.get("group") or ""), rank, str(action["label"])
+
+
+async def read_state(calls: Calls, plugin: Plugin, surface: Surface) -> Table:
+    """The `state` and `state_schema` from the surface's provider. Raises `HostError`."""
+    if not plugin.is_up or "state:read" not in surface.permissions:
+        return NO_STATE
+    provider = surface.context or surface.id
+    if (UI_CONTEXT, provider) not in plugin.handlers:
+        raise HostError(Code.NOT_FOUND, f"no method is marked @ui.context(id={provider!r})")
+    run = Run(plugin.id, provider, event_type=UI_CONTEXT, timeout=CONTEXT_SECONDS, recorded=False)
+    state: Table = (await calls.perform(run)).data()
+    return state
+
+
+async def call_action(
+    calls: Calls, plugin: Plugin, surface: Surface, action_id: str, args: Table
+) -> Run:
+    """Run the action with this id, or this entry id. Raises `HostError` unless it returns."""
+    if "action:call" not in surface.permissions:
+        message = f"The {surface.kind} {surface.id!r} needs action:call among its permissions."
+        raise HostError(Code.PLUGIN_UI_ACTION_FORBIDDEN, message)
+    await plugin.settled()
+    if not plugin.is_up:
+        raise HostError(Code.PLUGIN_NOT_RUNNING, f"Plugin '{plugin.id}' is not running.")
+    if not any(plugin.entries()):
+        raise HostError(Code.PLUGIN_UI_ACTION_NOT_FOUND, f"Plugin '{plugin.id}' has no entries.")
+    exposed = {it.id: it.ui_action for it in plugin.entries() if it.ui_action is not None}
+    named = (entry_id for entry_id, action in exposed.items() if action.get("id") == action_id)
+    entry_id = next(named, action_id)
+    if entry_id not in exposed:
+        message = f"Plugin '{plugin.id}' has no action {action_id!r}. Mark the entry @ui.action."
+        raise HostError(Code.PLUGIN_UI_ACTION_FORBIDDEN, message)
+    run = await calls.perform(Run(plugin.id, entry_id, args, caller="panel", recorded=False))
+    if run.error and run.returned is None:
+        raise HostError(Code.PLUGIN_UI_ACTION_FAILED, run.error.message, None, run.error.traceback)
+    return run

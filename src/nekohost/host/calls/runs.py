@@ -1,0 +1,118 @@
+"""A run: one call of one handler, from whoever asked for it to its single outcome."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct, field, structs
+
+from nekohost.support.errors import Code, HostError
+from nekohost.support.ids import new_id
+from nekohost.support.sizes import MIB
+from nekohost.wire.messages import ENTRY, Export, HandlerInfo, Progress, Returned, Table
+from nekohost.wire.values import UNENCODABLE, from_json, to_msgpack
+
+RunStatus: TypeAlias = Literal[
+    "queued", "running", "cancel_requested", "succeeded", "failed", "canceled", "timeout"
+]
+
+MAX_EXPORTS = 10_000
+MAX_EXPORT_BYTES = 64 * MIB
+_NO_PROGRESS = Progress()
+
+
+class ExportItem(NamedTuple):
+    id: str
+    created_at: float
+    export: Export
+
+
+class Run(Struct, eq=False):
+    plugin_id: str
+    entry_id: str
+    args: Table = {}
+    """Emptied when the run ends. `encoded_args` keeps them."""
+    caller: str = "host"
+    """A label: "http", "model", "mcp", or "plugin:<id>"."""
+    event_type: str = ENTRY
+    context: Table = {}
+    """What the handler sees as `_ctx`, on top of any `_ctx` among the arguments."""
+    timeout: float | None = None
+    """The caller's limit. The entry's own applies too, and the shorter wins."""
+    recorded: bool = True
+    """Whether it appears in the history and in `bus.events`."""
+    depth: int = 0
+    """How many calls between plugins it is nested in. Above 0, its result is MessagePack."""
+    on_progress: Callable[["Run"], object] | None = None
+    task_id: str | None = None
+    trace_id: str | None = None
+    idempotency_key: str | None = None
+
+    # The host fills in the rest.
+    id: str = field(default_factory=new_id)
+    status: RunStatus = "queued"
+    created_at: float = field(default_factory=time.time)
+    updated_at: float = 0
+    started_at: float | None = None
+    finished_at: float | None = None
+    encoded_args: bytes = b""
+    handler: HandlerInfo | None = None
+    progress: Progress = _NO_PROGRESS
+    exports: list[ExportItem] = []
+    export_bytes: int = 0
+    returned: Returned | None = None
+    error: HostError | None = None
+    cancel_reason: str | None = None
+    cancel_requested_at: float | None = None
+    deadline: float = math.inf
+    task: asyncio.Task[Any] | None = None
+    """The task that is performing it."""
+    interrupted: bool = False
+
+    @property
+    def size(self) -> int:
+        result = len(self.returned.data) if self.returned else 0
+        return len(self.encoded_args) + self.export_bytes + result
+
+    def data(self) -> Any:
+        """The result of a finished run, or its `HostError` raised."""
+        if self.error:
+            raise self.error
+        assert self.returned is not None
+        try:
+            return from_json(self.returned.data)
+        except UNENCODABLE as error:
+            raise HostError(Code.INTERNAL, f"The result cannot be read: {error}.") from error
+
+    def cancel(self, reason: str | None = None) -> None:
+        """End the run as canceled, and cancel its handler. Does nothing once it has ended."""
+        if self.finished_at is None and self.cancel_requested_at is None:
+            self.status, self.cancel_reason = "cancel_requested", reason
+            self.cancel_requested_at = self.updated_at = time.time()
+            asyncio.get_running_loop().call_soon(self.interrupt)
+
+    def interrupt(self) -> None:
+        """Break off the wait in `Calls.perform`."""
+        if self.task and not self.interrupted:
+            self.interrupted = True
+            self.task.cancel()
+
+    def advance(self, update: Progress) -> None:
+        given = {name: value for name, value in structs.asdict(update).items() if value is not None}
+        if update.metrics and self.progress.metrics:
+            given["metrics"] = {**self.progress.metrics, **update.metrics}
+        progress = structs.replace(self.progress, **given)
+        if update.step_total is not None and (update.step or 0) > update.step_total:
+            raise HostError(Code.VALIDATION_ERROR, "step must not be above step_total.")
+        self.progress, self.updated_at = progress, time.time()
+
+    def attach(self, export: Export) -> ExportItem:
+        size = self.export_bytes + len(to_msgpack(export))
+        if len(self.exports) >= MAX_EXPORTS or size > MAX_EXPORT_BYTES:
+            limits = f"{MAX_EXPORTS:,} items and {MAX_EXPORT_BYTES:,} bytes"
+            raise HostError(Code.TOO_LARGE, f"A run may export at most {limits}.")
+        self.export_bytes, self.updated_at = size, time.time()
+        self.exports.append(ExportItem(new_id(), self.updated_at, export))
+        return self.exports[-1]

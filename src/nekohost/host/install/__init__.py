@@ -1,0 +1,1 @@
+"""Installing, upgrading, rolling back and uninstalling plugins."""

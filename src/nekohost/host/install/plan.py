@@ -1,0 +1,108 @@
+"""What installing a package would do, worked out before anything is changed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from packaging.version import InvalidVersion, Version
+
+from nekohost.host.libraries.declared import declared_requirements
+from nekohost.host.libraries.needs import parse_requirements
+from nekohost.host.manifest import MANIFEST_NAME, Manifest, read_manifest
+from nekohost.host.packages.source import Kind, Package
+from nekohost.host.plugins.catalog import storage_key
+from nekohost.support.errors import HostError
+from nekohost.support.layout import Layout
+from nekohost.wire.messages import Text
+
+Action = Literal["install", "upgrade", "reinstall", "downgrade", "blocked"]
+
+
+@dataclass(frozen=True)
+class PlannedInstall:
+    plugin_id: str
+    name: Text
+    description: Text
+    version: str
+    current_version: str | None
+    action: Action
+    reason: str | None
+    """Why it is blocked, and what to do."""
+    libraries: list[str]
+    """Those that it declares."""
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class InstallPlan:
+    package_type: Kind
+    package_id: str
+    payload_hash_verified: bool | None
+    plugins: list[PlannedInstall]
+
+
+def installed_plugins(layout: Layout) -> dict[str, tuple[Path, str | None]]:
+    """The folder and version of each, by id. A broken one goes by its folder's name."""
+    found: dict[str, tuple[Path, str | None]] = {}
+    for file in sorted(layout.installed.glob(f"*/{MANIFEST_NAME}")):
+        try:
+            manifest = read_manifest(file.parent)
+            found.setdefault(manifest.id, (file.parent, manifest.plugin.version))
+        except HostError:
+            found.setdefault(file.parent.name, (file.parent, None))
+    return found
+
+
+def plan_install(package: Package, layout: Layout, served: Mapping[str, Path]) -> InstallPlan:
+    """`served` is the folder of each plugin that a running host has from elsewhere."""
+    installed = installed_plugins(layout)
+    taken = {**{id: folder for id, (folder, _) in installed.items()}, **served}
+    steps = []
+    for manifest in package.plugins:
+        plugin, folder = manifest.plugin, manifest.folder
+        current = installed[plugin.id][1] if plugin.id in installed else None
+        reason = _obstacle(manifest, layout.installed / plugin.id, taken)
+        if not reason and package.kind == "bundle" and plugin.id in installed:
+            reason = f"{plugin.id} is installed, and a bundle never replaces. Uninstall it first."
+        action = _compare(current, plugin.version) if plugin.id in installed else "install"
+        warnings = list(manifest.warnings)
+        if (folder / "requirements.txt").exists():
+            warnings.append("requirements.txt is not read. Libraries go in pyproject.toml.")
+        steps.append(
+            PlannedInstall(
+                plugin_id=plugin.id,
+                name=plugin.name or plugin.id,
+                description=plugin.description,
+                version=plugin.version,
+                current_version=current,
+                action="blocked" if reason else action,
+                reason=reason,
+                libraries=list(map(str, parse_requirements(declared_requirements(folder), folder))),
+                warnings=warnings,
+            )
+        )
+        taken[plugin.id] = layout.installed / plugin.id
+    return InstallPlan(package.kind, package.id, package.verified, steps)
+
+
+def _obstacle(manifest: Manifest, target: Path, taken: Mapping[str, Path]) -> str | None:
+    for other, folder in taken.items():
+        if (other, folder) == (manifest.id, target):
+            continue
+        if other in manifest.plugin.previous_ids:
+            return f"{manifest.id} used to be {other}, which is in {folder}. Remove that first."
+        if storage_key(other) == storage_key(manifest.id) or folder == target:
+            return (
+                f"{manifest.id} cannot go into {target}: the plugin {other} in {folder} would "
+                "clash with it. Uninstall that one, or stop serving it, first."
+            )
+    return None
+
+
+def _compare(current: str | None, offered: str) -> Action:
+    try:
+        old, new = Version(current or ""), Version(offered)
+    except InvalidVersion:
+        return "reinstall" if current == offered else "upgrade"
+    return "reinstall" if old == new else "upgrade" if old < new else "downgrade"

@@ -1,0 +1,1 @@
+"""What the host knows about its plugins. Nothing here starts or stops one."""

@@ -1,0 +1,1 @@
+"""Starting and stopping plugins, and keeping their processes alive."""

@@ -1,0 +1,134 @@
+"""Workers on Linux and macOS. The fork server is the parent of them all, spawned ones too."""
+
+import asyncio
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from nekohost.host.running.processes.process import Process, environment_for_children
+from nekohost.support.process_tree import kill_group, kill_tree
+
+assert sys.platform != "win32"
+
+
+class Launcher:
+    def __init__(self) -> None:
+        self._server = _ForkServer()
+        self._one_at_a_time = asyncio.Lock()
+
+    async def launch(self, python: Path | None) -> Process:
+        """Fork a worker, or spawn one with `python`. Raises `OSError`."""
+        async with self._one_at_a_time:
+            if self._server.listening.done():
+                self._server = _ForkServer()
+            ours, theirs = socket.socketpair()
+            readable, writable = os.pipe()
+            try:
+                pid, exited = await self._server.start(python, theirs.fileno(), writable)
+            except OSError:
+                ours.close()
+                os.close(readable)
+                raise
+            finally:
+                theirs.close()
+                os.close(writable)
+
+        output = _Output(readable)
+
+        async def kill() -> None:
+            if not exited.done():  # After that, the number may be another process's.
+                await asyncio.to_thread(kill_tree, pid)
+            if not exited.done():
+                kill_group(pid)
+
+        return Process(pid, ours, output.stream, exited, kill, output.close)
+
+    async def close(self) -> None:
+        await self._server.close()
+
+
+class _Output:
+    """Not `connect_read_pipe`: uvloop closes its descriptor twice, which can hit another file."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.stream = asyncio.StreamReader()
+        self._descriptor = descriptor
+        self._loop = asyncio.get_running_loop()
+        os.set_blocking(descriptor, False)
+        self._loop.add_reader(descriptor, self._read)
+
+    def close(self) -> None:
+        self._loop.remove_reader(self._descriptor)
+        os.close(self._descriptor)
+
+    def _read(self) -> None:
+        if data := os.read(self._descriptor, 65536):
+            self.stream.feed_data(data)
+        else:
+            self._loop.remove_reader(self._descriptor)
+            self.stream.feed_eof()
+
+
+class _ForkServer:
+    """The host's side of `nekohost.worker.forkserver`."""
+
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "nekohost.worker.forkserver", str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                env=environment_for_children(),
+                start_new_session=True,  # Ctrl+C is for the host, which stops plugins in order.
+            )
+        self._socket.setblocking(False)
+        self._answer: asyncio.Future[tuple[int, asyncio.Future[int]]] | None = None
+        self._exits: dict[int, asyncio.Future[int]] = {}
+        self.listening = asyncio.create_task(self._listen())
+
+    async def start(
+        self, python: Path | None, link: int, output: int
+    ) -> tuple[int, asyncio.Future[int]]:
+        request = json.dumps(python and str(python)).encode()
+        socket.send_fds(self._socket, [request], [link, output])
+        self._answer = asyncio.get_running_loop().create_future()
+        return await self._answer
+
+    async def close(self) -> None:
+        self._process.kill()  # Every worker has been stopped, and it may still be importing.
+        await self.listening
+
+    async def _listen(self) -> None:
+        reader, writer = await asyncio.open_unix_connection(sock=self._socket.dup())
+        try:
+            async for line in reader:
+                word, *numbers = line.split()
+                self._on_report(word, *map(int, numbers))
+        except ConnectionError:
+            pass  # It died with a request unread, which the lines below report.
+        writer.close()
+        self._socket.close()
+        # Nobody can report on its workers any more. They are restarted under a new server.
+        for pid, exited in self._exits.items():
+            kill_group(pid)
+            exited.set_result(-signal.SIGKILL)
+        await asyncio.to_thread(self._process.wait)
+        if self._answer and not self._answer.done():
+            self._answer.set_exception(OSError("the fork server exited"))
+
+    def _on_report(self, word: bytes, number: int, status: int = 0) -> None:
+        if word == b"exited":
+            self._exits.pop(number).set_result(status)
+            return
+        assert self._answer is not None
+        if word == b"failed":
+            self._answer.set_exception(OSError(number, os.strerror(number)))
+        else:
+            self._exits[number] = asyncio.get_running_loop().create_future()
+            self._answer.set_result((number, self._exits[number]))

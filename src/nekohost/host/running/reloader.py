@@ -1,0 +1,197 @@
+"""`serve --reload`: saving a plugin's code restarts that plugin, and no other.
+
+The system does not say who wrote a file, so a plugin's writes into its own folder are told from
+its author's by what was written and when. Data files never count, nor does unchanged content.
+"""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from pathlib import Path
+
+from watchfiles import awatch
+
+from nekohost.host.host import Host
+from nekohost.host.libraries.imports import import_words, source_files
+from nekohost.host.manifest import MANIFEST_NAME
+from nekohost.host.plugins.plugin import Plugin, Status
+from nekohost.support.errors import HostError
+
+logger = logging.getLogger(__name__)
+
+_SETTINGS = (MANIFEST_NAME, "pyproject.toml", "config.example.toml")
+_QUIET_MILLISECONDS = 25
+_MOST_ECHOES = 2
+"""A file that changes in answer to more restarts in a row than this is the plugin's own work."""
+_ECHO_SECONDS = 3
+
+
+async def reload_on_save(host: Host) -> None:
+    """Watches the paths that `host` serves, until it is cancelled."""
+    followers: dict[Path, _Follower] = {}
+
+    def tell_follower(plugin: Plugin) -> None:
+        if follower := followers.get(plugin.folder):
+            follower.note_status(plugin)
+
+    def follow_new_plugins() -> None:
+        for path in host.paths:
+            is_plugin = path in followers or (path / MANIFEST_NAME).is_file()
+            manifests = [path / MANIFEST_NAME] if is_plugin else path.glob(f"*/{MANIFEST_NAME}")
+            for folder in {manifest.parent for manifest in manifests} - followers.keys():
+                followers[folder] = _Follower(host, folder)
+                tasks.create_task(followers[folder].follow())
+
+    if not host.paths:
+        logger.warning("--reload has nothing to watch. Name a plugin's folder after `serve`.")
+        return
+    async with asyncio.TaskGroup() as tasks:
+        with host.signals.plugin_changed.connected(tell_follower):
+            follow_new_plugins()
+            async for changed in _changes(host):
+                follow_new_plugins()
+                for folder, follower in followers.items():
+                    if changed is None or any(path.is_relative_to(folder) for path in changed):
+                        follower.touched.set()
+
+
+async def _changes(host: Host) -> AsyncIterator[list[Path] | None]:
+    """Yields what has changed. First comes None: anything may have, before the watch began."""
+    is_first = True
+    try:
+        async for changes in awatch(
+            *host.paths,
+            watch_filter=lambda _, path: _may_matter(Path(path), host),
+            step=_QUIET_MILLISECONDS,
+            rust_timeout=500,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        ):
+            if changes or is_first:
+                yield None if is_first else [Path(path) for _, path in changes]
+            is_first = False
+    except OSError as error:
+        logger.error("--reload cannot watch: %s. Try WATCHFILES_FORCE_POLLING=true.", error)
+
+
+def _may_matter(path: Path, host: Host) -> bool:
+    """A quick first look. A name without a suffix may be a folder that was moved, code and all."""
+    is_hosts = path.is_relative_to(host.layout.own) or path.is_relative_to(host.layout.logs)
+    return (path.suffix in (".py", ".toml", ".json", "") or path.is_dir()) and not is_hosts
+
+
+class _Follower:
+    """Keeps the plugin in one folder running on what is saved there."""
+
+    def __init__(self, host: Host, folder: Path) -> None:
+        self.touched = asyncio.Event()
+        self._host = host
+        self._folder = folder
+        self._echoes: Counter[Path] = Counter()
+        self._running = self._read()
+        """The files as they were when the plugin last began to start."""
+        self._is_starting = bool(self._plugin and self._plugin.is_starting)
+        self._started_at = time.monotonic()
+
+    async def follow(self) -> None:
+        while True:
+            await self.touched.wait()
+            if self._plugin:
+                await self._plugin.settled()
+            self.touched.clear()
+            if self._plugin is None:
+                await self._list()
+                continue
+            # An author who is still typing gets to finish, and is not taken for an echo.
+            if any(0 < count <= _MOST_ECHOES for count in self._echoes.values()):
+                await asyncio.sleep(0.5)
+            await self._restart_if_saved()
+
+    def note_status(self, plugin: Plugin) -> None:
+        was_starting, self._is_starting = self._is_starting, plugin.is_starting
+        if was_starting and not plugin.is_starting:
+            self._started_at = time.monotonic()
+            self._discount_own_writes()
+
+    @property
+    def _plugin(self) -> Plugin | None:
+        return next((each for each in self._host.plugins if each.folder == self._folder), None)
+
+    async def _list(self) -> None:
+        """The folder is new, or has had the id of another plugin."""
+        if (self._folder / MANIFEST_NAME).is_file():
+            self._running = self._read()
+            added = self._host.plugins.add_folder(self._folder)
+            if added.folder == self._folder and added.auto_start:
+                await self._restart(added)
+
+    async def _restart_if_saved(self) -> None:
+        now = self._read()
+        saved = _differing(self._running, now)
+        is_prompt = time.monotonic() - self._started_at < _ECHO_SECONDS
+        for file in _never_imported(saved, now):
+            if self._echoes[file] <= _MOST_ECHOES:
+                self._count_echo(file, is_prompt)
+            if self._echoes[file] > _MOST_ECHOES:
+                saved.remove(file)
+        self._running, plugin = now, self._plugin
+        if saved and plugin and plugin.status not in (Status.STOPPED, Status.STOPPING):
+            names = ", ".join(sorted(file.name for file in saved)[:5])
+            plugin.log.note("INFO", f"Reloading: {names} changed.")
+            await self._restart(plugin)
+
+    async def _restart(self, plugin: Plugin) -> None:
+        with suppress(HostError):  # It is in the plugin's log and status. The next save retries.
+            await self._host.reload(plugin.id)
+
+    def _discount_own_writes(self) -> None:
+        """Of the files that changed during a start, leaves only those that merit another."""
+        now = self._read()
+        written = _differing(self._running, now)
+        own = _never_imported(written, now)
+        suspects = written | self._echoes.keys()
+        for file in suspects - _never_imported(suspects, now):
+            self._count_echo(file, file in written)
+            if self._echoes[file] > _MOST_ECHOES:
+                own.add(file)
+        self._running = {
+            **{file: content for file, content in self._running.items() if file not in own},
+            **{file: content for file, content in now.items() if file in own},
+        }
+
+    def _count_echo(self, file: Path, is_echo: bool) -> None:
+        self._echoes[file] = self._echoes[file] + 1 if is_echo else 0
+        if self._echoes[file] == _MOST_ECHOES + 1 and self._plugin:
+            note = f"{file.name} changes after every start, so the plugin must be writing it."
+            self._plugin.log.note("WARNING", f"{note} It is not reloaded for that.")
+
+    def _read(self) -> dict[Path, bytes]:
+        files = [*source_files(self._folder), *(self._folder / name for name in _SETTINGS)]
+        if (plugin := self._plugin) and plugin.manifest:
+            files += plugin.manifest.locales_dir.glob("*.json")
+        contents = {}
+        for file in files:
+            with suppress(OSError):
+                contents[file] = file.read_bytes()
+        return contents
+
+
+def _differing(old: dict[Path, bytes], new: dict[Path, bytes]) -> set[Path]:
+    return {file for file in old.keys() | new.keys() if old.get(file) != new.get(file)}
+
+
+def _never_imported(files: set[Path], contents: dict[Path, bytes]) -> set[Path]:
+    """Those of `files` that are modules which no import statement or manifest names."""
+    modules = {file for file in files if file.suffix == ".py" and file.stem != "__init__"}
+    for file, content in contents.items():
+        if not modules:
+            break
+        if file.name == MANIFEST_NAME:
+            modules = {each for each in modules if f"{each.stem}:".encode() not in content}
+        elif file.suffix == ".py":
+            named = import_words(content)
+            modules = {each for each in modules if each.stem.encode() not in named}
+    return modules

@@ -1,0 +1,157 @@
+"""What the host does for plugins: the answer to each request, the effect of each notice."""
+
+import asyncio
+import time
+from collections.abc import Awaitable
+from typing import TYPE_CHECKING, Any, get_args
+
+from nekohost import __version__
+from nekohost.host.bus.pushes import Push
+from nekohost.host.calls.calls import DEFAULT_TIMEOUT
+from nekohost.host.calls.runs import Run
+from nekohost.host.config import Config
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.plugin_views import brief
+from nekohost.host.plugins.preferences import PrivateStore
+from nekohost.support.errors import Code, HostError
+from nekohost.support.ids import new_id, new_time
+from nekohost.wire import SDK_VERSION, limits
+from nekohost.wire import messages as m
+from nekohost.wire.records import Query
+
+if TYPE_CHECKING:
+    from nekohost.host.host import Host
+
+_PRIVATE_STORES = get_args(PrivateStore)
+
+
+class Services:
+    """`plugin` is always the owner of the socket, never a name that the message claims."""
+
+    def __init__(self, host: "Host") -> None:
+        self._host = host
+
+    def serve(self, plugin: Plugin, request: m.Request[Any]) -> Awaitable[object]:
+        if isinstance(request, m.CallPlugin):
+            return self._call(plugin, request)
+        return self._answer(plugin, request)
+
+    async def _answer(self, plugin: Plugin, request: m.Request[Any]) -> object:
+        host = self._host
+        match request:
+            case m.ReadBus(query):
+                self._admit(plugin, query)
+                return host.bus.read(query)
+            case m.FollowBus(query, cursor) if query.store not in _PRIVATE_STORES:
+                return await host.bus.stores[query.store].follow(query, cursor)
+            case m.UpdateRun(run_id, progress):
+                return self._update_run(self._own_run(plugin, run_id), progress)
+            case m.PushExport(run_id, export):
+                return self._export(self._own_run(plugin, run_id), export)
+            case m.UploadImage(jpeg):
+                return host.media.add(jpeg)
+            case m.ListPlugins(with_handlers):
+                return [brief(each, with_handlers=with_handlers) for each in host.plugins]
+            case m.ReadSystemConfig():
+                return self._system_config()
+            case m.ReadConfig():
+                async with plugin.config_turn:
+                    return await asyncio.to_thread(_read_config, plugin.config, request)
+            case m.WriteConfig():
+                return await host.save_config(plugin, lambda config: config.write(request))
+        raise HostError(Code.FORBIDDEN, f"A plugin cannot ask for {type(request).__name__}.")
+
+    def on_notice(self, plugin: Plugin, notice: m.Notice) -> None:
+        host = self._host
+        match notice:
+            case m.Pushed():
+                push = Push(new_id(), plugin.id, new_time(), notice)
+                host.bus.stores["messages"].add(push.record())
+                host.signals.pushed.emit(push)
+            case m.Logged():
+                plugin.log.add(notice)
+            case m.StatusReported(status):
+                plugin.reported = status, time.time()
+                host.signals.status_reported.emit(plugin)
+            case m.HandlersChanged():
+                plugin.change_handlers(notice)
+            case m.PagesChanged():
+                plugin.pages = notice
+                plugin.changed()
+
+    async def _call(self, plugin: Plugin, request: m.CallPlugin) -> m.Returned:
+        if request.event_type == m.UI_CONTEXT:
+            raise HostError(Code.FORBIDDEN, "Only a plugin's own panels read its ui.context.")
+        run = Run(
+            request.plugin_id,
+            request.id,
+            request.args,
+            caller=f"plugin:{plugin.id}",
+            event_type=request.event_type,
+            context=request.context,
+            timeout=request.timeout,
+            recorded=False,
+            depth=max(request.depth, 1),
+        )
+        await self._host.calls.perform(run)
+        if run.returned is None:
+            assert run.error is not None
+            raise run.error
+        return run.returned
+
+    def _admit(self, plugin: Plugin, query: Query) -> None:
+        if query.store in plugin.preference.denied_stores:
+            message = f"The user has denied '{plugin.id}' access to bus.{query.store}."
+            raise HostError(Code.FORBIDDEN, f"{message} It can be allowed in the manager.")
+        if query.store in _PRIVATE_STORES:
+            plugin.note_read(query.store)
+
+    def _own_run(self, plugin: Plugin, run_id: str) -> Run:
+        run = self._host.calls.history[run_id]
+        if run.plugin_id != plugin.id:
+            raise HostError(Code.FORBIDDEN, f"The run {run_id} belongs to another plugin.")
+        return run
+
+    def _update_run(self, run: Run, progress: m.Progress) -> m.Table:
+        applied = run.finished_at is None
+        if applied:
+            run.advance(progress)
+            self._host.calls.announce(run)
+            if run.on_progress:
+                run.on_progress(run)
+        state = {"run_id": run.id, "status": run.status, "updated_at": run.updated_at}
+        return {"ok": True, "applied": applied, **state}
+
+    def _export(self, run: Run, export: m.Export) -> str:
+        if run.finished_at is not None:
+            raise HostError(Code.CONFLICT, f"The run {run.id} has ended. Export before returning.")
+        item = run.attach(export)
+        self._host.calls.announce(run)
+        return item.id
+
+    def _system_config(self) -> m.Table:
+        layout = self._host.layout
+        return {
+            "HOST": "nekohost",
+            "HOST_VERSION": __version__,
+            "SDK_VERSION": SDK_VERSION,
+            "STORAGE_ROOT": str(layout.root),
+            "PLUGIN_CONFIG_ROOT": str(layout.installed),
+            "PLUGIN_EXECUTION_TIMEOUT": DEFAULT_TIMEOUT,
+            "PLUGIN_SHUTDOWN_TIMEOUT": limits.SHUTDOWN_SECONDS,
+            "MESSAGE_PLANE_PAYLOAD_MAX_BYTES": limits.MAX_PUSH_BYTES,
+            "MESSAGE_PLANE_GET_RECENT_MAX_LIMIT": limits.MAX_RECORDS_PER_READ,
+            "MAX_CALL_DEPTH": limits.MAX_CALL_DEPTH,
+        }
+
+
+def _read_config(config: Config, request: m.ReadConfig) -> m.Table:
+    match request.view:
+        case "base":
+            return config.base()
+        case "effective":
+            return config.effective(request.profile)
+        case "profile":
+            return config.profiles().read(request.profile or "")
+        case "profiles":
+            return {"plugin_id": config.manifest.id, **config.profiles().describe()}

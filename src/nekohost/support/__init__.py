@@ -1,0 +1,1 @@
+"""Small jobs that several packages share. Nothing here knows of a host or a worker."""

@@ -1,0 +1,50 @@
+"""Scratch folders beside their destination, so that finished work arrives by one rename."""
+
+import os
+import secrets
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from nekohost.support.errors import Code, HostError
+
+_PREFIX = ".scratch-"
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """An empty folder in `parent`, deleted on exit. Those of killed processes are swept first."""
+    for abandoned in parent.glob(f"{_PREFIX}*"):
+        if not _is_alive(abandoned.name.split("-")[1]):
+            delete_tree(abandoned)
+    folder = parent / f"{_PREFIX}{os.getpid()}-{secrets.token_hex(3)}"
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise HostError(
+            Code.STORAGE_ERROR, f"{parent} cannot be written: {error.strerror}."
+        ) from error
+    try:
+        yield folder
+    finally:
+        delete_tree(folder)
+
+
+def delete_tree(folder: Path) -> None:
+    """Deletes as much of `folder` as can be deleted, read-only files included."""
+
+    def unlock_and_retry(function: Callable[..., object], path: str, _error: object) -> None:
+        if function in (os.unlink, os.rmdir) and not Path(path).is_symlink():
+            with suppress(OSError):
+                Path(path).chmod(stat.S_IRWXU)
+                function(path)
+
+    shutil.rmtree(folder, onerror=unlock_and_retry)
+
+
+def _is_alive(pid: str) -> bool:
+    import psutil
+
+    return pid.isdecimal() and psutil.pid_exists(int(pid))

@@ -1,0 +1,91 @@
+"""Which of the plugins' handlers a model may use, and what it is told about each."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from nekohost.host import Plugin
+from nekohost.host.plugins.plugin_views import text_of
+from nekohost.tools.schemas import strict_schema
+from nekohost.wire.messages import HandlerInfo, Table
+
+SEARCH_TOOL_NAME = "find_tools"
+MAX_DESCRIPTION_CHARACTERS = 2048
+VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+_EXPOSURE_FLAGS = ("agent_auto", "agent_exposed", "llm_exposed")
+
+
+@dataclass(eq=False)
+class Tool:
+    name: str
+    plugin: Plugin
+    handler: HandlerInfo
+    entry_id: str
+    """What a call runs."""
+
+    @property
+    def is_llm_tool(self) -> bool:
+        return self.handler.tool is not None
+
+    @property
+    def own_name(self) -> str:
+        """The name that its author gave it."""
+        return self.handler.tool.name if self.handler.tool else self.handler.id
+
+    @cached_property
+    def title(self) -> str:
+        return str(self.plugin.i18n.resolve(self.handler.name) or self.own_name)
+
+    @cached_property
+    def description(self) -> str:
+        text = str(self.plugin.i18n.resolve(self.handler.description) or self.title)
+        owner = text_of(self.plugin, "name") or self.plugin.id
+        return f"[{owner}] {text}"[:MAX_DESCRIPTION_CHARACTERS]
+
+    @cached_property
+    def schema(self) -> Table:
+        return strict_schema(self.plugin.i18n.resolve(self.handler.input_schema))
+
+
+def tools_of(plugins: Iterable[Plugin], character: str) -> list[Tool]:
+    """Give stopped plugins too, so that a name does not change with what is running."""
+    tools = [tool for plugin in plugins for tool in _exposed(plugin, character)]
+    claims = Counter([SEARCH_TOOL_NAME, *(tool.name for tool in tools)])
+    for tool in tools:
+        if claims[tool.name] > 1 or not VALID_NAME.fullmatch(tool.name):
+            tool.name = _safe_name(tool)
+    return tools
+
+
+def _exposed(plugin: Plugin, character: str) -> Iterator[Tool]:
+    handlers = list(plugin.entries())
+    llm_tools = [each for each in handlers if each.tool and each.tool.role in (None, "", character)]
+    tool_methods = {each.method for each in llm_tools if each.method}
+    is_passive = plugin.manifest is not None and plugin.manifest.plugin.passive
+
+    filtering_twins = {}
+    for entry in (each for each in handlers if each.tool is None):
+        if entry.method in tool_methods and not entry.dynamic:
+            if entry.llm_result_fields:
+                filtering_twins[entry.method] = entry.id
+        elif not (is_passive or _is_hidden(entry)):
+            yield Tool(f"{plugin.id}__{entry.id}", plugin, entry, entry.id)
+    for each in llm_tools:
+        assert each.tool is not None
+        # A method that is both runs as the entry if that has llm_result_fields, so they apply.
+        yield Tool(each.tool.name, plugin, each, filtering_twins.get(each.method, each.id))
+
+
+def _is_hidden(entry: HandlerInfo) -> bool:
+    flags = entry.metadata
+    return bool(flags.get("agent_hidden")) or any(flags.get(f) is False for f in _EXPOSURE_FLAGS)
+
+
+def _safe_name(tool: Tool) -> str:
+    readable = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{tool.plugin.id}__{tool.own_name}")
+    digest = hashlib.sha256(f"{tool.plugin.id}:{tool.handler.id}".encode()).hexdigest()
+    return f"{re.sub(r'^(?=[0-9-])', '_', readable)[:53]}_{digest[:10]}"

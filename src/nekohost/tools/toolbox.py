@@ -1,0 +1,84 @@
+"""The tools that are on offer now, and calling them."""
+
+import asyncio
+from collections.abc import Callable
+
+from nekohost.host import Host, Plugin, Run, Status
+from nekohost.support.errors import HostError
+from nekohost.tools.answers import Answer, answer_of, failure
+from nekohost.tools.schemas import decode_arguments
+from nekohost.tools.search import ToolIndex
+from nekohost.tools.tool import Tool, tools_of
+from nekohost.wire.messages import Table
+
+
+class Toolbox:
+    """Follows the host's plugins. It does no work until it is asked."""
+
+    def __init__(self, host: Host, caller: str) -> None:
+        self._host = host
+        self._caller = caller
+        self._checked_at: object = None
+        self._made_from: object = None
+        self._by_name: dict[str, Tool] = {}
+        self._available: list[Tool] = []
+        self._index: tuple[list[Tool], ToolIndex] | None = None
+
+    def available(self) -> list[Tool]:
+        """The tools of the plugins that are running."""
+        self._refresh()
+        return self._available
+
+    def get(self, name: str) -> Tool | None:
+        """Also a tool of a stopped plugin, so that its caller can be told what is wrong."""
+        self._refresh()
+        return self._by_name.get(name)
+
+    async def search(self, query: str, limit: int) -> list[Tool]:
+        tools = self.available()
+        if self._index is None or self._index[0] is not tools:
+            self._index = tools, await asyncio.to_thread(ToolIndex, tools)
+        return self._index[1].search(query, limit)
+
+    async def call(
+        self,
+        name: str,
+        arguments: Table,
+        *,
+        context: Table | None = None,
+        on_progress: Callable[[Run], object] | None = None,
+    ) -> Answer:
+        """A failure is an answer too. Cancel the awaiting task to cancel the handler."""
+        tool = self.get(name)
+        if tool is None:
+            return failure("TOOL_NOT_REGISTERED", f"There is no tool {name[:200]!r}.")
+        # `_ctx` is the host's word on who is calling, so a model does not get to write it.
+        given = {key: value for key, value in arguments.items() if key != "_ctx"}
+        try:
+            args = decode_arguments(given, tool.schema)
+        except HostError as error:
+            return failure(error.code, error.message)
+        run = Run(tool.plugin.id, tool.entry_id, args, caller=self._caller, on_progress=on_progress)
+        run.context = context or {}
+        await self._host.calls.perform(run)
+        return await answer_of(run, tool, self._host.conversation.names)
+
+    def _refresh(self) -> None:
+        signals, character = self._host.signals, self._host.conversation.names.character
+        moment = signals.plugin_changed.count, signals.plugin_removed.count, character
+        if moment == self._checked_at:
+            return
+        plugins = list(self._host.plugins)
+        # Most changes, such as one of config, leave the tools and so the search index as they are.
+        facts = [
+            (p, p.manifest, p.i18n, _answers_calls(p), [*p.handlers.values()]) for p in plugins
+        ]
+        if (facts, character) != self._made_from:
+            tools = tools_of(plugins, character)
+            self._by_name = {tool.name: tool for tool in tools}
+            self._available = [tool for tool in tools if _answers_calls(tool.plugin)]
+        self._checked_at, self._made_from = moment, (facts, character)
+
+
+def _answers_calls(plugin: Plugin) -> bool:
+    return plugin.is_up or plugin.status is Status.STARTING

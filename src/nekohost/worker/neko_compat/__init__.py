@@ -1,0 +1,93 @@
+"""The parts of the N.E.K.O application, outside its SDK, that published plugins rely on.
+
+They exist only inside workers. Importing any other part fails with a message that says so.
+"""
+
+import importlib.util
+import os
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import cache
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import NoReturn
+
+from nekohost.worker.neko_compat.modules import offered_modules
+from nekohost.worker.neko_compat.private_members import add_private_members
+from plugin.sdk import plugin as sdk
+from plugin.sdk.plugin import PluginContext
+
+APPLICATION_PACKAGES = (
+    "brain",
+    "config",
+    "main_logic",
+    "main_routers",
+    "memory",
+    "plugin",
+    "utils",
+)
+"""The top-level packages of N.E.K.O."""
+
+
+def offer_internals(ctx: PluginContext) -> None:
+    # As in the desktop application. Without it, a plugin may open a browser as it starts.
+    os.environ.setdefault("NEKO_PLUGIN_HOSTED_BY_AGENT", "true")
+    add_private_members()
+    sys.meta_path.insert(0, _Offered(ctx))
+    sys.meta_path.append(_Missing(ctx))
+
+
+class _Offered(MetaPathFinder, Loader):
+    """Asked first: as in N.E.K.O, a plugin's own config.py never takes the place of `config`."""
+
+    def __init__(self, ctx: PluginContext) -> None:
+        self._modules = offered_modules(ctx)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return ModuleSpec(name, self, is_package=True) if name in self._modules else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        def missing(name: str) -> NoReturn:
+            raise AttributeError(_not_provided(f"{module.__name__}.{name}"))
+
+        vars(module).update(self._modules[module.__name__], __getattr__=missing)
+
+
+class _Missing(MetaPathFinder):
+    """Asked last, when nothing else has the module."""
+
+    def __init__(self, ctx: PluginContext) -> None:
+        self._own_package = f"plugin.plugins.{ctx.plugin_id}."
+        self._folder = Path(ctx.launch.folder)
+        self._warn_once = cache(ctx.logger.warning)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> None:
+        if sys._getframe(2).f_code is importlib.util.find_spec.__code__:
+            return  # The plugin is only asking whether it is there.
+        top = name.partition(".")[0]
+        parent, _, last = name.rpartition(".")
+        if parent in ("plugin.plugins", "plugins") and not last.startswith("_"):
+            reason = f"{name} is another plugin. Call its entries with self.plugins.call_entry"
+        elif parent == "plugin.sdk.plugin":
+            nearest = get_close_matches(last, sdk.__all__, n=1)
+            reason = f"The SDK has no {last!r}" + "".join(f". Did you mean {n}?" for n in nearest)
+        elif top in APPLICATION_PACKAGES and not name.startswith(self._own_package):
+            is_own = (self._folder / f"{top}.py").exists() or (self._folder / top).is_dir()
+            advice = f". Import the plugin's own {top} as .{top}" if is_own else ""
+            reason = _not_provided(name) + advice
+            self._warn_once(reason)  # A plugin that guards the import would hide why.
+        else:
+            return
+        # `from a import b` also ends here. Python hides the reason if the error is named "a.b".
+        raise ModuleNotFoundError(reason, name=parent or name)
+
+
+def _not_provided(name: str) -> str:
+    return f"{name} is internal to the N.E.K.O application, and nekohost does not provide it"
