@@ -10,6 +10,7 @@ from bench.measure import Row, latency, side_by_side
 from bench.peers import ARGS, mcp_stdio
 from bench.processes import NEKOHOST, PLUGINS, scratch, served, write_plugin
 from nekohost import Host
+from nekohost.host.calls.callers import MODEL
 from nekohost.tools.toolbox import Toolbox
 
 PLUGIN_COUNT, ENTRIES = 20, 100
@@ -61,7 +62,7 @@ async def _search() -> Row:
             write_plugin(folder / "code", f"many{n}", _PLUGIN, keywords)
 
         async with Host(folder / "code", data=folder / "data") as host:
-            toolbox, queries = Toolbox(host, "bench"), itertools.cycle(QUERIES)
+            toolbox, queries = Toolbox(host, MODEL), itertools.cycle(QUERIES)
             assert len(toolbox.available()) == PLUGIN_COUNT * ENTRIES
 
             async def search() -> None:

@@ -25,7 +25,7 @@ async def _worker_death() -> float:
             run = host.calls.submit(Run("probe", "spin"))
             await asyncio.sleep(0.05)
             began = time.perf_counter()
-            psutil.Process(host.plugins["probe"].runner.pid).kill()
+            psutil.Process(host.plugins["probe"].link.pid).kill()
             assert (await host.calls.finished(run)).error.code == "NOT_READY"
             return time.perf_counter() - began
 

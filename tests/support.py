@@ -15,6 +15,10 @@ import httpx
 import psutil
 import pytest
 
+from nekohost.companion import Companion
+from nekohost.server.listening import listen
+from nekohost.server.serving import serving
+
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 
@@ -59,6 +63,17 @@ def entered(harness, context):
         yield harness.do(stack.enter_async_context, context)
     finally:
         harness.do(stack.aclose)
+
+
+@contextmanager
+def serving_over_http(harness):
+    """Serve the harness's host, with a companion. Gives the server's address."""
+    host = harness.host
+    with (
+        entered(harness, harness.do(Companion, host).running()) as companion,
+        entered(harness, serving(host, companion, listen(host, 0))) as address,
+    ):
+        yield address
 
 
 def remove_plugins(harness):

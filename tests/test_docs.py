@@ -184,7 +184,7 @@ def test_every_method_and_option_is_on_its_page(page):
     [
         ("sdk/host.md", members(sdk.PluginContext) - members(sdk.runs.RunReporting)),
         ("sdk/messages.md", {*push.PushOptions.__annotations__}),
-        ("embedding.md", {*vars(Signals())}),
+        ("embedding.md", {*Signals.__annotations__}),
         ("manifest.md", {*PluginSection.model_fields, *RuntimeSection.model_fields}),
     ],
     ids=["ctx", "push options", "signals", "manifest keys"],

@@ -1,11 +1,12 @@
 """A host for N.E.K.O plugins. Applications embed `Host`; plugins import `plugin.sdk.plugin`."""
 
+from nekohost.support.version import __version__ as __version__
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nekohost.host import Host, HostError
 
 __all__ = ["Host", "HostError"]
-__version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> object:

@@ -3,15 +3,13 @@
 import io
 import threading
 import wave
-from contextlib import AsyncExitStack
 
 import pytest
 from playwright.sync_api import expect
 
 from browser import assert_accessible, chromium, page  # noqa: F401
 from companion.provider import KEY, calls, image, images_in, refuses, says
-from nekohost.server.listening import listen
-from nekohost.server.serving import serving
+from support import serving_over_http
 
 PLUGIN = """
     @plugin_entry(name="Forecast")
@@ -36,13 +34,11 @@ def tab(page, neko, provider, monkeypatch):  # noqa: F811
     """A signed-in browser, and a host that has no model yet."""
     for variable in provider.environ:
         monkeypatch.delenv(variable, raising=False)
-    resources = AsyncExitStack()
-    address = neko.do(resources.enter_async_context, serving(neko.host, listen(neko.host, 0)))
-    page.request.get(f"{address.url}/?token={address.token}", max_redirects=0)
-    page.origin = address.url
-    yield page
-    page.goto("about:blank")
-    neko.do(resources.aclose)
+    with serving_over_http(neko) as address:
+        page.request.get(f"{address.url}/?token={address.token}", max_redirects=0)
+        page.origin = address.url
+        yield page
+        page.goto("about:blank")
 
 
 def send(tab, text):

@@ -202,8 +202,8 @@ def test_private_registrations_reach_the_host(neko, load):
     )
     listed = neko.host.plugins["demo"]
     assert set(plugin.entries) == {"part", "__llm_tool__look"}
-    assert listed.handlers["plugin_entry", "part"].ui_action == {"id": "part"}
-    assert listed.pages.static_ui.directory == str(listed.folder / "web")
+    assert listed.report.handlers["plugin_entry", "part"].ui_action == {"id": "part"}
+    assert listed.report.pages.static_ui.directory == str(listed.folder / "web")
     allowed, said = plugin.pushes
     assert (allowed["parts"][0]["domains"], said["content"]) == (["music.example"], "up")
 

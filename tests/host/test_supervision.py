@@ -6,7 +6,7 @@ import pytest
 
 from nekohost import Host, HostError
 from nekohost.host import Run
-from nekohost.host.running import supervisor
+from nekohost.host.running import supervisor, worker
 from support import eventually, is_alive, log_of, wait_for
 
 VICTIM = """
@@ -73,7 +73,7 @@ async def test_a_crash_loop_ends_in_a_visible_state_from_which_it_can_be_started
     host = await open_host()
     plugin = host.plugins["loop"]
     await eventually(lambda: plugin.problem and "3 times in a row" in plugin.problem.message)
-    assert (plugin.status, plugin.runner.pid) == ("crashed", None)
+    assert (plugin.status, plugin.link.pid) == ("crashed", None)
     plugins(folder.name, VICTIM)
     await host.start("loop")
     assert is_alive(await host.call("loop", "pid"))
@@ -100,20 +100,20 @@ async def test_calls_made_during_reloads_wait_and_none_is_refused(host):
 
 
 async def test_a_blocked_loop_is_shown_with_its_line_and_can_be_stopped_alone(host, monkeypatch):
-    monkeypatch.setattr(supervisor, "SHUTDOWN_SECONDS", 0.1)
+    monkeypatch.setattr(worker, "SHUTDOWN_SECONDS", 0.1)
     plugin = host.plugins["victim"]
     blocked = host.calls.submit(Run("victim", "block"))
     await eventually(lambda: plugin.status == "unresponsive")
     assert "time.sleep(3600)  # the blocking line" in plugin.problem.traceback
     assert is_alive(await host.call("victim_too", "pid"))
-    pid = plugin.runner.pid
+    pid = plugin.link.pid
     await host.stop("victim")
     assert not is_alive(pid)
     assert "was stopped before it answered" in (await host.calls.finished(blocked)).error.message
 
 
 async def test_a_plugin_that_holds_its_interpreter_is_found_out_by_a_timeout(host, monkeypatch):
-    monkeypatch.setattr(supervisor, "SHUTDOWN_SECONDS", 0.1)
+    monkeypatch.setattr(worker, "SHUTDOWN_SECONDS", 0.1)
     monkeypatch.setattr("nekohost.host.running.responsiveness.PING_SECONDS", 0.1)
     with pytest.raises(HostError, match="timed out"):
         await host.call("victim", "hold_the_interpreter")
@@ -146,11 +146,11 @@ async def test_each_way_that_a_startup_can_go_has_its_own_state(plugins, open_ho
 async def test_a_startup_that_outlasts_its_timeout_is_ended(plugins, open_host):
     host = await open_host(plugins("demo"))
     plugin = host.plugins["demo"]
-    first = plugin.runner.pid
+    first = plugin.link.pid
     hanging = "@lifecycle(id='startup')\nasync def up(self): await asyncio.Future()"
     plugins("demo", hanging, runtime="timeout = 3")
     reloading = asyncio.create_task(host.reload("demo"))
-    pid = await eventually(lambda: plugin.runner.pid != first and plugin.runner.pid)
+    pid = await eventually(lambda: plugin.link.pid != first and plugin.link.pid)
     with pytest.raises(HostError, match="did not start within 3 s"):
         await reloading
     assert (plugin.status, is_alive(pid)) == ("start_failed", False)
@@ -163,7 +163,7 @@ async def test_a_plugin_can_be_stopped_in_the_middle_of_its_startup(plugins, tmp
     try:
         plugin = host.plugins["hangs"]
         await eventually(lambda: log_of(plugin))
-        pid = plugin.runner.pid
+        pid = plugin.link.pid
         await host.stop("hangs")
         assert (plugin.status, is_alive(pid)) == ("stopped", False)
     finally:
@@ -187,7 +187,7 @@ async def test_a_plugin_over_its_memory_limit_is_restarted_with_the_reason(plugi
 async def test_plugins_come_back_after_the_fork_server_is_killed(host):
     first = await host.call("victim", "pid")
     psutil.Process(first).parent().kill()
-    await eventually(lambda: host.plugins["victim"].runner.pid not in (None, first))
+    await eventually(lambda: host.plugins["victim"].link.pid not in (None, first))
     assert is_alive(await host.call("victim", "pid"))
     assert not is_alive(first)
 

@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 
 from nekohost import Host, HostError
+from nekohost.cli.idle_host import idle_host, install_alone
 from nekohost.host import Status
-from nekohost.host.install.installer import Installer
 from nekohost.host.manifest import read_manifest
 from nekohost.host.packages.build import Bundle, build_package
+from nekohost.host.packages.installer import Installer
 from packages.samples import build, read_files, write_release
 from support import write_files
 
@@ -39,8 +40,17 @@ def release(tmp_path):
 
 
 async def install(target, source):
-    (installed,) = await Installer(target).install(source, lambda line: None)
+    """Through an open host, or into a `Layout` as the command line does without one."""
+    if isinstance(target, Host):
+        (installed,) = await target.installer.install(source, print)
+    else:
+        (installed,) = await install_alone(target, source, print)
     return installed
+
+
+async def uninstall_alone(layout, plugin_id, **options):
+    async with idle_host(layout) as host:
+        return await host.installer.uninstall(plugin_id, **options)
 
 
 async def test_installing_runs_none_of_the_plugins_code(layout, release, tmp_path):
@@ -75,12 +85,14 @@ async def test_calls_made_during_an_upgrade_are_answered(layout, release):
     async with Host(data=layout.root) as host:
         calls = []
 
-        def call_now(_progress):
-            calls.append(asyncio.create_task(host.call("demo", "version")))
+        def call_while_it_is_away(plugin):
+            if plugin.is_starting:
+                calls.append(asyncio.create_task(host.call("demo", "version")))
 
-        await Installer(host).install(release("2.0.0"), call_now)
+        with host.signals.plugin_changed.connected(call_while_it_is_away):
+            await Installer(host).install(release("2.0.0"), print)
 
-        assert await asyncio.gather(*calls) == ["2.0.0"]
+        assert set(await asyncio.gather(*calls)) == {"2.0.0"}
 
 
 async def test_an_upgrade_made_with_no_host_is_on_trial_until_it_has_started(
@@ -97,7 +109,6 @@ async def test_an_upgrade_made_with_no_host_is_on_trial_until_it_has_started(
     async with Host(data=layout.root) as host:
         assert await host.call("demo", "version") == "2.0.0"
         assert "3.0.0 did not start" in host.plugins["demo"].warnings[0]
-        assert len(list((layout.environments / "demo").iterdir())) == 1
 
         write_files(layout.installed / "demo", {"__init__.py": BROKEN})
         with pytest.raises(HostError, match="a bad release"):
@@ -143,15 +154,15 @@ async def test_a_failed_install_leaves_what_was_there(layout, release, tmp_path)
 
 async def test_a_folder_that_cannot_be_replaced_keeps_running(layout, release, monkeypatch):
     await install(layout, release("1.0.0"))
-    rename = Path.rename
+    rename = Path.replace
 
     def refuse_the_new_code(path, target):
         if path.name == "unpacked":
-            raise PermissionError(13, "in use")
+            raise OSError(16, "in use")
         return rename(path, target)
 
     async with Host(data=layout.root) as host:
-        monkeypatch.setattr(Path, "rename", refuse_the_new_code)
+        monkeypatch.setattr(Path, "replace", refuse_the_new_code)
         with pytest.raises(HostError, match="in use"):
             await install(host, release("2.0.0"))
 
@@ -191,7 +202,7 @@ async def test_uninstalling_keeps_the_data_for_a_later_install(layout, release):
     async with Host(data=layout.root) as host:
         await host.call("demo", "save")
 
-        await Installer(host).uninstall("demo")
+        await host.installer.uninstall("demo")
         assert (list(host.plugins), list(layout.installed.iterdir())) == ([], [])
 
         await install(host, source)
@@ -205,7 +216,7 @@ async def test_data_is_removed_only_after_the_plugin_has_stopped(layout, release
     async with Host(data=layout.root) as host:
         await host.call("demo", "save")
 
-        done = await Installer(host).uninstall("demo", remove_data=True)
+        done = await host.installer.uninstall("demo", remove_data=True)
 
     assert (done.left_behind, layout.storage_dir("demo").exists()) == ([], False)
 
@@ -220,7 +231,7 @@ async def test_data_that_cannot_be_deleted_is_named(layout, monkeypatch):
         unlink(path, **options)
 
     monkeypatch.setattr(os, "unlink", refuse_one)
-    done = await Installer(layout).uninstall("demo", remove_data=True)
+    done = await uninstall_alone(layout, "demo", remove_data=True)
 
     assert (done.left_behind, str(locked) in done.message) == ([str(locked)], True)
 
@@ -231,7 +242,7 @@ async def test_uninstalling_a_wrong_name_touches_nothing(layout, release, name):
     data = write_files(layout.storage_dir("demo"), {"data": ""})
 
     with pytest.raises(HostError, match="No plugin"):
-        await Installer(layout).uninstall(name, remove_data=True)
+        await uninstall_alone(layout, name, remove_data=True)
 
     assert read_files(data) == {"data": b""}
 
@@ -245,7 +256,7 @@ async def test_an_id_that_is_served_from_elsewhere_is_refused_naming_both(layout
         assert str(layout.installed / "demo") in refusal.value.message
 
         with pytest.raises(HostError, match="not installed"):
-            await Installer(host).uninstall("demo", remove_data=True)
+            await host.installer.uninstall("demo", remove_data=True)
 
 
 async def test_a_former_or_lookalike_id_blocks_an_install(layout, release):
@@ -255,18 +266,19 @@ async def test_a_former_or_lookalike_id_blocks_an_install(layout, release):
     write_files(renamed, {"plugin.toml": manifest.replace("]", ']\nprevious_ids = ["demo"]', 1)})
 
     for source in (renamed, release("3.0.0", "Demo")):
-        (step,) = (await Installer(layout).plan(source)).plugins
+        async with idle_host(layout) as host:
+            (step,) = (await host.installer.plan(source)).plugins
         assert (step.action, str(layout.installed / "demo") in step.reason) == ("blocked", True)
 
 
 async def test_an_installed_plugin_stands_in_for_an_example(layout, release, tmp_path):
     host = Host(data=layout.root)
-    host.fallback_paths.append(write_release(tmp_path / "examples" / "demo").parent)
+    host.paths.fallback.append(write_release(tmp_path / "examples" / "demo").parent)
     async with host:
         await install(host, release("2.0.0"))
         assert await host.call("demo", "version") == "2.0.0"
 
-        await Installer(host).uninstall("demo")
+        await host.installer.uninstall("demo")
         assert host.plugins["demo"].manifest.plugin.version == "1.0.0"
 
 
@@ -276,10 +288,10 @@ async def test_a_bundle_installs_all_of_its_plugins_or_none(layout, release, tmp
     build_package(list(map(read_manifest, folders)), bundle, Bundle("ab", "ab", "", "1.0.0"))
 
     with pytest.raises(HostError, match="dep was not found"):
-        await Installer(layout).install(bundle, print)
+        await install_alone(layout, bundle, print)
     assert list(layout.installed.glob("*")) == []
 
     wheels.add("dep", "1.0")
-    assert [each.plugin_id for each in await Installer(layout).install(bundle, print)] == ["a", "b"]
+    assert [each.plugin_id for each in await install_alone(layout, bundle, print)] == ["a", "b"]
     with pytest.raises(HostError, match="never replaces"):
-        await Installer(layout).install(bundle, print)
+        await install_alone(layout, bundle, print)

@@ -11,8 +11,8 @@ import sys
 import pytest
 
 from nekohost import Host
-from nekohost.host.install.installations import Installations
-from nekohost.host.install.installer import Installer
+from nekohost.cli.idle_host import install_alone
+from nekohost.host.install.versions import Versions
 from nekohost.support.layout import Layout
 from packages.samples import read_files, write_release
 from support import write_files
@@ -31,7 +31,7 @@ def releases(tmp_path):
 
 
 def install(layout, source):
-    asyncio.run(Installer(layout).install(source, print))
+    asyncio.run(install_alone(layout, source, print))
 
 
 def is_killed_at(step, work):
@@ -65,7 +65,7 @@ def after_each_kill(start, tmp_path, work):
 
 
 def installed_files(layout):
-    Installations(layout).recover()
+    Versions(layout, "demo").recover()
     files = read_files(layout.installed / "demo")
     return {name: content for name, content in files.items() if not name.startswith(".")}
 
@@ -101,7 +101,9 @@ def test_a_killed_rollback_leaves_wholly_old_or_wholly_new(start, tmp_path, rele
     install(start, releases[1])
     wholes = [read_files(release) | OWN for release in releases]
 
-    layouts = after_each_kill(start, tmp_path, lambda each: Installations(each).roll_back("demo"))
+    layouts = after_each_kill(
+        start, tmp_path, lambda each: Versions(each, "demo").roll_back("2.0.0")
+    )
 
     assert {wholes.index(installed_files(layout)) for layout in layouts} == {0, 1}
 
@@ -111,7 +113,7 @@ def test_a_killed_uninstall_loses_none_of_the_plugins_files(start, tmp_path, rel
     whole = read_files(releases[0]) | OWN
 
     def uninstall(layout):
-        asyncio.run(Installer(layout).uninstall("demo"))
+        Versions(layout, "demo").remove(layout.installed / "demo", keep_own=True)
 
     for layout in after_each_kill(start, tmp_path, uninstall):
         assert installed_files(layout) in (whole, {})
@@ -122,7 +124,7 @@ def test_a_killed_uninstall_loses_none_of_the_plugins_files(start, tmp_path, rel
 async def test_simultaneous_installs_take_turns(tmp_path, releases):
     layout = Layout(tmp_path / "data")
 
-    done = await asyncio.gather(*(Installer(layout).install(each, print) for each in releases))
+    done = await asyncio.gather(*(install_alone(layout, each, print) for each in releases))
 
     assert [each.action for (each,) in done].count("install") == 1
     assert installed_files(layout) in map(read_files, releases)

@@ -116,7 +116,7 @@ async def test_each_version_finds_its_environment_again_without_uv(
 
     assert await prepare(write_release(tmp_path / "a", requires=["dep==1.0"])) == old
     assert reported == []
-    discard_environments("a", environments, keep_latest=True)
+    discard_environments("a", environments, keep=1)
     assert (old.python.exists(), new.python.exists()) == (True, False)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from nekohost import Host, HostError
 from nekohost.host import Status
-from nekohost.host.running.reloader import reload_on_save
+from nekohost.host.running.reloader import Reloader
 from packages.samples import write_release
 from support import write_files
 
@@ -24,7 +24,8 @@ def watching(tmp_path):
     @asynccontextmanager
     async def watching(*paths):
         async with Host(*paths, data=tmp_path / "data") as host:
-            task = asyncio.create_task(reload_on_save(host))
+            reloader = Reloader(host.layout, host.paths, host.plugins, host.lifecycle)
+            task = asyncio.create_task(reloader.run())
             await asyncio.sleep(0)
             try:
                 yield host
@@ -50,13 +51,13 @@ async def until_version(host, plugin_id, version):
 async def test_each_quick_edit_of_the_same_size_restarts_only_that_plugin(tmp_path, watching):
     folder, other = write_release(tmp_path / "a", "a"), write_release(tmp_path / "a_b", "a_b")
     async with watching(folder, other) as host:
-        pid = host.plugins["a_b"].runner.pid
+        pid = host.plugins["a_b"].link.pid
 
         for version in ("1.0.1", "1.0.2", "1.0.3", "1.0.4", "1.0.5"):
             write_release(folder, "a", version)
             await until_version(host, "a", version)
 
-        assert host.plugins["a_b"].runner.pid == pid
+        assert host.plugins["a_b"].link.pid == pid
 
 
 async def test_a_burst_of_saves_ends_on_the_last(tmp_path, watching):

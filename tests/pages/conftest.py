@@ -4,10 +4,8 @@ import httpx
 import pytest
 
 from browser import chromium, page  # noqa: F401
-from nekohost.server.listening import listen
-from nekohost.server.serving import serving
 from pages.embedding import Embedding, bundle
-from support import EXAMPLES, entered
+from support import EXAMPLES, serving_over_http
 
 SHOWCASE = Path(__file__).parent / "showcase"
 
@@ -15,8 +13,7 @@ SHOWCASE = Path(__file__).parent / "showcase"
 @pytest.fixture(scope="module")
 def served(shared_host):
     """A host that serves the showcase and the example, with the server's `address` on it."""
-    host = shared_host.host
-    with entered(shared_host, serving(host, listen(host, 0))) as shared_host.address:
+    with serving_over_http(shared_host) as shared_host.address:
         shared_host.showcase = shared_host.load(SHOWCASE)
         shared_host.load(EXAMPLES / "focus_timer")
         yield shared_host

@@ -44,7 +44,7 @@ WEIGHTS = {"echo": 60, "threaded": 10, "nested": 10, "busy": 14, "fails": 5, "ti
 
 def footprint(host):
     gc.collect()
-    processes = [psutil.Process(), psutil.Process(host.plugins["steady"].runner.pid)]
+    processes = [psutil.Process(), psutil.Process(host.plugins["steady"].link.pid)]
     handles = "num_handles" if sys.platform == "win32" else "num_fds"
     return {
         "MB": sum(process.memory_info().rss for process in processes) // 2**20,

@@ -156,7 +156,7 @@ def test_settings_publish_a_schema_and_invalid_values_fall_back(scripted, neko):
             level: int = SettingsField(3, hot=True, ge=1, description="How hard")
             mode: str = SettingsField("a", enum=["a", "b"])
     """)
-    published = neko.host.plugins["demo"].settings
+    published = neko.host.plugins["demo"].report.settings
     assert published["section"] == "tuning"
     assert {"hot": True, "minimum": 1, "default": 3}.items() <= published["schema"]["properties"][
         "level"

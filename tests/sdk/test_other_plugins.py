@@ -54,7 +54,7 @@ def sdk(scripted, other):
 
 def test_plugins_are_listed_and_required(sdk, neko, tmp_path):
     off = write_plugin(tmp_path, id="off", manifest="[plugin_runtime]\nenabled = false")
-    neko.do(neko.host.plugins.add_folder, off)
+    neko.do(neko.host.lifecycle.add_folder, off)
     assert sdk("unwrap(await self.plugins.list_ids())") == ["demo", "off", "other"]
     assert sdk("[p['plugin_id'] for p in unwrap(await self.plugins.list(enabled=True))]") == [
         "demo",

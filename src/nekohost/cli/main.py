@@ -6,10 +6,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from nekohost import __version__
 from nekohost.cli.commands import call, chat, control, install, listing, logs, mcp, node, serve
 from nekohost.cli.parsing import Commands
 from nekohost.support.errors import HostError
+from nekohost.support.version import __version__
 
 
 def main(argv: Sequence[str] | None = None) -> int:

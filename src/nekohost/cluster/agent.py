@@ -1,8 +1,8 @@
 """On a node: stands between one plugin's supervisor and the host, and passes messages both ways."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from msgspec import structs
@@ -12,39 +12,33 @@ from nekohost.cluster.broker import Broker
 from nekohost.cluster.mirror import copy_config, declared_files, read_static
 from nekohost.cluster.outbox import Outbox
 from nekohost.cluster.uplink import Uplink
-from nekohost.host.plugins.logs import PluginLog
 from nekohost.host.plugins.plugin import Plugin
-from nekohost.host.running.supervisor import Supervisor
+from nekohost.host.running.lifecycle import Lifecycle
 from nekohost.support.errors import HostError
 from nekohost.wire import messages as m
 
 
-class _ForwardedLog(PluginLog):
-    """Also written on the node, where it can be read while the host is out of reach."""
-
-    def __init__(self, path: Path, outbox: Outbox) -> None:
-        super().__init__(path, lambda _line: None)
-        self._outbox = outbox
-
-    def add(self, logged: m.Logged) -> None:
-        super().add(logged)
-        self._outbox.add(logged)
-
-
 class Agent:
     def __init__(
-        self, plugin: Plugin, supervisor: Supervisor, broker: Broker, node: str, *, replica: bool
+        self,
+        plugin: Plugin,
+        lifecycle: Lifecycle,
+        broker: Broker,
+        node: str,
+        on_names: Callable[[m.Names], object],
+        *,
+        replica: bool,
     ) -> None:
-        self.outbox = Outbox(supervisor.set_reading)
+        self.outbox = Outbox(lambda reading: plugin.link.set_reading(reading))
         self._uplink = Uplink(
             broker, plugin.id, self.outbox, self._serve_host, self._on_host_notice
         )
-        plugin.log = _ForwardedLog(plugin.log.path, self.outbox)
         self._plugin = plugin
+        self._lifecycle = lifecycle
         self._node = node
+        self._on_names = on_names
         self._replica = replica
         self._state: c.StateChanged | None = None
-        self._one_at_a_time = asyncio.Lock()
         self._retired = False
         self._revision = self._revision_base = 0
 
@@ -55,8 +49,7 @@ class Agent:
     async def retire(self) -> None:
         """Stop the plugin for good, and hand over its last words if the host can be reached."""
         self._retired = True
-        await self._end(to_restart=False)
-        self._plugin.log.flush()
+        await self._lifecycle.stop(self._plugin.id)
         with suppress(HostError):
             await self.outbox.confirm()
 
@@ -78,25 +71,17 @@ class Agent:
         return self._renumbered(reply) if isinstance(reply, m.ConfigSnapshot) else reply
 
     def on_notice(self, notice: m.Notice) -> None:
-        plugin = self._plugin
-        match notice:
-            case m.Pushed():
-                self.outbox.add(notice)
-            case m.Logged():
-                plugin.log.add(notice)
-            case m.PagesChanged():
-                plugin.pages = notice
-                self.tell_state()
-            case m.HandlersChanged():
-                plugin.change_handlers(notice)
-                self._uplink.notify(notice)
-            case m.StatusReported(status):
-                plugin.reported = status, 0.0
-                self._uplink.notify(notice)
+        self._plugin.on_notice(notice)
+        if isinstance(notice, m.Pushed):
+            self.outbox.add(notice)
+        elif isinstance(notice, m.HandlersChanged | m.StatusReported):
+            self._uplink.notify(notice)
 
     def tell_state(self) -> None:
         plugin = self._plugin
-        state = c.StateChanged(plugin.status, plugin.problem, plugin.pages, plugin.settings)
+        state = c.StateChanged(
+            plugin.status, plugin.problem, plugin.report.pages, plugin.report.settings
+        )
         if state != self._state:
             self._state = state
             self._uplink.notify(state)
@@ -111,17 +96,17 @@ class Agent:
                 # A deeper call may be the plugin's own, which its startup is waiting for.
                 if not (request.depth or plugin.is_up):
                     await plugin.settled()
-                return await plugin.runner.request(request)
+                return await plugin.link.request(request)
             case m.ApplyConfig(snapshot):
                 change = m.ApplyConfig(self._renumbered(snapshot))
                 await plugin.settled()
-                return await plugin.runner.request(change) if plugin.is_up else None
-            case c.Begin():
-                await asyncio.shield(self._begin())
+                return await plugin.link.request(change) if plugin.is_up else None
+            case c.Begin() if not self._retired:
+                await self._lifecycle.begin(plugin.id)
             case c.End(to_restart):
-                await asyncio.shield(self._end(to_restart=to_restart))
+                await self._lifecycle.stop(plugin.id, to_restart=to_restart and not self._retired)
             case c.ReadStatic():
-                site = plugin.config.manifest, plugin.pages.static_ui
+                site = plugin.config.manifest, plugin.report.pages.static_ui
                 return await asyncio.to_thread(read_static, *site, request)
         return None  # Also the answer to a `Ping`.
 
@@ -129,23 +114,15 @@ class Agent:
         plugin = self._plugin
         match notice:
             case c.CheckResponsive():
-                plugin.runner.check_responsive()
+                plugin.link.check_responsive()
             case c.ConfigSaved(text):
                 try:
                     copy_config(plugin.config.path, text)
                 except (HostError, OSError) as error:
                     plugin.log.note("WARNING", f"The node's copy of the config is stale: {error}")
-            case _:
-                plugin.runner.notify(notice)
-
-    async def _begin(self) -> None:
-        async with self._one_at_a_time:
-            if not self._retired:
-                self._plugin.runner.start()
-
-    async def _end(self, *, to_restart: bool) -> None:
-        async with self._one_at_a_time:
-            await self._plugin.runner.stop(to_restart=to_restart)
+            case m.NamesChanged(names):
+                self._on_names(names)
+                plugin.link.notify(notice)
 
     # Joining
 
@@ -159,9 +136,9 @@ class Agent:
 
     def _tell_everything(self) -> None:
         plugin = self._plugin
-        if plugin.handlers:
+        if plugin.report.handlers:
             self._uplink.notify(
-                m.HandlersChanged(list(plugin.handlers.values()), [], complete=True)
+                m.HandlersChanged(list(plugin.report.handlers.values()), [], complete=True)
             )
         if plugin.reported:
             self._uplink.notify(m.StatusReported(plugin.reported[0]))

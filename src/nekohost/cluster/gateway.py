@@ -10,18 +10,17 @@ from contextlib import asynccontextmanager, suppress
 from msgspec import DecodeError
 from nats.aio.msg import Msg
 
-from nekohost import __version__
 from nekohost.cluster.broker import Broker
 from nekohost.cluster.greeting import HOST_SUBJECT, decode_greeting, encode_greeting, greet_host
 from nekohost.cluster.messages import Claim
 from nekohost.cluster.mirror import Mirror
 from nekohost.cluster.remote import RemoteRunner
-from nekohost.cluster.session import NodeSession
+from nekohost.cluster.session import NodeSession, SessionDeps
 from nekohost.host import Host, Plugin, Status
 from nekohost.host.manifest import PLUGIN_ID
-from nekohost.host.running.launch import reread_manifest
 from nekohost.support.errors import Code, HostError
 from nekohost.support.tasks import Tasks, cancel_all, in_background
+from nekohost.support.version import __version__
 from nekohost.wire.messages import Ping
 
 logger = logging.getLogger(__name__)
@@ -47,28 +46,34 @@ async def join(host: Host, url: str) -> AsyncIterator[None]:
 
 class Gateway:
     def __init__(self, host: Host, broker: Broker) -> None:
-        self.id = secrets.token_hex(12)
-        self.host = host
-        self.broker = broker
+        self._host = host
+        self._broker = broker
+        self._session_deps = SessionDeps(
+            host_id=secrets.token_hex(12),
+            admitting=self._admitting,
+            catalog=host.plugins,
+            services=host.services,
+            conversation=host.conversation,
+        )
         self._is_open = False
         self._sessions = Tasks()
         self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._up: set[str] = set()
 
     async def open(self) -> None:
-        if await greet_host(self.broker):
+        if await greet_host(self._broker):
             message = "Another host already uses this NATS server. Stop it, or use another account."
             raise HostError(Code.CONFLICT, message)
-        await self.broker.client.subscribe(HOST_SUBJECT, "host", self._greet)
+        await self._broker.client.subscribe(HOST_SUBJECT, "host", self._greet)
         self._is_open = True
 
     async def serve(self) -> None:
         async def open_when_reached() -> None:
-            await self.broker.usable()
+            await self._broker.usable()
             if not self._is_open:
                 await self.open()
 
-        signals = self.host.signals
+        signals = self._host.signals
         try:
             with (
                 signals.plugin_changed.connected(self._start_dependents),
@@ -76,7 +81,7 @@ class Gateway:
             ):
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(open_when_reached())
-                    tasks.create_task(self.broker.refused())
+                    tasks.create_task(self._broker.refused())
         except* HostError as refusals:
             logger.error("No node can join until the host restarts. %s", refusals.exceptions[0])
 
@@ -85,7 +90,7 @@ class Gateway:
         await cancel_all(self._sessions)
 
     @asynccontextmanager
-    async def admitting(self, claim: Claim) -> AsyncIterator[RemoteRunner]:
+    async def _admitting(self, claim: Claim) -> AsyncIterator[RemoteRunner]:
         """The runner that the claimant may join within this block. Raises `HostError` if none."""
         if not PLUGIN_ID.fullmatch(claim.plugin_id):
             raise HostError(
@@ -94,45 +99,42 @@ class Gateway:
         async with self._one_at_a_time[claim.plugin_id.lower()]:
             if holder := self._holder(claim):
                 await _make_room(holder, claim)
-            mirror = Mirror(self.host.layout, claim.plugin_id)
+            mirror = Mirror(self._host.layout, claim.plugin_id)
             if not (holder and holder.members):
                 await asyncio.to_thread(mirror.replace, claim.files)
-            known = self._holder(claim)
-            runner = known or self._create(claim, mirror)
-            plugin = runner.plugin
+            runner = self._holder(claim) or self._list(claim, mirror)
             with suppress(HostError):  # The start meets the same fault, and records it.
-                reread_manifest(plugin)
-            if not known:
-                runner.wanted = claim.wants_to_run or plugin.auto_start
-            runner.wanted &= plugin.enabled
+                await runner.plugin.reread()
+            if runner.wanted and not runner.plugin.enabled:
+                await self._host.lifecycle.stop(claim.plugin_id)
             yield runner
 
     def _holder(self, claim: Claim) -> RemoteRunner | None:
-        holder = self.host.plugins.rival_for(claim.plugin_id)
+        holder = self._host.plugins.rival_for(claim.plugin_id)
         if holder is None:
             return None
-        if isinstance(holder.runner, RemoteRunner) and holder.id == claim.plugin_id:
-            return holder.runner
+        if isinstance(holder.link, RemoteRunner) and holder.id == claim.plugin_id:
+            return holder.link
         where = f"the node '{holder.node}'" if holder.node else "the host"
         message = f"There is already a plugin '{holder.id}' on {where}. Remove one of the two."
         raise HostError(Code.CONFLICT, message)
 
-    def _create(self, claim: Claim, mirror: Mirror) -> RemoteRunner:
-        host = self.host
-        plugin = Plugin(claim.plugin_id, mirror.folder, host.layout, host.preferences, host.signals)
-        plugin.runner = runner = RemoteRunner(plugin, mirror, self.broker)
-        plugin.fetch_static = runner.fetch_static
-        host.plugins.add(plugin)
-        host.bus.note_lifecycle("plugin_loaded", plugin.id)
-        return runner
+    def _list(self, claim: Claim, mirror: Mirror) -> RemoteRunner:
+        return self._host.lifecycle.add_remote(
+            claim.plugin_id,
+            mirror.folder,
+            claim.node,
+            lambda plugin: RemoteRunner(plugin, mirror, self._broker),
+            is_wanted=claim.wants_to_run,
+        )
 
     async def _greet(self, message: Msg) -> None:
-        if not (self._is_open and self.broker.is_usable):
+        if not (self._is_open and self._broker.is_usable):
             return
         with suppress(DecodeError):
             node, inbox = decode_greeting(message.data), ""
             if node.inbox and node.version == __version__:
-                session = NodeSession(self)
+                session = NodeSession(self._broker, self._session_deps)
                 await session.channel.listen()
                 self._sessions.spawn(session.run(node.inbox))
                 inbox = session.channel.inbox
@@ -144,10 +146,10 @@ class Gateway:
             self._up.discard(plugin.id)
         elif plugin.id not in self._up:
             self._up.add(plugin.id)
-            for other in self.host.plugins:
+            for other in self._host.plugins:
                 unmet = other.problem and other.problem.code == Code.PLUGIN_DEPENDENCY_CHECK_FAILED
-                if unmet and other.status is Status.LOAD_FAILED and other.enabled:
-                    other.runner.start()
+                if unmet and other.status is Status.LOAD_FAILED:
+                    self._host.lifecycle.retry(other)
 
 
 async def _make_room(runner: RemoteRunner, claim: Claim) -> None:
@@ -170,6 +172,6 @@ async def _make_room(runner: RemoteRunner, claim: Claim) -> None:
 
 
 def _dismiss(plugin: Plugin) -> None:
-    if isinstance(plugin.runner, RemoteRunner):
-        for member in plugin.runner.members.values():
+    if isinstance(plugin.link, RemoteRunner):
+        for member in plugin.link.members.values():
             member.channel.end("the plugin was taken off the list")

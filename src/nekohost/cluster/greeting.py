@@ -2,8 +2,8 @@
 
 from msgspec import DecodeError, Struct, msgpack
 
-from nekohost import __version__
 from nekohost.cluster.broker import FAILURES, Broker
+from nekohost.support.version import __version__
 
 HOST_SUBJECT = "nekohost.host"
 _ANSWER_SECONDS = 2

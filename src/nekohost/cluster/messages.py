@@ -5,13 +5,12 @@ from typing import TypeAlias, Union
 
 from msgspec import Struct, msgpack
 
-from nekohost.host.plugins.plugin import Status
+from nekohost.host.plugins.status import Status
 from nekohost.wire.framing import Body
 from nekohost.wire.messages import (
     MESSAGE_TYPES,
     ConfigSnapshot,
     Message,
-    Names,
     Notice,
     PagesChanged,
     Problem,
@@ -34,7 +33,6 @@ class Welcome(Struct):
 
 class Prepared(Struct):
     config: ConfigSnapshot
-    names: Names
     memory_limit_mb: int | None
 
 

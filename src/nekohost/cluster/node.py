@@ -5,23 +5,20 @@ import logging
 import os
 import socket
 from contextlib import AsyncExitStack
-from pathlib import Path
 
 from nekohost.cluster.agent import Agent
 from nekohost.cluster.broker import Broker
-from nekohost.host.host import checked_path
-from nekohost.host.manifest import RuntimeSection, read_section
 from nekohost.host.plugins.catalog import Catalog
-from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.paths import checked_path
+from nekohost.host.plugins.plugin import Plugin, PluginDeps
 from nekohost.host.plugins.preferences import Preferences
-from nekohost.host.running.launch import LaunchPlan, plan_launch, reread_manifest
-from nekohost.host.running.lifecycle import stop_in_order, surround
-from nekohost.host.running.memory_guard import guarding_memory
-from nekohost.host.running.supervisor import Supervisor
-from nekohost.host.signals import Signals
+from nekohost.host.running.launch import LaunchPlan, LaunchPlanner
+from nekohost.host.running.lifecycle import Lifecycle
+from nekohost.host.running.supervisor import SupervisorDeps
 from nekohost.support.errors import Code, HostError
 from nekohost.support.folder_lock import lock_folder
 from nekohost.support.layout import Layout
+from nekohost.wire.messages import Names
 
 logger = logging.getLogger(__name__)
 
@@ -43,57 +40,68 @@ class Node:
     ) -> None:
         self.name = name or socket.gethostname()
         self.layout = Layout(data)
-        self.signals = Signals()
-        self.plugins = Catalog(self._create)
         self._paths = [checked_path(path) for path in paths]
         self._broker = Broker(url, f"nekohost node {self.name}")
         self._replica = replica
-        self._preferences = Preferences(self.layout.preferences)
         self._agents: dict[str, Agent] = {}
+        self._names = Names()
+
+        self._catalog = Catalog()
+        self._preferences = Preferences(self.layout.preferences)
+        self._planner = LaunchPlanner(self.layout, self._catalog, lambda: self._names)
+        supervisor_deps = SupervisorDeps(
+            plan_launch=self._plan_launch,
+            on_request=lambda plugin, request: self._agents[plugin.id].serve(request),
+            on_notice=lambda plugin, notice: self._agents[plugin.id].on_notice(notice),
+            names=lambda: self._names,
+        )
+        plugin_deps = PluginDeps(self.layout, self._preferences)
+        self._lifecycle = Lifecycle(self._catalog, plugin_deps, supervisor_deps)
+        self.plugin_changed = plugin_deps.changed
 
     async def run(self) -> None:
         """Serve until cancelled. Raises `HostError` if NATS is refused, or every plugin is."""
         async with AsyncExitStack() as resources:
             resources.enter_context(lock_folder(self.layout))
-            self._surroundings = surround(
-                self._plan,
-                lambda plugin, request: self._agents[plugin.id].serve(request),
-                lambda plugin, notice: self._agents[plugin.id].on_notice(notice),
-            )
-            resources.push_async_callback(self._surroundings.launcher.close)
-            self._find_plugins()
+            self._preferences.load()
+            await resources.enter_async_context(self._lifecycle.running())
+            plugins = await self._find_plugins()
+            for plugin in plugins:
+                self._agents[plugin.id] = agent = self._agent_for(plugin)
+                # The log is also written here, to be read while the host is out of reach.
+                resources.enter_context(plugin.log.added.connected(agent.outbox.add))
             await resources.enter_async_context(self._broker)
-            resources.enter_context(self.signals.plugin_changed.connected(self._tell_state))
-            await resources.enter_async_context(guarding_memory(self.signals))
+            resources.enter_context(self.plugin_changed.connected(self._tell_state))
 
-            links = [asyncio.create_task(self._serve(plugin)) for plugin in self.plugins]
+            links = [asyncio.create_task(self._serve(plugin)) for plugin in plugins]
             ended = asyncio.gather(*links)
             refused = asyncio.create_task(self._broker.refused())
             try:
                 await next(asyncio.as_completed([ended, refused]))
                 raise HostError(Code.CONFLICT, "The host has refused every plugin of this node.")
             finally:
-                await stop_in_order(list(self.plugins), self._retire)
+                await self._lifecycle.stop_all()
+                await asyncio.gather(*map(self._retire, plugins))
                 refused.cancel()
                 ended.cancel()
                 await asyncio.gather(ended, *links, return_exceptions=True)
 
-    def _find_plugins(self) -> None:
-        self.plugins.scan(self._paths)
-        for plugin in self.plugins:
+    async def _find_plugins(self) -> list[Plugin]:
+        for plugin in self._lifecycle.scan(self._paths):
             if plugin.manifest is None and plugin.problem:
                 logger.error(plugin.problem.message)
-                self.plugins.discard(plugin)
-        if not len(self.plugins):
+                await self._lifecycle.remove(plugin.id)
+        if not len(self._catalog):
             raise HostError(Code.NOT_FOUND, "There is no plugin to serve. Name a plugin's folder.")
+        return list(self._catalog)
 
-    def _create(self, plugin_id: str, folder: Path) -> Plugin:
-        plugin = Plugin(plugin_id, folder, self.layout, self._preferences, self.signals)
-        plugin.runner = supervisor = Supervisor(plugin, self._surroundings)
-        self._agents[plugin_id] = Agent(
-            plugin, supervisor, self._broker, self.name, replica=self._replica
+    def _agent_for(self, plugin: Plugin) -> Agent:
+        def on_names(names: Names) -> None:
+            self._names = names
+
+        return Agent(
+            plugin, self._lifecycle, self._broker, self.name, on_names, replica=self._replica
         )
-        return plugin
 
     async def _serve(self, plugin: Plugin) -> None:
         try:
@@ -111,12 +119,9 @@ class Node:
     def _tell_state(self, plugin: Plugin) -> None:
         self._agents[plugin.id].tell_state()
 
-    async def _plan(self, plugin: Plugin) -> LaunchPlan:
-        reread_manifest(plugin)
+    async def _plan_launch(self, plugin: Plugin) -> LaunchPlan:
+        await plugin.reread()
         prepared = await self._agents[plugin.id].prepare()
-        runtime = prepared.config.config.get("plugin_runtime", {})
-        plugin.runtime = read_section(RuntimeSection, runtime, "plugin_runtime", [])
+        plugin.adopt_runtime(prepared.config.config)
         await self._preferences.change(plugin.id, memory_limit_mb=prepared.memory_limit_mb)
-        return await plan_launch(
-            plugin, self.layout, {}, prepared.config, prepared.names, spawn=False
-        )
+        return await self._planner.plan_with(plugin, prepared.config)

@@ -11,7 +11,9 @@ from nekohost.cluster import messages as c
 from nekohost.cluster.broker import FAILURES, Broker
 from nekohost.cluster.channel import Channel
 from nekohost.cluster.mirror import Mirror, save_static
-from nekohost.host.plugins.plugin import UP, Plugin, Status
+from nekohost.host.plugins.link import WorkerLink
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.status import UP, Status
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import read_optional_text
 from nekohost.support.tasks import Tasks
@@ -46,11 +48,12 @@ current_member: ContextVar[Member | None] = ContextVar("current_member", default
 """The member whose request is being served."""
 
 
-class RemoteRunner:
-    pid = None
-    """A process id means nothing on another machine."""
+class RemoteRunner(WorkerLink):
+    """It is also the plugin's link, for as long as the plugin is listed."""
 
     def __init__(self, plugin: Plugin, mirror: Mirror, broker: Broker) -> None:
+        super().__init__(plugin.id)
+        plugin.link = self
         self.plugin = plugin
         self.mirror = mirror
         self.members: dict[str, Member] = {}
@@ -64,7 +67,7 @@ class RemoteRunner:
         self._absence = Problem("Its node has not joined.")
         self._tasks = Tasks()
 
-    # The `Runner` protocol
+    # As a `Runner`, for `Lifecycle` alone
 
     def start(self) -> None:
         self.wanted = True
@@ -77,6 +80,8 @@ class RemoteRunner:
         orders = [self._order(member, c.End(to_restart)) for member in self.members.values()]
         self.refresh()
         await asyncio.gather(*orders)
+
+    # As a link
 
     async def request(self, request: Request[R]) -> R:
         if isinstance(request, ApplyConfig):
@@ -140,7 +145,7 @@ class RemoteRunner:
         self._tasks.spawn(_ask_if_online(member, change))
 
     async def fetch_static(self, name: str) -> None:
-        path, known = self.mirror.static_file(self.plugin.pages, name)
+        path, known = self.mirror.static_file(self.plugin.report.pages, name)
         if path is None:
             return
         if not self.members:

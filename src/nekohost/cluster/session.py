@@ -1,27 +1,39 @@
 """On the host: one channel from a node, from its claim on a plugin until it is lost."""
 
 import asyncio
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import dataclass
+from typing import Any
 
 from nekohost.cluster import messages as c
+from nekohost.cluster.broker import Broker
 from nekohost.cluster.channel import Channel
 from nekohost.cluster.remote import Member, RemoteRunner, current_member
-from nekohost.host.plugins.dependencies import await_dependencies
-from nekohost.host.plugins.plugin import Status
-from nekohost.host.running.launch import reread_manifest
+from nekohost.host.config import Config
+from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.status import Status
+from nekohost.host.running.launch import prepare_start
+from nekohost.host.services.conversation import Conversation
+from nekohost.host.services.services import Services
 from nekohost.support.errors import Code, HostError
 from nekohost.wire import messages as m
 
-if TYPE_CHECKING:
-    from nekohost.cluster.gateway import Gateway
+
+@dataclass(frozen=True)
+class SessionDeps:
+    host_id: str
+    admitting: Callable[[c.Claim], AbstractAsyncContextManager[RemoteRunner]]
+    """Gives the runner that the claimant may join within the block, or raises `HostError`."""
+    catalog: Catalog
+    services: Services
+    conversation: Conversation
 
 
 class NodeSession:
-    def __init__(self, gateway: "Gateway") -> None:
-        self.channel = Channel(gateway.broker, self._serve, self._on_notice)
-        self._gateway = gateway
-        self._host = gateway.host
+    def __init__(self, broker: Broker, deps: SessionDeps) -> None:
+        self.channel = Channel(broker, self._serve, self._on_notice)
+        self._deps = deps
         self._part: tuple[RemoteRunner, Member] | None = None
 
     async def run(self, node_inbox: str) -> None:
@@ -54,7 +66,7 @@ class NodeSession:
             case c.Prepare(files):
                 return await self._prepare(runner, files)
         current_member.set(member)
-        reply = await self._host.services.serve(runner.plugin, request)
+        reply = await self._deps.services.serve(runner.plugin, request)
         if isinstance(reply, m.ConfigSnapshot):
             runner.share_config_file()
             for replica in runner.members.values():
@@ -69,37 +81,35 @@ class NodeSession:
         if isinstance(notice, c.StateChanged):
             member.status, member.problem = notice.status, notice.problem
             if notice.status is Status.RUNNING or len(runner.members) == 1:
-                runner.plugin.pages = runner.mirror.localize(notice.pages)
-                runner.plugin.settings = notice.settings
+                runner.plugin.report.pages = runner.mirror.localize(notice.pages)
+                runner.plugin.report.settings = notice.settings
             runner.refresh()
             return
         if isinstance(notice, m.Pushed | m.Logged):
             runner.heard[member.claimant] += 1
-        self._host.services.on_notice(runner.plugin, notice)
+        self._deps.services.on_notice(runner.plugin, notice)
 
     async def _claim(self, claim: c.Claim) -> c.Welcome:
-        async with self._gateway.admitting(claim) as runner:
+        async with self._deps.admitting(claim) as runner:
             plugin, snapshot = runner.plugin, None
             with suppress(HostError):  # The start meets the same fault, and records it.
-                snapshot = plugin.config.snapshot()
+                snapshot = await plugin.with_config(Config.snapshot)
             member = Member(self.channel, claim.node, claim.claimant, claim.replica)
             heard = max(claim.confirmed, runner.heard.get(claim.claimant, 0))
             runner.heard[claim.claimant] = heard
             self._part = runner, member
             runner.add(member)
 
-            # What a plugin that kept running has missed.
-            self.channel.peer.notify(m.NamesChanged(self._host.conversation.names))
+            # What the node has missed.
+            self.channel.peer.notify(m.NamesChanged(self._deps.conversation.names))
             if snapshot:
                 runner.apply_config(member, m.ApplyConfig(snapshot))
-            return c.Welcome(self._gateway.id, heard)
+            return c.Welcome(self._deps.host_id, heard)
 
     async def _prepare(self, runner: RemoteRunner, files: c.Files) -> c.Prepared:
         plugin = runner.plugin
         await asyncio.to_thread(runner.mirror.replace, files)
-        reread_manifest(plugin)
-        await await_dependencies(plugin, self._host.plugins)
-        plugin.reported = None
+        config = await prepare_start(plugin, self._deps.catalog)
+        plugin.report.status = None
         runner.share_config_file()
-        names = self._host.conversation.names
-        return c.Prepared(plugin.config.snapshot(), names, plugin.preference.memory_limit_mb)
+        return c.Prepared(config, plugin.preference.memory_limit_mb)

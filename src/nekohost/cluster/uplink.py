@@ -10,13 +10,13 @@ from typing import Any, NoReturn
 from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 
-from nekohost import __version__
 from nekohost.cluster.broker import FAILURES, Broker
 from nekohost.cluster.channel import Channel
 from nekohost.cluster.greeting import greet_host
 from nekohost.cluster.messages import Claim, Confirmed, JoinQueue
 from nekohost.cluster.outbox import Outbox
 from nekohost.support.errors import Code, HostError
+from nekohost.support.version import __version__
 from nekohost.wire.messages import Notice, R, Request
 
 logger = logging.getLogger(__name__)

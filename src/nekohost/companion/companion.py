@@ -19,6 +19,7 @@ from nekohost.companion.transcript import Item, Transcript, text_part
 from nekohost.companion.turn import Turn
 from nekohost.host import Host
 from nekohost.host.bus.pushes import Push
+from nekohost.host.calls.callers import MODEL
 from nekohost.support.errors import Code, HostError
 from nekohost.support.tasks import cancel_all, in_background
 from nekohost.tools.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
@@ -53,7 +54,7 @@ class Companion:
         self._memory = Memory(self.feed.transcript)
         self._display = Display(host, self.feed)
         self._inbox = Inbox(host, self._display.show_unanswered)
-        self._toolbox = Toolbox(host, "model")
+        self._toolbox = Toolbox(host, MODEL)
         self._offer = Offer(self._toolbox)
         self._turn_lock = asyncio.Lock()
         self._queued = 0

@@ -121,10 +121,10 @@ class Guard:
     async def _is_from_own_process(self, scope: Scope) -> bool:
         route = _OPEN_TO_OWN_PROCESSES.fullmatch(scope["path"])
         plugin = self._host.plugins.get(route[1]) if route else None
-        if plugin is None or plugin.node or plugin.runner.pid is None:
+        if plugin is None or plugin.link.pid is None:
             return False
         ends = tuple(scope["client"]), tuple(scope["server"])
-        return await asyncio.to_thread(_tree_holds_connection, plugin.runner.pid, ends)
+        return await asyncio.to_thread(_tree_holds_connection, plugin.link.pid, ends)
 
 
 def _is_public(scope: Scope) -> bool:

@@ -7,13 +7,13 @@ from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.types import Receive, Scope, Send
 
-from nekohost import __version__
 from nekohost.host import Host
 from nekohost.server import manager, mcp, pages
 from nekohost.server.direct import DirectRoutes
 from nekohost.server.routes import calls, chat, config, info, packages, plugins, runs
 from nekohost.server.web import Json, error_response
 from nekohost.support.errors import Code, HostError
+from nekohost.support.version import __version__
 
 PAGE_ROUTERS = (runs.router, config.router, info.router, pages.router)
 """What plugins' own pages may reach."""

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from dataclasses import dataclass
 
 from nekohost.host import Host
 from nekohost.support.errors import Code, HostError
@@ -9,6 +10,16 @@ from nekohost.support.files import write_atomically
 from nekohost.support.layout import Layout
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Address:
+    port: int
+    token: str
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
 
 
 def listen(host: Host, port: int) -> socket.socket:

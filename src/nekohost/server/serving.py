@@ -5,31 +5,21 @@ import json
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
 from functools import cache
 
 import uvicorn
 from starlette.types import ASGIApp
 
+from nekohost.companion import Companion
 from nekohost.host import Host
 from nekohost.server.access import Guard, load_token
 from nekohost.server.app import PAGE_ROUTERS, create_app
-from nekohost.server.listening import listen_for_pages
+from nekohost.server.listening import Address, listen_for_pages
 from nekohost.server.origins import Origins
 from nekohost.server.pages.events import PageEvents
 from nekohost.server.protocol import Protocol
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import write_atomically
-
-
-@dataclass(frozen=True)
-class Address:
-    port: int
-    token: str
-
-    @property
-    def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
 
 
 class _Server(uvicorn.Server):
@@ -54,12 +44,15 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def serving(host: Host, listener: socket.socket) -> AsyncIterator[Address]:
+async def serving(
+    host: Host, companion: Companion, listener: socket.socket
+) -> AsyncIterator[Address]:
     """Serve an open host on a socket from `listen`, and tell the command line where."""
     address = Address(listener.getsockname()[1], load_token(host.layout))
     pages_listener = listen_for_pages(host.layout)
     origins = Origins(address.port, pages_listener.getsockname()[1])
     main, page_events = create_app(host), PageEvents(host)
+    main.state.companion = companion
     main.state.origins, main.state.page_events = origins, page_events
 
     @cache  # Built at its first request, since most runs open no static page.

@@ -60,6 +60,9 @@ class HostError(Exception):
         self.details = details
         self.traceback = traceback
 
+    def __str__(self) -> str:
+        return self.message
+
 
 class EntryError(HostError):
     """The failure is the handler's own: it returned `Err`, raised, or was called wrongly.

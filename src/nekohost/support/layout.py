@@ -29,7 +29,7 @@ class Layout:
     def log_file(self, plugin_id: str) -> Path:
         return self.logs / f"{plugin_id}.log"
 
-    def last_handlers(self, plugin_id: str) -> Path:
+    def worker_report(self, plugin_id: str) -> Path:
         return self.own / "handlers" / f"{plugin_id}.json"
 
 

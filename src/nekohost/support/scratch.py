@@ -2,13 +2,12 @@
 
 import os
 import secrets
-import shutil
-import stat
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from nekohost.support.errors import Code, HostError
+from nekohost.support.file_trees import delete_tree
 
 _PREFIX = ".scratch-"
 
@@ -30,18 +29,6 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         yield folder
     finally:
         delete_tree(folder)
-
-
-def delete_tree(folder: Path) -> None:
-    """Deletes as much of `folder` as can be deleted, read-only files included."""
-
-    def unlock_and_retry(function: Callable[..., object], path: str, _error: object) -> None:
-        if function in (os.unlink, os.rmdir) and not Path(path).is_symlink():
-            with suppress(OSError):
-                Path(path).chmod(stat.S_IRWXU)
-                function(path)
-
-    shutil.rmtree(folder, onerror=unlock_and_retry)
 
 
 def _is_alive(pid: str) -> bool:

@@ -1,11 +1,14 @@
 """Tasks that run beside the code that started them."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Collection, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_TICK_SECONDS = 0.25
 
 
 class Tasks(set[asyncio.Task[Any]]):
@@ -24,6 +27,34 @@ async def cancel_all(tasks: Collection[asyncio.Task[Any]], timeout: float | None
         task.cancel()
     if tasks:
         await asyncio.wait(tasks, timeout=timeout)
+
+
+async def run_to_end(work: Coroutine[Any, Any, T]) -> T:
+    """Await work that must not be left half done. A cancellation takes effect once it has ended."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        if not task.done():
+            await asyncio.wait([task])
+
+
+@asynccontextmanager
+async def awake_timeout(seconds: float) -> AsyncIterator[None]:
+    """Like `asyncio.timeout`, but counted in ticks, so that a suspended machine's time is not."""
+    ticks = math.ceil(seconds / _TICK_SECONDS)
+
+    async def count_down(timeout: asyncio.Timeout) -> None:
+        for _ in range(ticks):
+            await asyncio.sleep(seconds / ticks)
+        timeout.reschedule(0)
+
+    async with asyncio.timeout(None) as timeout:
+        counting = asyncio.create_task(count_down(timeout))
+        try:
+            yield
+        finally:
+            counting.cancel()
 
 
 @asynccontextmanager

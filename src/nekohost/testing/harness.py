@@ -60,7 +60,7 @@ class Harness:
         Raises `HostError`, with the plugin's traceback, if it does not start.
         """
         path = self._enclosing_plugin() if folder is None else Path(folder).resolve()
-        plugin_id = self.do(self.host.plugins.add_folder, path).id
+        plugin_id = self.do(self.host.lifecycle.add_folder, path).id
         if config:
             self.do(self.host.update_config, plugin_id, config)
         self.do(self.host.start, plugin_id)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from nekohost.host import Host, Plugin, Run, Status
+from nekohost.host.calls.callers import Caller
 from nekohost.support.errors import HostError
 from nekohost.tools.answers import Answer, answer_of, failure
 from nekohost.tools.schemas import decode_arguments
@@ -15,7 +16,7 @@ from nekohost.wire.messages import Table
 class Toolbox:
     """Follows the host's plugins. It does no work until it is asked."""
 
-    def __init__(self, host: Host, caller: str) -> None:
+    def __init__(self, host: Host, caller: Caller) -> None:
         self._host = host
         self._caller = caller
         self._checked_at: object = None
@@ -71,7 +72,8 @@ class Toolbox:
         plugins = list(self._host.plugins)
         # Most changes, such as one of config, leave the tools and so the search index as they are.
         facts = [
-            (p, p.manifest, p.i18n, _answers_calls(p), [*p.handlers.values()]) for p in plugins
+            (p, p.manifest, p.i18n, _answers_calls(p), [*p.report.handlers.values()])
+            for p in plugins
         ]
         if (facts, character) != self._made_from:
             tools = tools_of(plugins, character)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar, Union, 
 
 from msgspec import Meta, Raw, Struct, msgpack
 
-from nekohost.support.errors import Code
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.framing import Body
 from nekohost.wire.records import Query
 
@@ -46,6 +46,10 @@ class Problem(Struct, frozen=True):
     traceback: str = ""
     code: Code = Code.PLUGIN_START_FAILED
     """The code of the error that a failed start is reported with."""
+
+    @classmethod
+    def of(cls, error: HostError) -> "Problem":
+        return cls(error.message, error.traceback, Code.parse(error.code))
 
 
 class Names(Struct, frozen=True):

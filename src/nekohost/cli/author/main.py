@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from nekohost import __version__
 from nekohost.support.errors import HostError
+from nekohost.support.version import __version__
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

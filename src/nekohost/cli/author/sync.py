@@ -11,7 +11,8 @@ from nekohost.host.libraries.installer import InstallerError, run_uv
 from nekohost.host.libraries.needs import installed_in, parse_requirements
 from nekohost.host.packages.source import read_plugin_folder
 from nekohost.support.errors import Code, HostError
-from nekohost.support.scratch import delete_tree, scratch_folder
+from nekohost.support.file_trees import delete_tree
+from nekohost.support.scratch import scratch_folder
 
 
 def run(options: argparse.Namespace) -> None:

@@ -1,17 +1,21 @@
-"""`nekohost install` and `uninstall`. They go through the running host if there is one."""
+"""`nekohost install`, `rollback` and `uninstall`. They use the running host if there is one."""
 
 import argparse
 import json
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
+
+if TYPE_CHECKING:
+    from nekohost.host.install.installer import Installer
 
 _TRUST = (
     "An enabled plugin runs with your rights, and can read your conversations and screen frames. "
@@ -31,6 +35,10 @@ def register(commands: Commands) -> None:
     command.add_argument(
         "path", metavar="PATH", type=Path, help="a .neko-plugin, .neko-bundle, zip or folder"
     )
+    summary = "Return a plugin to the version before its last upgrade."
+    details = "Its config and data go back too. The newer ones are kept aside, and not deleted."
+    command = commands.add("rollback", roll_back, summary, details)
+    command.add_argument("plugin", metavar="PLUGIN", help="the plugin's id")
     command = commands.add("uninstall", uninstall, "Stop and remove an installed plugin.")
     command.add_argument("plugin", metavar="PLUGIN", help="the plugin's id")
     command.add_argument(
@@ -52,28 +60,42 @@ def install(arguments: argparse.Namespace) -> None:
     print(_TRUST)
 
 
-def uninstall(arguments: argparse.Namespace) -> None:
-    layout, remove_data = Layout(arguments.data), arguments.remove_data
+def roll_back(arguments: argparse.Namespace) -> None:
+    layout, plugin_id = Layout(arguments.data), arguments.plugin
     if client := Client.find(layout):
-        path = f"/plugin/{segment(arguments.plugin)}?remove_data={remove_data}"
-        done = client.request("DELETE", path)
+        done = client.request("POST", f"/api/plugins/{segment(plugin_id)}/rollback")
     else:
-        from nekohost.cli.running import run_async
-        from nekohost.host.install.installer import Installer
+        done = _with_idle_host(layout, lambda installer: installer.roll_back(plugin_id))
+    print(done["message"])
 
-        done = vars(
-            run_async(Installer(layout).uninstall(arguments.plugin, remove_data=remove_data))
-        )
+
+def uninstall(arguments: argparse.Namespace) -> None:
+    layout, plugin_id, remove_data = Layout(arguments.data), arguments.plugin, arguments.remove_data
+    if client := Client.find(layout):
+        done = client.request("DELETE", f"/plugin/{segment(plugin_id)}?remove_data={remove_data}")
+    else:
+        done = _with_idle_host(layout, lambda it: it.uninstall(plugin_id, remove_data=remove_data))
     if done["left_behind"]:
         raise HostError(Code.STORAGE_ERROR, done["message"])
     print(done["message"])
 
 
-def _install_alone(layout: Layout, source: Path) -> list[dict[str, Any]]:
+def _with_idle_host(layout: Layout, change: "Callable[[Installer], Awaitable[object]]") -> Any:
+    from nekohost.cli.idle_host import idle_host
     from nekohost.cli.running import run_async
-    from nekohost.host.install.installer import Installer
 
-    return list(map(vars, run_async(Installer(layout).install(source, _show))))
+    async def run() -> object:
+        async with idle_host(layout) as host:
+            return await change(host.installer)
+
+    return vars(run_async(run()))
+
+
+def _install_alone(layout: Layout, source: Path) -> list[dict[str, Any]]:
+    from nekohost.cli.idle_host import install_alone
+    from nekohost.cli.running import run_async
+
+    return list(map(vars, run_async(install_alone(layout, source, _show))))
 
 
 def _install_through(client: Client, source: Path) -> list[dict[str, Any]]:

@@ -52,16 +52,12 @@ def _plugins(layout: Layout, *, summary: bool) -> Any:
 
 
 async def _installed(layout: Layout) -> Any:
-    from nekohost.host import Host
+    from nekohost.cli.idle_host import idle_host
     from nekohost.host.plugins.plugin_views import describe
     from nekohost.wire.values import plain
 
-    host = Host(data=layout.root)
-    try:
-        await host.open(start=False)
+    async with idle_host(layout) as host:
         return plain([describe(plugin) for plugin in host.plugins])
-    finally:
-        await host.close()
 
 
 def _in_folder(folder: str) -> Any:

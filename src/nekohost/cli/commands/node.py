@@ -45,5 +45,5 @@ async def _serve(arguments: argparse.Namespace, url: str) -> None:
         replica=arguments.replica,
     )
     print(f"Node '{node.name}' is looking for the host.\nData is in {node.layout.root}", flush=True)
-    with node.signals.plugin_changed.connected(StatusPrinter().show):
+    with node.plugin_changed.connected(StatusPrinter().show):
         await node.run()

@@ -3,7 +3,7 @@
 import argparse
 import gc
 import os
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -12,8 +12,7 @@ from nekohost.cli.parsing import Commands
 from nekohost.support.errors import Code, HostError
 
 if TYPE_CHECKING:
-    from nekohost.host import Host, Plugin
-    from nekohost.server.serving import Address
+    from nekohost.host import Plugin
 
 DEFAULT_PORT = 48916
 
@@ -56,54 +55,37 @@ def run(arguments: argparse.Namespace) -> None:
         raise HostError(Code.CONFLICT, _running_already(arguments.data) or error.message) from error
 
 
-async def _open_and_serve(host: "Host", port: int, resources: AsyncExitStack) -> "Address":
-    """Open `host` and serve it, until `resources` is closed."""
-    from nekohost.server.listening import listen
-
-    listener = resources.enter_context(listen(host, port))
-    resources.push_async_callback(host.close)
-    await host.open(start=False)
-    from nekohost.server.serving import serving  # Slow, so the fork server starts meanwhile.
-
-    address = await resources.enter_async_context(serving(host, listener))
-    host.start_wanted()  # Only now does the companion hear pushes, and the host know the names.
-    return address
-
-
 async def _serve(arguments: argparse.Namespace) -> None:
     import asyncio
 
+    from nekohost.app import AppOptions, running_app
     from nekohost.cli.attaching import until_unused
     from nekohost.host import Host
-    from nekohost.mcp_client.folders import write_folders
 
     host = Host(*arguments.paths, data=arguments.data)
     if arguments.examples:
-        host.fallback_paths.append(_examples())
-    async with AsyncExitStack() as resources:
-        address = await _open_and_serve(host, arguments.port, resources)
-        host.add_paths(*write_folders(host.layout, arguments.mcp_servers))
-        if nats_url := arguments.nats or os.environ.get("NEKOHOST_NATS_URL"):
-            from nekohost.cluster import join
-
-            await resources.enter_async_context(join(host, nats_url))
+        host.paths.fallback.append(_examples())
+    options = AppOptions(
+        port=arguments.port,
+        mcp_servers=arguments.mcp_servers,
+        nats_url=arguments.nats or os.environ.get("NEKOHOST_NATS_URL"),
+        reload_on_save=arguments.reload,
+    )
+    async with running_app(host, options) as address:
         link = _sign_in_link(address.port, address.token)
         print(f"nekohost is serving {link}\nData is in {host.layout.root}", flush=True)
         if not arguments.no_browser:
             _open_browser(link)
-        resources.enter_context(host.signals.plugin_changed.connected(StatusPrinter().show))
-        if arguments.reload:
-            from nekohost.host.running.reloader import reload_on_save
-            from nekohost.support.tasks import in_background
-
-            await resources.enter_async_context(in_background(reload_on_save(host)))
-        for plugin in host.plugins:
-            plugin.changed()
-        await host.ready()
-        gc.freeze()  # What has been imported lasts, so no collection need walk it again.
-        if not (len(host.plugins) or nats_url):
-            print("There are no plugins yet. Try --examples, or `nekohost install`.", flush=True)
-        await (until_unused(address.port) if arguments.while_used else asyncio.Future())
+        printer = StatusPrinter()
+        with host.signals.plugin_changed.connected(printer.show):
+            for plugin in host.plugins:
+                printer.show(plugin)
+            await host.ready()
+            gc.freeze()  # What has been imported lasts, so no collection need walk it again.
+            if not (len(host.plugins) or options.nats_url):
+                advice = "Try --examples, or `nekohost install`."
+                print(f"There are no plugins yet. {advice}", flush=True)
+            await (until_unused(address.port) if arguments.while_used else asyncio.Future())
 
 
 class StatusPrinter:

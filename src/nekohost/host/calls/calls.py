@@ -6,18 +6,19 @@ import time
 from msgspec import Raw
 
 from nekohost.host.bus.stores import Bus
+from nekohost.host.calls.access import AccessPolicy
 from nekohost.host.calls.deadlines import Deadlines
 from nekohost.host.calls.history import History
 from nekohost.host.calls.runs import Run, RunStatus
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.dependencies import prerequisites
 from nekohost.host.plugins.plugin import Plugin
-from nekohost.host.signals import Signals
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.ids import new_time
+from nekohost.support.signals import Signal
 from nekohost.support.sizes import KIB
 from nekohost.wire.limits import MAX_CALL_DEPTH
-from nekohost.wire.messages import LIFECYCLE, Call, Returned, Table
+from nekohost.wire.messages import Call, Returned, Table
 from nekohost.wire.records import EventRecord
 from nekohost.wire.values import UNENCODABLE, check_nesting, to_msgpack
 
@@ -27,14 +28,15 @@ MAX_EVENT_ARGS_BYTES = 64 * KIB
 
 
 class Calls:
-    def __init__(self, catalog: Catalog, bus: Bus, signals: Signals) -> None:
+    def __init__(self, catalog: Catalog, bus: Bus, access: AccessPolicy) -> None:
         self.history = History()
+        self.run_changed: Signal[Run] = Signal()
         self.character = ""
         """The name that `_ctx` carries when the caller gives none."""
         self._deadlines = Deadlines(self.history.active)
         self._catalog = catalog
         self._events = bus.stores["events"]
-        self._signals = signals
+        self._access = access
         self._background: dict[str, asyncio.Task[Run]] = {}
 
     async def perform(self, run: Run) -> Run:
@@ -82,14 +84,16 @@ class Calls:
 
     def announce(self, run: Run) -> None:
         if run.recorded:
-            self._signals.run_changed.emit(run)
+            self.run_changed.emit(run)
 
     async def _deliver(self, run: Run) -> Returned:
         context = self._prepare(run)
         plugin = self._catalog[run.plugin_id]
         if not plugin.is_up and not self._is_awaited_by(plugin, run):
             await self._wait_for_start(plugin, run)
-        if "latest_user_request" in context and "conversations" in plugin.preference.denied_stores:
+        access = self._access
+        access.check_call(run, plugin)
+        if "latest_user_request" in context and not access.may_read_store(plugin, "conversations"):
             del context["latest_user_request"]
         if run.cancel_requested_at is not None:
             raise HostError(Code.CANCELED, "Execution cancelled")
@@ -97,10 +101,10 @@ class Calls:
         args = Raw(run.encoded_args)
         call = Call(run.event_type, run.entry_id, args, context, run.depth, not run.depth)
         run.started_at = run.updated_at = time.time()
-        reply = plugin.runner.request(call)
+        reply = plugin.link.request(call)
         # The call is on its way, so the worker need not wait for this.
         run.status = "running"
-        run.handler = plugin.handlers.get((run.event_type, run.entry_id))
+        run.handler = plugin.report.handlers.get((run.event_type, run.entry_id))
         self._deadlines.set(run, _time_limit(run))
         if run.recorded:
             self._record_event(run)
@@ -111,13 +115,14 @@ class Calls:
         """A call that stems from a plugin's own startup or shutdown cannot wait for its end."""
         if not run.depth:
             return False
-        reached, active = {f"plugin:{plugin.id}"}, self.history.active.values()
-        while more := {f"plugin:{r.plugin_id}" for r in active if r.caller in reached} - reached:
+        nested = [each for each in self.history.active.values() if each.depth]
+        reached = {plugin.id}
+        while more := {r.plugin_id for r in nested if r.caller.plugin_id in reached} - reached:
             reached |= more
-        return run.caller in reached
+        return run.caller.plugin_id in reached
 
     async def _wait_for_start(self, plugin: Plugin, run: Run) -> None:
-        caller = self._catalog.get(run.caller.removeprefix("plugin:")) if run.depth else None
+        caller = self._catalog.get(run.caller.plugin_id or "") if run.depth else None
         if caller and caller.is_starting and caller.id in prerequisites(self._catalog)[plugin.id]:
             raise HostError(
                 Code.NOT_READY, f"Plugin '{plugin.id}' starts only after '{caller.id}'."
@@ -132,8 +137,6 @@ class Calls:
         if run.depth > MAX_CALL_DEPTH:
             message = f"Calls between plugins are nested more than {MAX_CALL_DEPTH} deep."
             raise HostError(Code.VALIDATION_ERROR, f"{message} Do they call each other endlessly?")
-        if run.event_type == LIFECYCLE:
-            raise HostError(Code.FORBIDDEN, "Only the host runs lifecycle handlers.")
         context = {"lanlan_name": self.character} if self.character else {}
         if "_ctx" in run.args:
             run.args = dict(run.args)
@@ -157,7 +160,7 @@ class Calls:
             type="plugin_triggered",
             timestamp=new_time(),
             plugin_id=run.plugin_id,
-            source=run.caller,
+            source=run.caller.label,
             metadata={} if small else {"omitted_args_bytes": len(run.encoded_args)},
             event_id=run.id,
             entry_id=run.entry_id,
@@ -169,7 +172,7 @@ class Calls:
         limit = _time_limit(run) if run.started_at else run.timeout
         run.error = HostError(Code.TIMEOUT, f"Execution timed out after {limit:g}s")
         if plugin := self._catalog.get(run.plugin_id):
-            plugin.runner.check_responsive()
+            plugin.link.check_responsive()
         return "timeout" if limit == run.timeout else "failed"
 
     def _finish(self, run: Run, status: RunStatus) -> None:

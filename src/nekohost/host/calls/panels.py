@@ -1,5 +1,7 @@
 """What a surface may see of its plugin, and the actions that it may call."""
 
+from nekohost.host.calls.access import AccessPolicy
+from nekohost.host.calls.callers import Caller, CallerKind
 from nekohost.host.calls.calls import Calls
 from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.plugin import Plugin
@@ -12,7 +14,11 @@ NO_STATE: Table = {"state": {}, "state_schema": None}
 
 
 def surfaces_of(plugin: Plugin) -> Surfaces:
-    return read_surfaces(plugin.manifest, plugin.pages.static_ui) if plugin.manifest else Surfaces()
+    return (
+        read_surfaces(plugin.manifest, plugin.report.pages.static_ui)
+        if plugin.manifest
+        else Surfaces()
+    )
 
 
 def list_actions(plugin: Plugin, locale: str) -> list[Table]:
@@ -38,14 +44,15 @@ def _place(action: Table) -> tuple[str, float, str]:
     return str(action.get("group") or ""), rank, str(action["label"])
 
 
-async def read_state(calls: Calls, plugin: Plugin, surface: Surface) -> Table:
+async def read_state(calls: Calls, access: AccessPolicy, plugin: Plugin, surface: Surface) -> Table:
     """The `state` and `state_schema` from the surface's provider. Raises `HostError`."""
-    if not plugin.is_up or "state:read" not in surface.permissions:
+    caller = _caller(plugin, surface)
+    if not (plugin.is_up and access.may_read_state(caller, plugin)):
         return NO_STATE
     provider = surface.context or surface.id
-    if (UI_CONTEXT, provider) not in plugin.handlers:
+    if (UI_CONTEXT, provider) not in plugin.report.handlers:
         raise HostError(Code.NOT_FOUND, f"no method is marked @ui.context(id={provider!r})")
-    run = Run(plugin.id, provider, event_type=UI_CONTEXT, timeout=CONTEXT_SECONDS, recorded=False)
+    run = Run(plugin.id, provider, {}, caller, UI_CONTEXT, timeout=CONTEXT_SECONDS, recorded=False)
     state: Table = (await calls.perform(run)).data()
     return state
 
@@ -54,21 +61,20 @@ async def call_action(
     calls: Calls, plugin: Plugin, surface: Surface, action_id: str, args: Table
 ) -> Run:
     """Run the action with this id, or this entry id. Raises `HostError` unless it returns."""
-    if "action:call" not in surface.permissions:
-        message = f"The {surface.kind} {surface.id!r} needs action:call among its permissions."
-        raise HostError(Code.PLUGIN_UI_ACTION_FORBIDDEN, message)
     await plugin.settled()
     if not plugin.is_up:
         raise HostError(Code.PLUGIN_NOT_RUNNING, f"Plugin '{plugin.id}' is not running.")
     if not any(plugin.entries()):
         raise HostError(Code.PLUGIN_UI_ACTION_NOT_FOUND, f"Plugin '{plugin.id}' has no entries.")
-    exposed = {it.id: it.ui_action for it in plugin.entries() if it.ui_action is not None}
-    named = (entry_id for entry_id, action in exposed.items() if action.get("id") == action_id)
-    entry_id = next(named, action_id)
-    if entry_id not in exposed:
-        message = f"Plugin '{plugin.id}' has no action {action_id!r}. Mark the entry @ui.action."
-        raise HostError(Code.PLUGIN_UI_ACTION_FORBIDDEN, message)
-    run = await calls.perform(Run(plugin.id, entry_id, args, caller="panel", recorded=False))
-    if run.error and run.returned is None:
-        raise HostError(Code.PLUGIN_UI_ACTION_FAILED, run.error.message, None, run.error.traceback)
+    named = (it.id for it in plugin.entries() if (it.ui_action or {}).get("id") == action_id)
+    run = Run(plugin.id, next(named, action_id), args, _caller(plugin, surface), recorded=False)
+    await calls.perform(run)
+    if (error := run.error) and run.returned is None:
+        if error.code == Code.PLUGIN_UI_ACTION_FORBIDDEN and run.started_at is None:
+            raise error
+        raise HostError(Code.PLUGIN_UI_ACTION_FAILED, error.message, None, error.traceback)
     return run
+
+
+def _caller(plugin: Plugin, surface: Surface) -> Caller:
+    return Caller(CallerKind.PANEL, plugin.id, tuple(surface.permissions))

@@ -38,7 +38,7 @@ def record(run: Run) -> Table:
         "run_id": run.id,
         "plugin_id": run.plugin_id,
         "entry_id": run.entry_id,
-        "caller": run.caller,
+        "caller": run.caller.label,
         "status": run.status,
         "created_at": run.created_at,
         "updated_at": run.updated_at or run.created_at,

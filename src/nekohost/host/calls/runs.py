@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct, field, structs
 
+from nekohost.host.calls.callers import HOST, Caller
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id
 from nekohost.support.sizes import MIB
@@ -34,8 +35,7 @@ class Run(Struct, eq=False):
     entry_id: str
     args: Table = {}
     """Emptied when the run ends. `encoded_args` keeps them."""
-    caller: str = "host"
-    """A label: "http", "model", "mcp", or "plugin:<id>"."""
+    caller: Caller = HOST
     event_type: str = ENTRY
     context: Table = {}
     """What the handler sees as `_ctx`, on top of any `_ctx` among the arguments."""

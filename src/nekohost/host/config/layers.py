@@ -1,6 +1,5 @@
 """The layers of a plugin's config: manifest, config.example.toml, runtime file, profile."""
 
-import threading
 from pathlib import Path
 
 from nekohost.host.config.documents import save_text, save_toml
@@ -13,23 +12,18 @@ from nekohost.wire.messages import ConfigSnapshot, Table, WriteConfig
 
 
 class Config:
-    """The files are the truth: each method reads them afresh, and so may block briefly.
-
-    Writers hold `lock`, from reading the files until they have taken their snapshot.
-    """
+    """The files are the truth: each method reads them afresh. Use it through `Plugin.with_config`."""
 
     def __init__(self, manifest: Manifest, storage_dir: Path) -> None:
         self.manifest = manifest
         self.path = storage_dir / "config" / "plugin.toml"
         """The runtime file, which holds only what the user or the plugin has changed."""
-        self.lock = threading.RLock()
         self.warnings: list[str] = []
         self._revision = 0
 
     def snapshot(self) -> ConfigSnapshot:
-        with self.lock:
-            self._revision += 1
-            return ConfigSnapshot(self._revision, self.effective())
+        self._revision += 1
+        return ConfigSnapshot(self._revision, self.effective())
 
     def defaults(self) -> Table:
         example = read_optional_toml(self.manifest.folder / "config.example.toml")

@@ -1,34 +1,34 @@
-"""Installing, upgrading and uninstalling, with a running host or without one."""
+"""`Installer`: each change to the installed plugins, made in that plugin's turn."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import TypeVar
 
-from nekohost.host.host import Host
-from nekohost.host.install.installations import Installations
 from nekohost.host.install.plan import (
     Action,
     InstallPlan,
     PlannedInstall,
     installed_plugins,
     plan_install,
+    version_in,
 )
-from nekohost.host.libraries import discard_environments, prepare_libraries
-from nekohost.host.packages.source import Package, unpack
-from nekohost.host.plugins.plugin import Plugin, Status
+from nekohost.host.install.staging import install_libraries, unpacked
+from nekohost.host.install.versions import Versions
+from nekohost.host.libraries import discard_environments
+from nekohost.host.packages.source import Package
+from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.paths import PluginPaths
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.preferences import Preferences
+from nekohost.host.running.lifecycle import Lifecycle, until_running
 from nekohost.support.errors import Code, HostError
-from nekohost.support.folder_lock import lock_folder
 from nekohost.support.layout import Layout
-from nekohost.support.scratch import scratch_folder
+from nekohost.support.tasks import run_to_end
 
-P = ParamSpec("P")
 T = TypeVar("T")
-
-_WAIT_FOR_FOLDER_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -42,196 +42,184 @@ class Installed:
 
 
 @dataclass(frozen=True)
+class RolledBack:
+    plugin_id: str
+    version: str
+    abandoned_version: str
+    kept_in: str
+    """The folder that now has the abandoned version's code and data."""
+    restarted: bool
+    message: str
+
+
+@dataclass(frozen=True)
 class Uninstalled:
+    success: bool
     plugin_id: str
     message: str
-    left_behind: list[str] = field(default_factory=list)
+    left_behind: list[str]
     """The files that were to be deleted and could not be."""
 
 
 class Installer:
-    """Give it the `Host` that has the data folder open or, if none has, the folder's `Layout`."""
+    """Its methods raise `HostError`. One change is made at a time."""
 
-    def __init__(self, target: Host | Layout) -> None:
-        self._host = target if isinstance(target, Host) else None
-        self._layout = target.layout if isinstance(target, Host) else target
-        self._installations = Installations(self._layout)
+    def __init__(
+        self,
+        layout: Layout,
+        paths: PluginPaths,
+        catalog: Catalog,
+        preferences: Preferences,
+        lifecycle: Lifecycle,
+    ) -> None:
+        self._layout = layout
+        self._paths = paths
+        self._catalog = catalog
+        self._preferences = preferences
+        self._lifecycle = lifecycle
         self._one_at_a_time = asyncio.Lock()
 
     async def plan(self, source: Path, label: str | None = None) -> InstallPlan:
         """What `install` would do. `label` is the name of `source` in messages."""
-        async with self._unpacked(source, label) as package:
+        async with unpacked(self._layout, source, label) as package:
             return await self._plan(package)
 
     async def install(
         self, source: Path, report: Callable[[str], None], label: str | None = None
     ) -> list[Installed]:
-        """Installs a package, bundle, zip or folder, and its libraries.
+        """Install a package, bundle, zip or folder, and its libraries. `report` gets progress.
 
-        None of its code runs, unless it replaces a plugin that was running. Raises `HostError`,
-        with what was installed before still in place.
+        None of its code runs, unless it replaces a plugin that was running.
         """
-        async with self._unpacked(source, label) as package:
-            _refuse_if_blocked(await self._plan(package))
-            for manifest in package.plugins:
-                environments = self._layout.environments
-                await prepare_libraries(
-                    manifest.id, manifest.folder, environments, report, retry=True
+        async with unpacked(self._layout, source, label) as package:
+            (await self._plan(package)).refuse_if_blocked()
+            await install_libraries(self._layout, package, report)
+            return await self.install_staged(package, report)
+
+    async def install_staged(
+        self, package: Package, report: Callable[[str], None]
+    ) -> list[Installed]:
+        """The last step of `install`, for a package that is unpacked and has its libraries."""
+        async with self._one_at_a_time:
+            plan = await self._plan(package)  # The libraries may have taken minutes.
+            plan.refuse_if_blocked()
+            pairs = zip(plan.plugins, package.plugins, strict=True)
+            return [await self._place(planned, each.folder, report) for planned, each in pairs]
+
+    def previous_version(self, plugin: Plugin) -> str | None:
+        """The version that `roll_back` would return to, if there is one."""
+        versions = Versions(self._layout, plugin.id)
+        folder = versions.previous_folder if plugin.folder == versions.folder else None
+        return version_in(folder) if folder else None
+
+    async def roll_back(self, plugin_id: str) -> RolledBack:
+        """Return to the code and data from before the last upgrade, and keep the newer aside."""
+        async with self._one_at_a_time:
+            plugin = self._catalog[plugin_id]
+            if self.previous_version(plugin) is None:
+                message = (
+                    f"{plugin_id} has no earlier version to return to: it has not been upgraded"
                 )
-            async with self._exclusively():
-                plan = await self._plan(package)  # The libraries may have taken minutes.
-                _refuse_if_blocked(plan)
-                steps = zip(plan.plugins, package.plugins, strict=True)
-                return [await self._put(step, each.folder, report) for step, each in steps]
+                raise HostError(Code.CONFLICT, f"{message}, or is rolled back already.")
+            versions, abandoned = Versions(self._layout, plugin_id), plugin.version
+
+            def roll_back() -> Path:
+                if plugin.version != abandoned:  # Its own failed start came first.
+                    message = f"{plugin_id} {abandoned} did not start, and is rolled back already."
+                    raise HostError(Code.CONFLICT, message)
+                return versions.roll_back(abandoned)
+
+            aside, resumed = await self._swap(versions, roll_back)
+            done = (
+                f"{plugin_id} is back at {plugin.version}, with the settings and data that it had "
+                f"then. Those of {abandoned} are kept in {aside}."
+            )
+            version = plugin.version
+            if resumed:
+                await _await_restart(plugin, done)
+        return RolledBack(plugin_id, version, abandoned, str(aside), resumed, done)
 
     async def uninstall(self, plugin_id: str, *, remove_data: bool = False) -> Uninstalled:
-        """Stops the plugin and removes its code. `remove_data` also works on one that is gone."""
+        """Stop the plugin and remove its code. `remove_data` also works on one that is gone."""
+        async with self._one_at_a_time:
+            self._catalog.require_open()
+            folder = self._folder_to_remove(plugin_id, remove_data)
+            left = await run_to_end(self._remove(plugin_id, folder, remove_data))
         storage = self._layout.storage_dir(plugin_id)
-        async with self._exclusively():
-            if folder := self._served().get(plugin_id):
-                node = self._host and self._host.plugins[plugin_id].node
-                source = f"the node {node}" if node else folder
-                message = f"{plugin_id} is not installed: the host serves it from {source}."
-                raise HostError(Code.CONFLICT, message)
-            if installed := installed_plugins(self._layout).get(plugin_id):
-                await self._remove(plugin_id, installed[0], keep_own=not remove_data)
-            elif not remove_data or plugin_id not in [p.name for p in storage.parent.glob("*")]:
-                message = f"No plugin {plugin_id[:200]!r} is installed. See `nekohost list`."
-                raise HostError(Code.PLUGIN_NOT_FOUND, message)
-            elif self._host and self._host.plugins.get(plugin_id):
-                await self._host.stop(plugin_id)  # An example, which has its data here too.
-            if not remove_data:
-                kept = f" Its settings and data are kept in {storage}." if storage.exists() else ""
-                return Uninstalled(plugin_id, f"{plugin_id} is uninstalled.{kept}")
-            left = await _in_thread(self._installations.remove_data, plugin_id)
-        names = list(map(str, left))
-        outcome = (
-            "\n".join(["but these could not be deleted:", *names]) if left else "with its data."
-        )
-        return Uninstalled(plugin_id, f"{plugin_id} is uninstalled, {outcome}", names)
+        if left:
+            outcome = "\n".join([", but these could not be deleted:", *left])
+        elif remove_data:
+            outcome = ", with its data."
+        else:
+            outcome = f". Its settings and data are kept in {storage}." if storage.exists() else "."
+        return Uninstalled(not left, plugin_id, f"{plugin_id} is uninstalled{outcome}", left)
 
-    async def _put(
-        self, step: PlannedInstall, staged: Path, report: Callable[[str], None]
+    async def _place(
+        self, planned: PlannedInstall, staged: Path, report: Callable[[str], None]
     ) -> Installed:
-        host = self._host
-        plugin = host and host.plugins.get(step.plugin_id)
-        resumes = bool(plugin and plugin.enabled and _is_meant_to_run(plugin))
-        if plugin and resumes:
-            report(f"Restarting {plugin.id}")
-            await plugin.runner.stop(to_restart=True)  # Calls wait, instead of being refused.
-        try:
-            notes = await _in_thread(self._installations.place, step.plugin_id, staged)
-        except HostError:
-            if plugin and resumes:
-                plugin.runner.start()
-            raise
-        if host:
-            plugin = self._list(host, step.plugin_id)
-            if resumes and not plugin.enabled:  # The new manifest has switched it off.
-                resumes = False
-                await host.stop(plugin.id)
-            if resumes:
-                await _restart(host, plugin)
-                notes += [plugin.problem.message] if plugin.problem else []
-        notes = [*step.warnings, *notes]
-        return Installed(
-            step.plugin_id, step.version, step.current_version, step.action, resumes, notes
-        )
+        id, version = planned.plugin_id, planned.version
+        if (plugin := self._catalog.get(id)) and plugin.is_up:
+            report(f"Restarting {id}")
+        versions = Versions(self._layout, id)
+        notes, resumed = await self._swap(versions, partial(versions.place, staged))
+        if resumed:
+            plugin = self._catalog[id]
+            way_back = f" `nekohost rollback {id}` undoes that." * bool(planned.current_version)
+            await _await_restart(plugin, f"{id} {version} is installed.{way_back}")
+            notes += [plugin.problem.message] if plugin.problem else []
+        notes = [*planned.warnings, *notes]
+        return Installed(id, version, planned.current_version, planned.action, resumed, notes)
 
-    def _list(self, host: Host, plugin_id: str) -> Plugin:
-        folder = self._installations.folder(plugin_id)
-        plugin = host.plugins.get(plugin_id)
-        if plugin is None:
-            return host.plugins.add_folder(folder)
-        plugin.folder, plugin.trial.failure = folder, None
-        host.plugins.refresh(plugin)
-        return plugin
+    async def _swap(self, versions: Versions, change: Callable[[], T]) -> tuple[T, bool]:
+        """Even if cancelled, this waits for the change: its files must not vanish under it."""
+        folder = versions.folder
+        return await run_to_end(self._lifecycle.swap(folder.name, folder, change))
 
-    async def _remove(self, plugin_id: str, folder: Path, *, keep_own: bool) -> None:
-        host = self._host
-        listed = [plugin.id for plugin in host.plugins if plugin.folder == folder] if host else []
-        if host and listed:
-            await host.stop(listed[0])
-        await _in_thread(self._installations.remove, plugin_id, folder, keep_own=keep_own)
-        if host and listed:
-            await host.remove(listed[0])
-        await _in_thread(discard_environments, plugin_id, self._layout.environments)
-        self._layout.last_handlers(plugin_id).unlink(missing_ok=True)
-        if host:
-            host.plugins.scan(host.fallback_paths)
+    def _folder_to_remove(self, plugin_id: str, remove_data: bool) -> Path | None:
+        """None if only its data is there. Raises if there is nothing that may be removed."""
+        if folder := self._served().get(plugin_id):
+            node = self._catalog[plugin_id].node
+            source = f"the node {node}" if node else folder
+            message = f"{plugin_id} is not installed: the host serves it from {source}."
+            raise HostError(Code.CONFLICT, message)
+        if installed := installed_plugins(self._layout).get(plugin_id):
+            return installed[0]
+        has_data = plugin_id in [each.name for each in self._layout.storage.glob("*")]
+        if remove_data and (has_data or plugin_id in self._preferences):
+            return None
+        message = f"No plugin {plugin_id[:200]!r} is installed. See `nekohost list`."
+        raise HostError(Code.PLUGIN_NOT_FOUND, message)
+
+    async def _remove(self, plugin_id: str, folder: Path | None, remove_data: bool) -> list[str]:
+        versions, left = Versions(self._layout, plugin_id), list[Path]()
+
+        def delete() -> None:
+            if folder:
+                versions.remove(folder, keep_own=not remove_data)
+                discard_environments(plugin_id, self._layout.environments)
+            if remove_data:
+                left.extend(versions.remove_data())
+
+        listed = next((each.id for each in self._catalog if each.folder == folder), plugin_id)
+        await self._lifecycle.remove(listed, delete)
+        if remove_data:
+            await self._preferences.forget(plugin_id)
+        self._lifecycle.scan(self._paths.fallback)
+        return list(map(str, left))
 
     async def _plan(self, package: Package) -> InstallPlan:
-        return await _in_thread(plan_install, package, self._layout, self._served())
+        return await asyncio.to_thread(plan_install, package, self._layout, self._served())
 
     def _served(self) -> dict[str, Path]:
         """The plugins that the host has from elsewhere, and that do not give way."""
-        if self._host is None:
-            return {}
-        ours = [self._layout.installed, *self._host.fallback_paths]
-        return {
-            plugin.id: plugin.folder
-            for plugin in self._host.plugins
-            if not any(map(plugin.folder.is_relative_to, ours))
-        }
-
-    @asynccontextmanager
-    async def _unpacked(self, source: Path, label: str | None) -> AsyncIterator[Package]:
-        with ExitStack() as cleanup:
-            scratch = cleanup.enter_context(scratch_folder(self._layout.installations))
-            try:
-                yield await _in_thread(unpack, source, scratch, label)
-            finally:
-                await _in_thread(cleanup.close)
-
-    @asynccontextmanager
-    async def _exclusively(self) -> AsyncIterator[None]:
-        async with self._one_at_a_time:
-            with ExitStack() as held:
-                if self._host is None:
-                    await _take_folder(self._layout, held)
-                    self._installations.recover()
-                yield
+        return {p.id: p.folder for p in self._catalog if not self._paths.is_replaceable(p.folder)}
 
 
-async def _in_thread(function: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:
-    """Even if cancelled, waits for the thread: its files must not be cleared away under it."""
-    work = asyncio.create_task(asyncio.to_thread(function, *args, **options))
+async def _await_restart(plugin: Plugin, done: str) -> None:
+    """`done` says what has happened, for an error that would otherwise hide it."""
     try:
-        return await asyncio.shield(work)
-    finally:
-        await asyncio.wait([work])
-
-
-async def _take_folder(layout: Layout, held: ExitStack) -> None:
-    """Another install holds the data folder for a moment only, and a host for good."""
-    deadline = time.monotonic() + _WAIT_FOR_FOLDER_SECONDS
-    while True:
-        try:
-            return held.enter_context(lock_folder(layout))
-        except HostError as error:
-            if error.code != Code.CONFLICT or time.monotonic() > deadline:
-                raise
-        await asyncio.sleep(0.05)
-
-
-async def _restart(host: Host, plugin: Plugin) -> None:
-    try:
-        await host.reload(plugin.id)
-        outcome = "The earlier version is running again."
+        await until_running(plugin)
     except HostError as error:
-        if plugin.trial.failure is None:
-            raise
-        outcome = f"The earlier version is back, but does not start either: {error}"
-    if failure := plugin.trial.failure:
-        message = f"{failure.message}\n{outcome}"
-        raise HostError(Code.PLUGIN_UPGRADE_ROLLED_BACK, message, traceback=failure.traceback)
-
-
-def _is_meant_to_run(plugin: Plugin) -> bool:
-    """One that has failed is too: the upgrade may be its cure."""
-    return plugin.status not in (Status.STOPPED, Status.STOPPING)
-
-
-def _refuse_if_blocked(plan: InstallPlan) -> None:
-    if reasons := [step.reason for step in plan.plugins if step.reason]:
-        raise HostError(Code.CONFLICT, "\n".join(reasons))
+        if error.code != Code.PLUGIN_UPGRADE_ROLLED_BACK:
+            error.message = f"{done}\nBut it is not running: {error.message}"
+        raise

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from nekohost.host.manifest import MANIFEST_NAME
+from nekohost.support.file_trees import is_real_folder, walk
 
 RECORD = ".shipped-files.json"
 """The digest of each file as it was installed. It lives in the folder, so the two move as one."""
@@ -64,15 +64,10 @@ def _read_record(folder: Path) -> dict[str, str] | None:
         return None
 
 
-def _files(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
-    """Files and links. A socket or a pipe means nothing once its process has ended."""
-    for entry in list(os.scandir(folder)):
-        name = prefix + entry.name
-        if entry.is_dir(follow_symlinks=False):
-            if entry.name != "__pycache__":
-                yield from _files(Path(entry), f"{name}/")
-        elif name != RECORD and (entry.is_symlink() or entry.is_file()):
-            yield name, Path(entry)
+def _files(folder: Path) -> Iterator[tuple[str, Path]]:
+    for name, path in walk(folder, skip=[RECORD]):
+        if not is_real_folder(path) and "__pycache__" not in name.split("/"):
+            yield name, path
 
 
 def _digest(path: Path) -> str:

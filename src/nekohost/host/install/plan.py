@@ -12,7 +12,7 @@ from nekohost.host.libraries.needs import parse_requirements
 from nekohost.host.manifest import MANIFEST_NAME, Manifest, read_manifest
 from nekohost.host.packages.source import Kind, Package
 from nekohost.host.plugins.catalog import storage_key
-from nekohost.support.errors import HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
 from nekohost.wire.messages import Text
 
@@ -40,6 +40,18 @@ class InstallPlan:
     package_id: str
     payload_hash_verified: bool | None
     plugins: list[PlannedInstall]
+
+    def refuse_if_blocked(self) -> None:
+        if reasons := [each.reason for each in self.plugins if each.reason]:
+            raise HostError(Code.CONFLICT, "\n".join(reasons))
+
+
+def version_in(folder: Path) -> str:
+    """Empty if its manifest cannot be read."""
+    try:
+        return read_manifest(folder).plugin.version
+    except HostError:
+        return ""
 
 
 def installed_plugins(layout: Layout) -> dict[str, tuple[Path, str | None]]:

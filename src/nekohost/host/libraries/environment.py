@@ -16,12 +16,12 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-import nekohost
 from nekohost.host.libraries import needs
 from nekohost.host.libraries.imports import imports_at_load
 from nekohost.host.libraries.installer import InstallerError, beyond_the_host, run_uv
 from nekohost.host.libraries.shipped import shipped_module
 from nekohost.host.manifest import read_manifest
+from nekohost.support.atomic_write import rename
 from nekohost.support.errors import Code, HostError
 from nekohost.support.scratch import scratch_folder
 
@@ -125,7 +125,8 @@ async def environment_for(
             if usable is None or len(shortfall.unmet_by(environment)) < len(unmet):
                 shortfall.home.mkdir(exist_ok=True)
                 name = f"{shortfall.digest}-{secrets.token_hex(3)}"
-                usable = environment.rename(shortfall.home / name)
+                usable = shortfall.home / name
+                await asyncio.to_thread(rename, environment, usable)
     (usable / _LAST_TRIED).write_text(_listed(shortfall.unmet_by(usable)), encoding="utf-8")
     return usable
 
@@ -133,7 +134,7 @@ async def environment_for(
 async def _create(environment: Path) -> None:
     await run_uv("venv", "--no-project", "--relocatable", "--python", sys.executable, environment)
     # addsitedir, unlike a plain path, also follows the .pth files of an editable install.
-    behind = [*needs.host_folders(), Path(nekohost.__file__).parent.parent]
+    behind = [*needs.host_folders(), Path(__file__).parents[3]]
     lines = "".join(f"import site; site.addsitedir({str(each)!a})\n" for each in behind)
     (place_in(environment, "purelib") / "~host.pth").write_text(lines, encoding="ascii")
 

@@ -20,6 +20,8 @@ class Libraries:
     """The plugin's interpreter: its environment's, or the host's if it needs none."""
     paths: tuple[Path, ...]
     """What goes first on `sys.path`: `vendor/`, then the environment's site-packages."""
+    is_incomplete: bool = False
+    """Whether a library that the plugin can load without could not be installed."""
 
 
 async def prepare_libraries(
@@ -43,10 +45,10 @@ async def prepare_libraries(
         raise HostError(Code.PLUGIN_PYTHON_DEPENDENCIES_MISSING, message) from error
 
 
-def discard_environments(plugin_id: str, environments: Path, *, keep_latest: bool = False) -> None:
-    """Deletes the plugin's environments, or all but the one that was last asked for."""
+def discard_environments(plugin_id: str, environments: Path, *, keep: int = 0) -> None:
+    """Deletes the plugin's environments, but for the `keep` that were last asked for."""
     found = sorted((environments / plugin_id).glob("*"), key=lambda each: each.stat().st_mtime_ns)
-    for environment in found[:-1] if keep_latest else found:
+    for environment in found[::-1][keep:]:
         # Renamed first, so that one that is deleted in part is never taken for a whole one.
         with suppress(OSError), scratch_folder(environments) as trash:
             environment.rename(trash / "environment")
@@ -69,5 +71,6 @@ async def _prepare(
             found = await environment.environment_for(shortfall, report, retry=retry)
             os.utime(found)
             site_packages = environment.place_in(found, "purelib")
-            return Libraries(environment.python_of(found), (*vendor, site_packages))
+            python, unmet = environment.python_of(found), shortfall.unmet_by(found)
+            return Libraries(python, (*vendor, site_packages), is_incomplete=bool(unmet))
     return Libraries(Path(sys.executable), vendor)

@@ -15,6 +15,7 @@ from nekohost.host.manifest import Manifest
 from nekohost.host.packages import archive
 from nekohost.host.packages.selection import select_files
 from nekohost.host.packages.source import is_package_id
+from nekohost.support.atomic_write import rename
 from nekohost.support.errors import Code, HostError
 from nekohost.support.scratch import scratch_folder
 from nekohost.wire.messages import Table
@@ -56,7 +57,7 @@ def build_package(plugins: Sequence[Manifest], output: Path, bundle: Bundle | No
         generate("metadata.toml", {"payload": payload, "source": origin})
         _write_zip(files, scratch / "package")
         archive.check_archive_size(output, (scratch / "package").stat().st_size)
-        (scratch / "package").replace(output)
+        rename(scratch / "package", output)
     return digest
 
 

@@ -111,7 +111,7 @@ def _unmet(dependency: Dependency, plugin: Plugin, catalog: Catalog) -> str | No
         (other.id, other.manifest.plugin.version)
         for other in candidates
         if other and other.enabled and other.manifest
-        if handler is None or handler[1] in other.handlers
+        if handler is None or handler[1] in other.report.handlers
     ]
     wanted = dependency.entry or dependency.custom_event if handler else " or ".join(named)
     if dependency.conflicts is True:

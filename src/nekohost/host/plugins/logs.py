@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from nekohost.support.log_files import LogLine, format_line, read_tail, rotated, timestamp
+from nekohost.support.signals import Signal
 from nekohost.support.sizes import KIB, MIB
 from nekohost.wire.messages import Logged
 
@@ -25,6 +26,8 @@ class PluginLog:
 
     def __init__(self, path: Path, announce: Callable[[LogLine], object]) -> None:
         self.path = path
+        self.added: Signal[Logged] = Signal()
+        """Each line as it was given, for a node to pass on."""
         self._announce = announce
         self._pending: list[str] = []
         self._pending_characters = 0
@@ -41,6 +44,7 @@ class PluginLog:
         if self._pending_characters > _FLUSH_CHARACTERS:
             self.flush()
         self._announce(line)
+        self.added.emit(logged)
 
     def note(self, level: str, message: str, *, source: str = "nekohost") -> None:
         """Add a line that did not come from the plugin's logger."""

@@ -2,121 +2,96 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from enum import StrEnum
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import TypeVar
 
 from nekohost.host.config import Config
-from nekohost.host.install.trial import Trial
-from nekohost.host.manifest import Manifest, RuntimeSection, read_section
-from nekohost.host.plugins.last_start import Declared, LastStart
+from nekohost.host.manifest import Manifest, RuntimeSection, read_manifest, read_section
+from nekohost.host.plugins.link import WorkerLink
 from nekohost.host.plugins.logs import PluginLog
 from nekohost.host.plugins.preferences import Preference, Preferences
-from nekohost.host.signals import Signals
+from nekohost.host.plugins.report import WorkerReport
+from nekohost.host.plugins.status import TRANSITIONS, UP, Status
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
+from nekohost.support.log_files import LogLine
+from nekohost.support.signals import Signal
+from nekohost.support.tasks import run_to_end
 from nekohost.support.translations import PluginI18n, load_translations
-from nekohost.wire.messages import (
-    ENTRY,
-    HandlerInfo,
-    HandlersChanged,
-    Notice,
-    Problem,
-    R,
-    Request,
-    Table,
-)
+from nekohost.wire import messages as m
+
+T = TypeVar("T")
 
 
-class Status(StrEnum):
-    STOPPED = "stopped"
-    STARTING = "starting"
-    """Also while its libraries are installed, and during a reload. Calls wait."""
-    RUNNING = "running"
-    UNRESPONSIVE = "unresponsive"
-    """Running, with its event loop blocked."""
-    STOPPING = "stopping"
-    LOAD_FAILED = "load_failed"
-    START_FAILED = "start_failed"
-    CRASHED = "crashed"
-    """Waiting to be restarted, or given up on."""
-    OFFLINE = "offline"
-    """On a machine that cannot be reached."""
+@dataclass(frozen=True)
+class PluginDeps:
+    """What all the plugins of one host, or of one node, share."""
 
-
-_FAILED = (Status.LOAD_FAILED, Status.START_FAILED)
-
-
-UP = (Status.RUNNING, Status.UNRESPONSIVE)
-
-
-class Runner(Protocol):
-    """Whatever keeps a plugin going: the supervisor of a local process, or a stand-in for one."""
-
-    @property
-    def pid(self) -> int | None: ...
-
-    def start(self) -> None:
-        """Begin to start, unless it is up. The plugin's status tells how that goes."""
-
-    async def stop(self, *, to_restart: bool = False) -> None: ...
-
-    def request(self, request: Request[R]) -> Awaitable[R]: ...
-
-    def notify(self, notice: Notice) -> None: ...
-
-    def check_responsive(self) -> None:
-        """Called when a call has timed out."""
+    layout: Layout
+    preferences: Preferences
+    changed: Signal["Plugin"] = field(default_factory=Signal)
+    status_reported: Signal["Plugin"] = field(default_factory=Signal)
+    logged: Signal[tuple[str, LogLine]] = field(default_factory=Signal)
 
 
 class Plugin:
-    runner: Runner
-
     def __init__(
-        self, id: str, folder: Path, layout: Layout, preferences: Preferences, signals: Signals
+        self,
+        id: str,
+        folder: Path,
+        manifest: Manifest | HostError,
+        deps: PluginDeps,
+        *,
+        always_starts: bool = False,
+        node: str | None = None,
     ) -> None:
+        """One whose manifest or config cannot be read is listed all the same, as `LOAD_FAILED`."""
         self.id = id
         self.folder = folder
-        self.storage_dir = layout.storage_dir(id)
-        self.log = PluginLog(layout.log_file(id), lambda line: signals.logged.emit((id, line)))
-        self.always_starts = False
-        self.node: str | None = None
+        self.storage_dir = deps.layout.storage_dir(id)
+        self.always_starts = always_starts
+        self.node = node
         """The name of the machine that runs it, if that is not this one."""
-
-        self.trial = Trial(self, layout)
-        self.fetch_static: Callable[[str], Awaitable[None]] | None = None
-        """For a plugin on a node: brings one file of its static site up to date here."""
+        self.log = PluginLog(deps.layout.log_file(id), lambda line: deps.logged.emit((id, line)))
+        self.link = WorkerLink(id)
+        self.report = WorkerReport(deps.layout.worker_report(id))
 
         self.status = Status.STOPPED
-        self.problem: Problem | None = None
+        self.problem: m.Problem | None = None
         """Why it is not running or, while it is, what went wrong in its startup."""
+        self.failed_upgrade: m.Problem | None = None
+        """Why its latest upgrade was rolled back, if it was."""
         self.warnings: list[str] = []
         self.runtime = RuntimeSection()
-        self.reported: tuple[Table, float] | None = None
-        """The last `report_status`, and its time."""
         self.stores_read: dict[str, float] = {}
         """When it last read each of the private stores."""
 
-        self._last_start = LastStart(layout.last_handlers(id))
-        declared = self._last_start.recall()
-        self.handlers = {each.key: each for each in declared.handlers}
-        self.pages = declared.pages
-        self.settings = declared.settings
-
-        self.config_turn = asyncio.Lock()
-        """Held around config work on a thread, so that one plugin never fills the pool."""
+        self._files_lock = asyncio.Lock()
         self._config: Config | None = None
-        self._preferences = preferences
-        self._signals = signals
+        self._deps = deps
         self._settled = asyncio.Event()
-        self._settled.set()
+        try:
+            if isinstance(manifest, HostError):
+                raise manifest
+            self._adopt(manifest)
+            self.adopt_runtime(self.config.effective())
+        except HostError as error:
+            self.log.note("ERROR", error.message)
+            self.status, self.problem = Status.LOAD_FAILED, m.Problem.of(error)
+
+    # What it declares
 
     @property
     def manifest(self) -> Manifest | None:
         """None if it has never been readable."""
         return self._config.manifest if self._config else None
+
+    @property
+    def version(self) -> str:
+        return self.manifest.plugin.version if self.manifest else ""
 
     @property
     def config(self) -> Config:
@@ -131,9 +106,45 @@ class Plugin:
             return load_translations(manifest.locales_dir, default_locale=default_locale)
         return PluginI18n()
 
+    async def with_config(self, action: Callable[[Config], T]) -> T:
+        """Read or change its config files on a thread, so that a large file delays nobody else."""
+        async with self._files_lock:
+            return await run_to_end(asyncio.to_thread(action, self.config))
+
+    async def change_files(self, change: Callable[[], T]) -> T:
+        """Replace its code or data, on a thread, while it has no worker and no config is saved."""
+        async with self._files_lock:
+            try:
+                return await run_to_end(asyncio.to_thread(change))
+            finally:
+                self.report = WorkerReport(self._deps.layout.worker_report(self.id))
+
+    async def reread(self) -> None:
+        """Take up the manifest and config that are now on disk. Raises `HostError`."""
+        manifest = await asyncio.to_thread(read_manifest, self.folder)
+        if manifest.id != self.id:
+            message = f"{self.folder} now has the id {manifest.id!r}. Reload '{self.id}'."
+            raise HostError(Code.INVALID_FILE, message)
+        self._adopt(manifest)
+        self.adopt_runtime(await self.with_config(Config.effective))
+
+    def adopt_runtime(self, config: m.Table) -> None:
+        table = config.get("plugin_runtime", {})
+        self.runtime = read_section(RuntimeSection, table, "plugin_runtime", self.warnings)
+
+    def _adopt(self, manifest: Manifest) -> None:
+        self.warnings = list(manifest.warnings)
+        if self.failed_upgrade:
+            self.warnings.append(self.failed_upgrade.message)
+        vars(self).pop("i18n", None)
+        self._config = self._config or Config(manifest, self.storage_dir)
+        self._config.manifest = manifest
+
+    # What the user has decided
+
     @property
     def preference(self) -> Preference:
-        return self._preferences.of(self.id)
+        return self._deps.preferences.of(self.id)
 
     @property
     def enabled(self) -> bool:
@@ -146,6 +157,8 @@ class Plugin:
         choices = (self.preference.auto_start, self.runtime.auto_start, declared)
         return next((choice for choice in choices if choice is not None), False)
 
+    # Its status
+
     @property
     def is_up(self) -> bool:
         return self.status in UP
@@ -154,27 +167,10 @@ class Plugin:
     def is_starting(self) -> bool:
         return self.status is Status.STARTING
 
-    def entries(self) -> Iterator[HandlerInfo]:
-        """Tools are among them, as `__llm_tool__<name>`."""
-        return (handler for handler in self.handlers.values() if handler.event_type == ENTRY)
-
-    def adopt(self, manifest: Manifest) -> None:
-        """Take a freshly read manifest. Raises `HostError` if the config cannot be read."""
-        self.folder = manifest.folder
-        self.warnings = list(manifest.warnings)
-        if self.trial.failure:
-            self.warnings.append(self.trial.failure.message)
-        vars(self).pop("i18n", None)
-        self._config = self._config or Config(manifest, self.storage_dir)
-        self._config.manifest = manifest
-        runtime = self._config.effective().get("plugin_runtime", {})
-        self.runtime = read_section(RuntimeSection, runtime, "plugin_runtime", self.warnings)
-
-    def set_status(self, status: Status, problem: Problem | None = None) -> None:
-        if self.is_starting and status is Status.RUNNING:
-            self.trial.passed()
-        elif self.is_starting and status in _FAILED and problem and self.trial.failed(problem):
-            return  # Still starting, now on the earlier version.
+    def set_status(self, status: Status, problem: m.Problem | None = None) -> None:
+        """Record the status and announce it. Nothing is started, stopped or undone from here."""
+        if not (self.node or status is self.status or status in TRANSITIONS[self.status]):
+            raise RuntimeError(f"Plugin '{self.id}' cannot go from {self.status} to {status}.")
         self.status, self.problem = status, problem
         if status is Status.STARTING:
             self._settled.clear()
@@ -187,14 +183,6 @@ class Plugin:
         while self.status is Status.STARTING:
             await self._settled.wait()
 
-    def change_handlers(self, change: HandlersChanged) -> None:
-        if change.complete:
-            self.handlers = {}
-        for key in change.removed:
-            self.handlers.pop(key, None)
-        self.handlers.update({each.key: each for each in change.added})
-        self.changed()
-
     def note_read(self, store: str) -> None:
         is_news = store not in self.stores_read
         self.stores_read[store] = time.time()
@@ -202,11 +190,29 @@ class Plugin:
             self.changed()
 
     def changed(self) -> None:
-        self._signals.plugin_changed.emit(self)
+        self._deps.changed.emit(self)
 
-    async def remember_last_start(self) -> None:
-        declared = Declared(list(self.handlers.values()), self.pages, self.settings)
-        try:
-            await self._last_start.remember(declared)
-        except HostError as error:
-            self.log.note("WARNING", error.message)
+    # What its worker reports
+
+    @property
+    def reported(self) -> tuple[m.Table, float] | None:
+        """The last `report_status`, and its time."""
+        return self.report.status
+
+    def entries(self) -> Iterator[m.HandlerInfo]:
+        """Tools are among them, as `__llm_tool__<name>`."""
+        return (each for each in self.report.handlers.values() if each.event_type == m.ENTRY)
+
+    def on_notice(self, notice: m.Notice) -> None:
+        match notice:
+            case m.Logged():
+                self.log.add(notice)
+            case m.StatusReported(status):
+                self.report.status = status, time.time()
+                self._deps.status_reported.emit(self)
+            case m.HandlersChanged():
+                self.report.change_handlers(notice)
+                self.changed()
+            case m.PagesChanged():
+                self.report.pages = notice
+                self.changed()

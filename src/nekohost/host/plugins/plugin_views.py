@@ -19,12 +19,12 @@ _BUILTIN_ACTIONS = (
 
 def brief(plugin: Plugin, *, with_handlers: bool = False) -> Table:
     """As `plugins.list()` gives it."""
-    events = ({"event_type": event_type, "id": id} for event_type, id in plugin.handlers)
+    events = ({"event_type": event_type, "id": id} for event_type, id in plugin.report.handlers)
     return {
         "plugin_id": plugin.id,
         "name": text_of(plugin, "name") or plugin.id,
         "description": text_of(plugin, "description"),
-        "version": plugin.manifest.plugin.version if plugin.manifest else "",
+        "version": plugin.version,
         "sdk_version": SDK_VERSION,
         "status": plugin.status.value,
         "enabled": plugin.enabled,
@@ -46,7 +46,7 @@ def describe(plugin: Plugin, locale: str | None = None, *, summary: bool = False
         "warnings": plugin.warnings,
         "path": str(plugin.folder),
         "node": plugin.node,
-        "pid": plugin.runner.pid,
+        "pid": plugin.link.pid,
         "sdk_version": SDK_VERSION,
         "runtime_enabled": plugin.enabled,
         "runtime_auto_start": plugin.auto_start,
@@ -102,9 +102,9 @@ def _page_actions(plugin: Plugin) -> Iterator[Table]:
     """The menu items that the host adds for a plugin's own pages."""
     if plugin.manifest is None:
         return
-    if has_index(static_site(plugin.manifest, plugin.pages.static_ui)):
+    if has_index(static_site(plugin.manifest, plugin.report.pages.static_ui)):
         yield {"id": "open_ui", "kind": "ui", "target": static_url(plugin.id)}
-    surfaces = read_surfaces(plugin.manifest, plugin.pages.static_ui).items
+    surfaces = read_surfaces(plugin.manifest, plugin.report.pages.static_ui).items
     for kind in ("panel", "guide"):
         if any(surface.kind == kind and surface.available for surface in surfaces):
             target = f"/plugins/{plugin.id}?tab={kind}"
@@ -113,7 +113,7 @@ def _page_actions(plugin: Plugin) -> Iterator[Table]:
 
 def _list_actions(plugin: Plugin) -> list[Table]:
     actions: dict[object, Table] = {}
-    for action in [*plugin.pages.list_actions, *_page_actions(plugin)]:
+    for action in [*plugin.report.pages.list_actions, *_page_actions(plugin)]:
         kind = action.get("kind") or "builtin"
         if kind in ("ui", "route", "url") or (
             kind == "builtin" and action["id"] in _BUILTIN_ACTIONS

@@ -1,12 +1,17 @@
 """Everything that is settled before a worker starts: manifest, dependencies, libraries, config."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from nekohost.host.config import Config
 from nekohost.host.libraries import Libraries, prepare_libraries
-from nekohost.host.manifest import Section, read_manifest, read_section
-from nekohost.host.plugins.plugin import Plugin, Status
+from nekohost.host.manifest import Section, read_section
+from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.dependencies import await_dependencies
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.status import Status
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
 from nekohost.wire import PRELOADED
@@ -18,6 +23,8 @@ class LaunchPlan:
     launch: Launch
     spawn_with: Path | None
     """The Python to spawn, or None to fork."""
+    lacks_libraries: bool
+    """Whether it goes without a library that it may import, which could not be installed."""
 
 
 class _StateSection(Section):
@@ -25,50 +32,64 @@ class _StateSection(Section):
     persist_mode: Literal["auto", "manual", "off"] | None = None
 
 
-def reread_manifest(plugin: Plugin) -> None:
-    """Raises `HostError` if it cannot be read, or is now another plugin's."""
-    manifest = read_manifest(plugin.folder)
-    if manifest.id != plugin.id:
-        message = f"{plugin.folder} now has the id {manifest.id!r}. Reload '{plugin.id}'."
-        raise HostError(Code.INVALID_FILE, message)
-    plugin.adopt(manifest)
+class LaunchPlanner:
+    """Its methods raise `HostError` if the plugin cannot be started as things are."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        catalog: Catalog,
+        names: Callable[[], Names],
+        environ: Callable[[], dict[str, str]] = dict,
+        *,
+        spawn: bool = False,
+    ) -> None:
+        self._layout = layout
+        self._catalog = catalog
+        self._names = names
+        self._environ = environ
+        self._spawn = spawn
+
+    async def plan(self, plugin: Plugin) -> LaunchPlan:
+        return await self.plan_with(plugin, await prepare_start(plugin, self._catalog))
+
+    async def plan_with(self, plugin: Plugin, config: ConfigSnapshot) -> LaunchPlan:
+        """What is left to do on the machine that runs the plugin."""
+
+        def report(progress: str) -> None:
+            plugin.log.note("INFO", progress)
+            plugin.set_status(Status.STARTING, Problem(progress))
+
+        manifest, environments = plugin.config.manifest, self._layout.environments
+        libraries = await prepare_libraries(plugin.id, plugin.folder, environments, report)
+        state = _state_section(plugin, config.config)
+        launch = Launch(
+            plugin_id=plugin.id,
+            entry=manifest.plugin.entry,
+            folder=str(plugin.folder),
+            storage_dir=str(plugin.storage_dir),
+            python=str(libraries.python),
+            library_paths=[str(path) for path in libraries.paths],
+            environ=self._environ(),
+            config=config,
+            names=self._names(),
+            store_enabled=manifest.plugin.store.enabled,
+            database_enabled=manifest.plugin.database.enabled,
+            database_name=manifest.plugin.database.name,
+            state_backend=state.backend,
+            persist_mode=state.persist_mode,
+            default_locale=manifest.plugin.i18n.default_locale,
+            locales_dir=str(manifest.locales_dir),
+        )
+        python = libraries.python if self._spawn or _shadows_preloaded(libraries) else None
+        return LaunchPlan(launch, python, libraries.is_incomplete)
 
 
-async def plan_launch(
-    plugin: Plugin,
-    layout: Layout,
-    environ: dict[str, str],
-    config: ConfigSnapshot,
-    names: Names,
-    *,
-    spawn: bool,
-) -> LaunchPlan:
-    def report(progress: str) -> None:
-        plugin.log.note("INFO", progress)
-        plugin.set_status(Status.STARTING, Problem(progress))
-
-    manifest = plugin.config.manifest
-    libraries = await prepare_libraries(plugin.id, plugin.folder, layout.environments, report)
-    state = _state_section(plugin, config.config)
-    launch = Launch(
-        plugin_id=plugin.id,
-        entry=manifest.plugin.entry,
-        folder=str(plugin.folder),
-        storage_dir=str(plugin.storage_dir),
-        python=str(libraries.python),
-        library_paths=[str(path) for path in libraries.paths],
-        environ=environ,
-        config=config,
-        names=names,
-        store_enabled=manifest.plugin.store.enabled,
-        database_enabled=manifest.plugin.database.enabled,
-        database_name=manifest.plugin.database.name,
-        state_backend=state.backend,
-        persist_mode=state.persist_mode,
-        default_locale=manifest.plugin.i18n.default_locale,
-        locales_dir=str(manifest.locales_dir),
-    )
-    return LaunchPlan(launch, libraries.python if spawn or _shadows_preloaded(libraries) else None)
+async def prepare_start(plugin: Plugin, catalog: Catalog) -> ConfigSnapshot:
+    """The host's part in a start, wherever the plugin runs. Gives the config to start with."""
+    await plugin.reread()
+    await await_dependencies(plugin, catalog)
+    return await plugin.with_config(Config.snapshot)
 
 
 def _shadows_preloaded(libraries: Libraries) -> bool:

@@ -1,158 +1,368 @@
-"""Starting and stopping the host's plugins, in the order that their dependencies ask for."""
+"""`Lifecycle`: the only way to list, start, stop, swap or remove a plugin."""
 
 import asyncio
-import os
+import logging
+import re
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
-from nekohost.host.manifest import read_manifest
-from nekohost.host.plugins.dependencies import await_dependencies, prerequisites
-from nekohost.host.plugins.plugin import Plugin, Status
-from nekohost.host.running.launch import LaunchPlan, plan_launch, reread_manifest
+from nekohost.host.manifest import Manifest, read_manifest
+from nekohost.host.plugins.catalog import Catalog, storage_key
+from nekohost.host.plugins.dependencies import prerequisites
+from nekohost.host.plugins.paths import plugin_folders
+from nekohost.host.plugins.plugin import Plugin, PluginDeps
+from nekohost.host.plugins.status import Status
+from nekohost.host.running.memory_guard import guarding_memory
 from nekohost.host.running.processes import Launcher
-from nekohost.host.running.supervisor import Supervisor, Surroundings
+from nekohost.host.running.supervisor import Supervisor, SupervisorDeps
 from nekohost.support.errors import Code, HostError
-from nekohost.wire.messages import Notice, Problem, Request
+from nekohost.support.tasks import Tasks
+from nekohost.wire.messages import Problem
 
-if TYPE_CHECKING:
-    from nekohost.host.host import Host
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Runner(Protocol):
+    """Keeps one plugin going: the `Supervisor` of a process here, or the host's end of a node."""
+
+    wanted: bool
+    """Whether it was last told to start. A plugin that has failed is still wanted."""
+
+    def start(self) -> None:
+        """Begin to start, unless it is up. The plugin's status tells how that goes."""
+
+    async def stop(self, *, to_restart: bool = False) -> None:
+        """With `to_restart`, calls wait for the next start instead of being refused."""
+
+
+RunnerT = TypeVar("RunnerT", bound=Runner)
 
 
 class Lifecycle:
-    def __init__(self, host: "Host", *, spawn: bool) -> None:
-        self._host = host
-        self._spawn = spawn
-        self._note = host.bus.note_lifecycle
-        self._one_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+    """The operations on one plugin take turns, in the order in which they were asked for.
+
+    A turn ends once a start has begun, so that a later stop can interrupt a start that hangs.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        plugin_deps: PluginDeps,
+        supervisor_deps: SupervisorDeps,
+        record: Callable[[str, str | None], object] = lambda event, plugin_id: None,
+    ) -> None:
+        """`record` gets each event for `bus.lifecycle`."""
+        self._catalog = catalog
+        self._plugin_deps = plugin_deps
+        self._supervisor_deps = supervisor_deps
+        self._record = record
+        self.plugin_changed = plugin_deps.changed
+        self._runners: dict[str, Runner] = {}
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._operations = Tasks()
         self._up: set[str] = set()
-        self._is_open = False
+        self._launcher: Launcher | None = None
+        """None unless plugins may be started."""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """Plugins can be created inside this block. At its end they are all stopped."""
-        services = self._host.services
-        self._surroundings = surround(self._plan, services.serve, services.on_notice)
-        self._is_open = True
-        try:
-            with self._host.signals.plugin_changed.connected(self._note_status):
-                yield
-        finally:
-            self._is_open = False
-            self._note("server_shutdown_begin")
-            await stop_in_order(list(filter(_is_local, self._host.plugins)), self.stop)
-            await self._surroundings.launcher.close()
-            self._note("server_shutdown_complete")
+        """Hold the data folder's lock around this. At its end every plugin here is stopped."""
+        changed = self._plugin_deps.changed
+        with self._catalog.opened(), changed.connected(self._record_status):
+            self._record("server_startup_begin", None)
+            self._launcher = launcher = Launcher()
+            try:
+                async with guarding_memory(changed):
+                    yield
+            finally:
+                self._record("server_shutdown_begin", None)
+                await self.stop_all()
+                await launcher.close()
+                self._record("server_shutdown_complete", None)
 
-    def create(self, plugin_id: str, folder: Path) -> Plugin:
-        host = self._host
-        plugin = Plugin(plugin_id, folder, host.layout, host.preferences, host.signals)
-        plugin.runner = Supervisor(plugin, self._surroundings)
-        self._note("plugin_loaded", plugin_id)
+    # Listing
+
+    def scan(self, paths: Iterable[Path]) -> list[Plugin]:
+        """List the plugins in `paths`, and return the new ones. One named itself always starts."""
+        self._require_open()
+        known = set(self._catalog)
+        for path in paths:
+            for folder in plugin_folders(path):
+                self.add_folder(folder, always_starts=folder == path)
+        return [plugin for plugin in self._catalog if plugin not in known]
+
+    def add_folder(self, folder: Path, *, always_starts: bool = False) -> Plugin:
+        """List the plugin in `folder`, broken or not. If its id is taken, return the holder."""
+        launcher, found = self._require_open(), _read(folder)
+        plugin_id = found.id if isinstance(found, Manifest) else re.sub(r"[^\w-]", "_", folder.name)
+        if holder := self._catalog.rival_for(plugin_id):
+            if holder.folder == folder:
+                holder.always_starts |= always_starts
+            else:
+                clash = f"{folder} is ignored: {holder.folder} already has the id {holder.id!r}."
+                logger.warning(clash)
+                holder.log.note("WARNING", clash)
+            return holder
+        plugin = Plugin(plugin_id, folder, found, self._plugin_deps, always_starts=always_starts)
+        self._add(plugin, Supervisor(plugin, launcher, self._supervisor_deps))
         return plugin
 
-    async def start(self, plugin: Plugin, *, restart: bool) -> Plugin:
-        if _is_local(plugin) and (restart or not plugin.is_up):
-            plugin = await self._reread(plugin)
-        if not plugin.enabled:
-            await self.stop(plugin)  # Its manifest may have changed while it ran.
-            message = f"Plugin '{plugin.id}' is disabled. Enable it in the manager."
-            raise HostError(Code.PLUGIN_DISABLED, message)
+    def add_remote(
+        self,
+        plugin_id: str,
+        folder: Path,
+        node: str,
+        create_runner: Callable[[Plugin], RunnerT],
+        *,
+        is_wanted: bool,
+    ) -> RunnerT:
+        """List a plugin that `node` runs. `folder` is this machine's copy of its manifest."""
+        self._require_open()
+        plugin = Plugin(plugin_id, folder, _read(folder), self._plugin_deps, node=node)
+        runner = create_runner(plugin)
+        runner.wanted = plugin.enabled and (is_wanted or plugin.auto_start)
+        self._add(plugin, runner)
+        return runner
 
-        async def begin() -> None:
+    async def remove(self, plugin_id: str, delete: Callable[[], object] | None = None) -> None:
+        """Stop a plugin and take it off the list. `delete` runs in between, on a thread."""
+
+        async def remove() -> None:
+            if delete is None or self._catalog.get(plugin_id):
+                await self._stop(self._catalog[plugin_id])
+            if delete:
+                await self._change_files(plugin_id, delete)
+            if plugin := self._catalog.get(plugin_id):
+                self._unlist(plugin)
+
+        await self._in_turn(plugin_id, remove)
+
+    # Starting
+
+    async def start(self, plugin_id: str, *, restart: bool = False) -> Plugin:
+        """Return the plugin once it runs, or raise `HostError` with the reason why not."""
+
+        async def begin() -> tuple[Plugin, Problem | None]:
+            self._require_open()
+            plugin = self._catalog[plugin_id]
+            starting = "plugin_start_skipped" if plugin.is_up else "plugin_start_requested"
+            self._record("plugin_reload_requested" if restart else starting, plugin_id)
+            if not plugin.node and (restart or not (plugin.is_up or plugin.is_starting)):
+                plugin = await self._reread(plugin)
+            if not plugin.enabled:
+                await self._stop(plugin)  # Its manifest may have changed while it ran.
+                message = f"Plugin '{plugin.id}' is disabled. Enable it in the manager."
+                raise HostError(Code.PLUGIN_DISABLED, message)
             if restart or plugin.status is Status.CRASHED:
-                await plugin.runner.stop(to_restart=True)
-            if not self._is_open:
-                plugin.set_status(Status.STOPPED)
-                raise HostError(Code.NOT_READY, "The host is closed.")
-            plugin.runner.start()
+                await self._runners[plugin.id].stop(to_restart=True)
+            await self._resume(plugin)
+            return plugin, plugin.failed_upgrade
 
-        starting = "plugin_start_skipped" if plugin.is_up else "plugin_start_requested"
-        self._note("plugin_reload_requested" if restart else starting, plugin.id)
-        await self._operate(plugin, begin)
-        await plugin.settled()
-        if not plugin.is_up:
-            problem = plugin.problem or Problem(f"Plugin '{plugin.id}' was stopped as it started.")
-            raise HostError(problem.code, problem.message, traceback=problem.traceback)
+        plugin, earlier_failure = await self._in_turn(plugin_id, begin)
+        await until_running(plugin, earlier_failure)
         if restart:
-            self._note("plugin_reloaded", plugin.id)
+            self._record("plugin_reloaded", plugin.id)
         return plugin
 
-    async def stop(self, plugin: Plugin) -> None:
-        async def end() -> None:
-            if plugin.status not in (Status.STOPPED, Status.LOAD_FAILED):
-                self._note("plugin_stop_requested", plugin.id)
-                await plugin.runner.stop()
+    async def begin(self, plugin_id: str) -> None:
+        """Begin to start it as it is listed. Its status tells how that goes."""
+        await self._in_turn(plugin_id, lambda: self._resume(self._catalog[plugin_id]))
 
-        await self._operate(plugin, end)
+    def start_wanted(self, plugins: Iterable[Plugin]) -> None:
+        """Begin to start those of `plugins` that are meant to start with the host."""
+        self._require_open()
+        for plugin in plugins:
+            if plugin.always_starts or plugin.auto_start:
+                self._start_soon(plugin, lambda runner: not runner.wanted)
+
+    def retry(self, plugin: Plugin) -> None:
+        """Begin again a start that has failed, unless the plugin has been stopped since."""
+        self._start_soon(plugin, lambda runner: runner.wanted)
+
+    def _start_soon(self, plugin: Plugin, when: Callable[[Runner], bool]) -> None:
+        """Begin to start an enabled plugin, if `when` still holds of it once its turn comes."""
+
+        def begin() -> None:
+            is_listed = self._catalog.get(plugin.id) is plugin
+            if self._launcher and is_listed and plugin.enabled and when(self._runners[plugin.id]):
+                self._runners[plugin.id].start()
+
+        async def begin_later() -> None:
+            async with turn:
+                begin()
+
+        turn = self._turns[storage_key(plugin.id)]
+        if turn.locked():
+            self._operations.spawn(begin_later())
+        else:
+            begin()  # At once, so that the very next call waits for it.
+
+    async def all_settled(self) -> None:
+        for plugin in self._catalog:
+            await plugin.settled()
+        self._record("server_startup_ready", None)
+
+    async def swap(self, plugin_id: str, folder: Path, change: Callable[[], T]) -> tuple[T, bool]:
+        """Stop a plugin, run `change` on a thread, and list what `folder` then holds.
+
+        One that was meant to run is started again, also if `change` raised, and calls wait for
+        it meanwhile. Returns the result of `change`, and whether such a start has begun.
+        """
+
+        async def swap() -> tuple[T, bool]:
+            self._require_open()
+            if (plugin := self._catalog.get(plugin_id)) is None:
+                result = await self._change_files(plugin_id, change)
+                self.add_folder(folder)
+                return result, False
+            runner = self._runners[plugin_id]
+            await runner.stop(to_restart=runner.wanted)
+            try:
+                result = await self._change_files(plugin_id, change)
+                plugin.folder, plugin.failed_upgrade = folder, None
+            finally:
+                await self._relist(plugin)
+                if runner.wanted:
+                    await (self._resume(plugin) if plugin.enabled else self._stop(plugin))
+            return result, runner.wanted
+
+        return await self._in_turn(plugin_id, swap)
+
+    # Stopping
+
+    async def stop(self, plugin_id: str, *, to_restart: bool = False) -> None:
+        """Return once its processes have ended. With `to_restart`, follow it with `begin`."""
+        await self._in_turn(plugin_id, lambda: self._stop(self._catalog[plugin_id], to_restart))
+
+    async def set_preference(self, plugin_id: str, changes: dict[str, Any]) -> None:
+        """Save the user's choices, and stop a plugin that they disable."""
+
+        async def change() -> None:
+            self._require_open()
+            plugin = self._catalog[plugin_id]
+            await self._plugin_deps.preferences.change(plugin_id, **changes)
+            plugin.changed()
+            if not plugin.enabled:
+                await self._stop(plugin)
+
+        await self._in_turn(plugin_id, change)
+
+    async def stop_all(self) -> None:
+        """Refuse further starts, and stop each plugin here after those that depend on it."""
+        self._launcher = None
+        while self._operations:
+            await asyncio.wait(self._operations)
+        plugins = [plugin for plugin in self._catalog if not plugin.node]
+        needs = prerequisites(plugins)
+
+        async def stop_after_dependents(plugin: Plugin) -> None:
+            for dependent in [id for id, needed in needs.items() if plugin.id in needed]:
+                await stops[dependent]
+            await self._in_turn(plugin.id, lambda: self._stop(plugin))
+
+        stops = {each.id: asyncio.create_task(stop_after_dependents(each)) for each in plugins}
+        await asyncio.gather(*stops.values())
+
+    # The steps that operations are made of. Their caller holds the plugin's turn.
+
+    async def _in_turn(self, plugin_id: str, operation: Callable[[], Awaitable[T]]) -> T:
+        async def take_turn() -> T:
+            async with self._turns[storage_key(plugin_id)]:
+                return await operation()
+
+        # A caller that gives up must not leave it half done.
+        return await asyncio.shield(self._operations.spawn(take_turn()))
+
+    async def _resume(self, plugin: Plugin) -> None:
+        if self._launcher:
+            self._runners[plugin.id].start()
+        else:
+            await self._stop(plugin)
+
+    async def _stop(self, plugin: Plugin, to_restart: bool = False) -> None:
+        if plugin.status not in (Status.STOPPED, Status.LOAD_FAILED):
+            self._record("plugin_stop_requested", plugin.id)
+        await self._runners[plugin.id].stop(to_restart=to_restart)
         plugin.log.flush()
 
-    async def remove(self, plugin: Plugin) -> None:
-        await self.stop(plugin)
-        self._host.plugins.discard(plugin)
-        self._note("plugin_deleted", plugin.id)
-        self._host.signals.plugin_removed.emit(plugin)
+    async def _change_files(self, plugin_id: str, change: Callable[[], T]) -> T:
+        plugin = self._catalog.get(plugin_id)
+        return await (plugin.change_files(change) if plugin else asyncio.to_thread(change))
 
-    async def _operate(self, plugin: Plugin, operation: Callable[[], Awaitable[None]]) -> None:
-        async def in_turn() -> None:
-            async with self._one_at_a_time[plugin.id]:
-                await operation()
-
-        await asyncio.shield(in_turn())  # A caller that gives up must not leave it half done.
-
-    async def _plan(self, plugin: Plugin) -> LaunchPlan:
-        host = self._host
-        reread_manifest(plugin)
-        await await_dependencies(plugin, host.plugins)
-        config, names = plugin.config.snapshot(), host.conversation.names
-        return await plan_launch(
-            plugin, host.layout, host.environ, config, names, spawn=self._spawn
-        )
+    async def _relist(self, plugin: Plugin) -> None:
+        """Show what is now in the folder of a plugin that has no worker."""
+        problem = None
+        try:
+            await plugin.reread()
+        except HostError as error:
+            problem = Problem.of(error)
+        if not plugin.is_starting:  # A start meets the same fault, and records it.
+            plugin.set_status(Status.LOAD_FAILED if problem else Status.STOPPED, problem)
 
     async def _reread(self, plugin: Plugin) -> Plugin:
-        """A plugin with a broken manifest goes by its folder's name, until that is mended."""
-        try:
-            manifest = read_manifest(plugin.folder)
-            if manifest.id == plugin.id:
-                plugin.adopt(manifest)
-                return plugin
-        except HostError:
-            return plugin  # The start meets the same fault, and records it.
-        await self.remove(plugin)
-        renamed = self._host.plugins.add_folder(plugin.folder)
-        renamed.always_starts = plugin.always_starts
-        return renamed
+        """If its manifest now has another id, the plugin of that id takes its place."""
+        found = await asyncio.to_thread(_read, plugin.folder)
+        if isinstance(found, HostError) or found.id == plugin.id:
+            with suppress(HostError):  # The start meets the same fault, and records it.
+                await plugin.reread()
+            return plugin
+        self._refuse_if_taken(found.id, plugin)
+        await self._stop(plugin)
+        self._refuse_if_taken(found.id, plugin)  # The stop may have taken seconds.
+        self._unlist(plugin)
+        return self.add_folder(plugin.folder, always_starts=plugin.always_starts)
 
-    def _note_status(self, plugin: Plugin) -> None:
+    def _refuse_if_taken(self, new_id: str, plugin: Plugin) -> None:
+        holder = self._catalog.rival_for(new_id)
+        if holder and holder is not plugin:
+            message = (
+                f"Plugin '{plugin.id}' in {plugin.folder} cannot take the id {new_id!r}: "
+                f"the plugin '{holder.id}' in {holder.folder} has it. Choose another id."
+            )
+            plugin.log.note("ERROR", message)
+            raise HostError(Code.CONFLICT, message)
+
+    def _add(self, plugin: Plugin, runner: Runner) -> None:
+        self._runners[plugin.id] = runner
+        self._record("plugin_loaded", plugin.id)
+        self._catalog.add(plugin)
+
+    def _unlist(self, plugin: Plugin) -> None:
+        del self._runners[plugin.id]
+        self._record("plugin_deleted", plugin.id)
+        self._catalog.remove(plugin)
+
+    def _require_open(self) -> Launcher:
+        self._catalog.require_open()
+        if self._launcher is None:
+            raise HostError(Code.NOT_READY, "The host is closing.")
+        return self._launcher
+
+    def _record_status(self, plugin: Plugin) -> None:
         if plugin.is_up != (plugin.id in self._up):
             self._up ^= {plugin.id}
-            self._note("plugin_started" if plugin.is_up else "plugin_stopped", plugin.id)
+            self._record("plugin_started" if plugin.is_up else "plugin_stopped", plugin.id)
 
 
-def surround(
-    plan: Callable[[Plugin], Awaitable[LaunchPlan]],
-    serve: Callable[[Plugin, Request[Any]], Awaitable[object]],
-    hear: Callable[[Plugin, Notice], None],
-) -> Surroundings:
-    """What the supervisors of one machine share. Close its launcher after the last of them."""
-    loading = asyncio.Semaphore(4 * (os.cpu_count() or 1))
-    return Surroundings(Launcher(), loading, plan, serve, hear)
+async def until_running(plugin: Plugin, earlier_failure: Problem | None = None) -> None:
+    """Raises `HostError` unless the version that was asked to start is running."""
+    await plugin.settled()
+    problem = plugin.problem or Problem(f"Plugin '{plugin.id}' was stopped as it started.")
+    if (failure := plugin.failed_upgrade) and failure is not earlier_failure:
+        outcome = "is running again." if plugin.is_up else f"does not run either: {problem.message}"
+        message = f"{failure.message}\n{plugin.id} {plugin.version} {outcome}"
+        raise HostError(failure.code, message, traceback=failure.traceback)
+    if not plugin.is_up:
+        raise HostError(problem.code, problem.message, traceback=problem.traceback)
 
 
-async def stop_in_order(plugins: list[Plugin], stop: Callable[[Plugin], Awaitable[None]]) -> None:
-    """Each is stopped as soon as those that depend on it have been."""
-    needs = prerequisites(plugins)
-
-    async def in_turn(plugin: Plugin) -> None:
-        for dependent in [id for id, needed in needs.items() if plugin.id in needed]:
-            await stops[dependent]
-        await stop(plugin)
-
-    stops = {plugin.id: asyncio.create_task(in_turn(plugin)) for plugin in plugins}
-    await asyncio.gather(*stops.values())
-
-
-def _is_local(plugin: Plugin) -> bool:
-    return isinstance(plugin.runner, Supervisor)
+def _read(folder: Path) -> Manifest | HostError:
+    try:
+        return read_manifest(folder)
+    except HostError as error:
+        return error

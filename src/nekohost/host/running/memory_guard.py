@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, suppress
 import psutil
 
 from nekohost.host.plugins.plugin import Plugin
-from nekohost.host.running.supervisor import Supervisor
-from nekohost.host.signals import Signals
+from nekohost.host.running.worker import Worker
 from nekohost.support.process_tree import tree_of
+from nekohost.support.signals import Signal
 from nekohost.support.sizes import MIB
 from nekohost.support.tasks import cancel_all
 
@@ -17,26 +17,26 @@ CHECK_SECONDS = 0.5
 
 
 @asynccontextmanager
-async def guarding_memory(signals: Signals) -> AsyncIterator[None]:
+async def guarding_memory(plugin_changed: Signal[Plugin]) -> AsyncIterator[None]:
     """Samples only the running plugins that have a limit, so it costs nothing by default."""
     watching: dict[Plugin, asyncio.Task[None]] = {}
 
-    async def watch(plugin: Plugin, supervisor: Supervisor) -> None:
+    async def watch(plugin: Plugin) -> None:
         while (limit := plugin.preference.memory_limit_mb) and plugin.is_up:
-            pid = supervisor.pid
-            used = await asyncio.to_thread(_resident_bytes, pid) // MIB if pid else 0
-            if used > limit and pid == supervisor.pid:
-                await supervisor.kill(f"used {used:,} MB, over its memory limit of {limit:,} MB")
+            if isinstance(worker := plugin.link, Worker):
+                used = await asyncio.to_thread(_resident_bytes, worker.pid) // MIB
+                if used > limit and worker is plugin.link:
+                    await worker.kill(f"used {used:,} MB, over its memory limit of {limit:,} MB")
             await asyncio.sleep(CHECK_SECONDS)
         del watching[plugin]
 
     def consider(plugin: Plugin) -> None:
-        is_due = plugin.preference.memory_limit_mb and plugin.is_up and plugin not in watching
-        if is_due and isinstance(plugin.runner, Supervisor):
-            watching[plugin] = asyncio.create_task(watch(plugin, plugin.runner))
+        is_due = plugin.preference.memory_limit_mb and plugin.is_up and not plugin.node
+        if is_due and plugin not in watching:
+            watching[plugin] = asyncio.create_task(watch(plugin))
 
     try:
-        with signals.plugin_changed.connected(consider):
+        with plugin_changed.connected(consider):
             yield
     finally:
         await cancel_all(watching.values())

@@ -14,11 +14,15 @@ from pathlib import Path
 
 from watchfiles import awatch
 
-from nekohost.host.host import Host
 from nekohost.host.libraries.imports import import_words, source_files
 from nekohost.host.manifest import MANIFEST_NAME
-from nekohost.host.plugins.plugin import Plugin, Status
+from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.paths import PluginPaths, plugin_folders
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.status import Status
+from nekohost.host.running.lifecycle import Lifecycle
 from nekohost.support.errors import HostError
+from nekohost.support.layout import Layout
 
 logger = logging.getLogger(__name__)
 
@@ -29,66 +33,72 @@ _MOST_ECHOES = 2
 _ECHO_SECONDS = 3
 
 
-async def reload_on_save(host: Host) -> None:
-    """Watches the paths that `host` serves, until it is cancelled."""
-    followers: dict[Path, _Follower] = {}
+class Reloader:
+    def __init__(
+        self, layout: Layout, paths: PluginPaths, catalog: Catalog, lifecycle: Lifecycle
+    ) -> None:
+        self._layout = layout
+        self._paths = paths.served
+        self._catalog = catalog
+        self._lifecycle = lifecycle
+        self._followers: dict[Path, _Follower] = {}
 
-    def tell_follower(plugin: Plugin) -> None:
-        if follower := followers.get(plugin.folder):
+    async def run(self) -> None:
+        """Watches the served paths, until it is cancelled."""
+        if not self._paths:
+            logger.warning("--reload has nothing to watch. Name a plugin's folder after `serve`.")
+            return
+        async with asyncio.TaskGroup() as tasks:
+            with self._lifecycle.plugin_changed.connected(self._tell_follower):
+                self._follow_new_plugins(tasks)
+                async for changed in self._changes():
+                    self._follow_new_plugins(tasks)
+                    for folder, follower in self._followers.items():
+                        if changed is None or any(path.is_relative_to(folder) for path in changed):
+                            follower.touched.set()
+
+    def _tell_follower(self, plugin: Plugin) -> None:
+        if follower := self._followers.get(plugin.folder):
             follower.note_status(plugin)
 
-    def follow_new_plugins() -> None:
-        for path in host.paths:
-            is_plugin = path in followers or (path / MANIFEST_NAME).is_file()
-            manifests = [path / MANIFEST_NAME] if is_plugin else path.glob(f"*/{MANIFEST_NAME}")
-            for folder in {manifest.parent for manifest in manifests} - followers.keys():
-                followers[folder] = _Follower(host, folder)
-                tasks.create_task(followers[folder].follow())
+    def _follow_new_plugins(self, tasks: asyncio.TaskGroup) -> None:
+        for path in self._paths:
+            for folder in () if path in self._followers else plugin_folders(path):
+                if folder not in self._followers:
+                    self._followers[folder] = _Follower(self._catalog, self._lifecycle, folder)
+                    tasks.create_task(self._followers[folder].follow())
 
-    if not host.paths:
-        logger.warning("--reload has nothing to watch. Name a plugin's folder after `serve`.")
-        return
-    async with asyncio.TaskGroup() as tasks:
-        with host.signals.plugin_changed.connected(tell_follower):
-            follow_new_plugins()
-            async for changed in _changes(host):
-                follow_new_plugins()
-                for folder, follower in followers.items():
-                    if changed is None or any(path.is_relative_to(folder) for path in changed):
-                        follower.touched.set()
+    async def _changes(self) -> AsyncIterator[list[Path] | None]:
+        """Yields what has changed. First comes None: anything may have, before the watch began."""
+        is_first = True
+        try:
+            async for changes in awatch(
+                *self._paths,
+                watch_filter=lambda _, path: self._may_matter(Path(path)),
+                step=_QUIET_MILLISECONDS,
+                rust_timeout=500,
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+            ):
+                if changes or is_first:
+                    yield None if is_first else [Path(path) for _, path in changes]
+                is_first = False
+        except OSError as error:
+            logger.error("--reload cannot watch: %s. Try WATCHFILES_FORCE_POLLING=true.", error)
 
-
-async def _changes(host: Host) -> AsyncIterator[list[Path] | None]:
-    """Yields what has changed. First comes None: anything may have, before the watch began."""
-    is_first = True
-    try:
-        async for changes in awatch(
-            *host.paths,
-            watch_filter=lambda _, path: _may_matter(Path(path), host),
-            step=_QUIET_MILLISECONDS,
-            rust_timeout=500,
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-        ):
-            if changes or is_first:
-                yield None if is_first else [Path(path) for _, path in changes]
-            is_first = False
-    except OSError as error:
-        logger.error("--reload cannot watch: %s. Try WATCHFILES_FORCE_POLLING=true.", error)
-
-
-def _may_matter(path: Path, host: Host) -> bool:
-    """A quick first look. A name without a suffix may be a folder that was moved, code and all."""
-    is_hosts = path.is_relative_to(host.layout.own) or path.is_relative_to(host.layout.logs)
-    return (path.suffix in (".py", ".toml", ".json", "") or path.is_dir()) and not is_hosts
+    def _may_matter(self, path: Path) -> bool:
+        """A quick look. A name without a suffix may be a folder that was moved, code and all."""
+        is_hosts = path.is_relative_to(self._layout.own) or path.is_relative_to(self._layout.logs)
+        return (path.suffix in (".py", ".toml", ".json", "") or path.is_dir()) and not is_hosts
 
 
 class _Follower:
     """Keeps the plugin in one folder running on what is saved there."""
 
-    def __init__(self, host: Host, folder: Path) -> None:
+    def __init__(self, catalog: Catalog, lifecycle: Lifecycle, folder: Path) -> None:
         self.touched = asyncio.Event()
-        self._host = host
+        self._catalog = catalog
+        self._lifecycle = lifecycle
         self._folder = folder
         self._echoes: Counter[Path] = Counter()
         self._running = self._read()
@@ -118,13 +128,13 @@ class _Follower:
 
     @property
     def _plugin(self) -> Plugin | None:
-        return next((each for each in self._host.plugins if each.folder == self._folder), None)
+        return next((each for each in self._catalog if each.folder == self._folder), None)
 
     async def _list(self) -> None:
         """The folder is new, or has had the id of another plugin."""
         if (self._folder / MANIFEST_NAME).is_file():
             self._running = self._read()
-            added = self._host.plugins.add_folder(self._folder)
+            added = self._lifecycle.add_folder(self._folder)
             if added.folder == self._folder and added.auto_start:
                 await self._restart(added)
 
@@ -145,7 +155,7 @@ class _Follower:
 
     async def _restart(self, plugin: Plugin) -> None:
         with suppress(HostError):  # It is in the plugin's log and status. The next save retries.
-            await self._host.reload(plugin.id)
+            await self._lifecycle.start(plugin.id, restart=True)
 
     def _discount_own_writes(self) -> None:
         """Of the files that changed during a start, leaves only those that merit another."""

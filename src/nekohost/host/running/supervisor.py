@@ -2,28 +2,24 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from nekohost.host.plugins.plugin import Plugin, Status
+from nekohost.host.plugins.link import WorkerLink
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.status import Status
 from nekohost.host.running.launch import LaunchPlan
 from nekohost.host.running.processes import Launcher
+from nekohost.host.running.start_policy import Blame, StartOutcome, StartPolicy
 from nekohost.host.running.worker import Worker
-from nekohost.support.errors import Code, HostError
-from nekohost.wire.limits import SHUTDOWN_SECONDS
-from nekohost.wire.messages import (
-    Notice,
-    PagesChanged,
-    Problem,
-    R,
-    Request,
-    Start,
-    Stop,
-)
+from nekohost.support.errors import HostError
+from nekohost.support.tasks import awake_timeout, cancel_all, run_to_end
+from nekohost.wire.messages import Names, NamesChanged, Notice, Problem, Request, Start
 
 logger = logging.getLogger(__name__)
 
@@ -34,228 +30,215 @@ STEADY_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """What a supervisor needs of the host, or the node, that it belongs to."""
+class SupervisorDeps:
+    """What the supervisors of one host, or of one node, share."""
 
-    launcher: Launcher
-    loading: asyncio.Semaphore
-    """Bounds how many plugins import at once, so that none times out for want of a core."""
-    plan: Callable[[Plugin], Awaitable[LaunchPlan]]
+    plan_launch: Callable[[Plugin], Awaitable[LaunchPlan]]
     """Raises `HostError` if the plugin cannot be started as things are."""
-    serve: Callable[[Plugin, Request[Any]], Awaitable[object]]
-    hear: Callable[[Plugin, Notice], None]
-
-
-class _StartError(Exception):
-    def __init__(self, status: Status, problem: Problem) -> None:
-        self.status, self.problem = status, problem
+    on_request: Callable[[Plugin, Request[Any]], Awaitable[object]]
+    on_notice: Callable[[Plugin, Notice], None]
+    names: Callable[[], Names]
+    policy: StartPolicy = field(default_factory=StartPolicy)
+    loading: asyncio.Semaphore = field(
+        default_factory=lambda: asyncio.Semaphore(4 * (os.cpu_count() or 1))
+    )
+    """Bounds how many plugins import at once, so that none times out for want of a core."""
 
 
 class Supervisor:
-    """One task lives from `start` to `stop`, and only that task begins or ends a worker."""
+    """One task lives from `start` until `stop` cancels it. Only it begins or ends a worker."""
 
-    def __init__(self, plugin: Plugin, surroundings: Surroundings) -> None:
+    def __init__(self, plugin: Plugin, launcher: Launcher, deps: SupervisorDeps) -> None:
+        self.wanted = False
         self._plugin = plugin
-        self._surroundings = surroundings
+        self._launcher = launcher
+        self._deps = deps
         self._task: asyncio.Task[None] | None = None
         self._worker: Worker | None = None
-        self._interruption: asyncio.Timeout | None = None
-        self._stopping = False
-        """From the moment of `stop`: whatever ends the worker now is no crash."""
-        self._interrupted = False
-        """From when the plugin has had its chance to shut down."""
-
-    @property
-    def pid(self) -> int | None:
-        return self._worker.process.pid if self._worker else None
 
     def start(self) -> None:
+        self.wanted = True
         if self._task is None or self._task.done():
-            self._stopping = self._interrupted = False
             self._plugin.set_status(Status.STARTING)
             self._task = asyncio.create_task(self._supervise())
 
     async def stop(self, *, to_restart: bool = False) -> None:
-        """With `to_restart`, calls wait for the next start instead of being refused."""
-        was_up = self._plugin.is_up
-        self._plugin.set_status(Status.STARTING if to_restart else Status.STOPPING)
-        self._stopping = True
-        if was_up and self._worker:
-            await self._shut_down(self._worker)
-        self._interrupted = True
-        if self._interruption and not self._interruption.expired():
-            self._interruption.reschedule(0)
-        if self._task:
-            await asyncio.wait([self._task])
-        self._plugin.set_status(Status.STARTING if to_restart else Status.STOPPED)
-
-    def request(self, request: Request[R]) -> Awaitable[R]:
-        if self._worker is None:
-            raise HostError(Code.NOT_READY, f"Plugin '{self._plugin.id}' is not running.")
-        return self._worker.connection.request(request)
-
-    def notify(self, notice: Notice) -> None:
-        if self._worker:
-            self._worker.connection.peer.notify(notice)
-
-    def set_reading(self, reading: bool) -> None:
-        if self._worker:
-            self._worker.connection.set_reading(reading)
-
-    async def kill(self, reason: str) -> None:
-        """End the process at once. It is restarted as after any crash."""
-        if worker := self._worker:
-            worker.expect_end(f"Plugin '{self._plugin.id}' {reason}.")
-            worker.cause_of_death = reason
-            await worker.process.kill()
-
-    def check_responsive(self) -> None:
-        if self._worker:
-            self._worker.responsiveness.check()
+        plugin, self.wanted = self._plugin, to_restart
+        if not to_restart and plugin.status in (Status.STOPPED, Status.LOAD_FAILED):
+            return
+        plugin.set_status(Status.STARTING if to_restart else Status.STOPPING)
+        await cancel_all([self._task] if self._task else [])
+        plugin.set_status(Status.STARTING if to_restart else Status.STOPPED)
 
     async def _supervise(self) -> None:
+        try:
+            await self._keep_running()
+        except Exception as error:  # Callers are waiting, so no fault may leave it starting.
+            logger.exception("Plugin '%s' could not be supervised.", self._plugin.id)
+            if self._task and not self._task.cancelling():
+                self._plugin.set_status(Status.STARTING)
+                self._fail(Status.START_FAILED, Problem(f"The host could not run it: {error!r}"))
+
+    async def _keep_running(self) -> None:
         crashes = 0
-        while not self._stopping:
+        while True:
             began = time.monotonic()
             try:
-                crash = f"Plugin '{self._plugin.id}' {await self._live_once()}"
-            except _StartError as failure:
-                if not crashes or failure.status is Status.LOAD_FAILED:
-                    self._fail(failure.status, failure.problem)
-                    return
-                crash = failure.problem.message.rstrip(".")  # What it needs may be free soon.
-            except Exception as error:  # Callers are waiting, so no fault may leave it starting.
-                if not self._stopping:
-                    logger.exception("Plugin '%s' could not be supervised.", self._plugin.id)
-                self._fail(Status.START_FAILED, Problem(f"The host could not start it: {error!r}"))
-                return
-            else:
+                outcome = await self._start_until_accepted()
+                if outcome.status is Status.RUNNING:
+                    await self._run(outcome.problem)
+            finally:
+                ending = await run_to_end(self._end_worker())
+
+            if outcome.status is Status.RUNNING:
+                crash = f"Plugin '{self._plugin.id}' {ending}"
                 crashes = 0 if time.monotonic() - began > STEADY_SECONDS else crashes
+            else:
+                assert outcome.problem is not None
+                if not crashes or outcome.status is Status.LOAD_FAILED:
+                    self._fail(outcome.status, outcome.problem)
+                    return
+                crash = outcome.problem.message.rstrip(".")  # What it needs may be free soon.
             crashes += 1
-            if not await self._recover(crash, crashes):
+            if not await self._wait_to_restart(crash, crashes):
                 return
 
-    async def _live_once(self) -> str:
-        """Run one worker until it ends, and say how. Raises `TimeoutError` when stopped."""
-        try:
-            plan = await self._interruptible(self._surroundings.plan(self._plugin))
-            async with self._surroundings.loading:
-                worker = await self._launch(plan)
-                deadline = asyncio.get_running_loop().time() + self._plugin.runtime.timeout
-                began = await self._interruptible(self._in_time(self._load, worker, deadline))
-            if began and await self._interruptible(self._in_time(self._start, worker, deadline)):
-                if not self._stopping:
-                    self._plugin.set_status(Status.RUNNING, worker.startup_problem)
-                await self._plugin.remember_last_start()
-                await self._interruptible(worker.lost.wait())
-                return await self._end_worker()
-            problem = (
-                f"Plugin '{self._plugin.id}' {await self._end_worker()} while it was starting."
-            )
-            raise _StartError(Status.START_FAILED, Problem(problem, worker.last_output))
-        except HostError as error:
-            raise _StartError(
-                Status.LOAD_FAILED, Problem(error.message, code=Code(error.code))
-            ) from error
-        finally:
+    async def _start_until_accepted(self) -> StartOutcome:
+        plugin, policy = self._plugin, self._deps.policy
+
+        async def review(outcome: StartOutcome) -> bool:
+            if outcome.blame is Blame.PLUGIN:
+                plugin.report.start_failed = outcome.problem is not None
+            if await policy.accepts(plugin, outcome):
+                return True
             await self._end_worker()
+            await policy.before_retry(plugin, outcome)
+            return False
+
+        try:
+            await run_to_end(policy.before_start(plugin))
+            while True:
+                outcome = await self._start_worker(await self._deps.plan_launch(plugin))
+                if await run_to_end(review(outcome)):
+                    return outcome
+        except HostError as error:
+            return StartOutcome(Status.LOAD_FAILED, Problem.of(error), Blame.ENVIRONMENT)
+
+    async def _start_worker(self, plan: LaunchPlan) -> StartOutcome:
+        plugin, seconds = self._plugin, self._plugin.runtime.timeout
+        await self._deps.loading.acquire()
+        with ExitStack() as loading:
+            loading.callback(self._deps.loading.release)
+            try:
+                worker = await run_to_end(self._launch(plan))
+            except OSError as error:
+                message = f"The process of plugin '{plugin.id}' cannot be started: {error}."
+                return StartOutcome(Status.START_FAILED, Problem(message), Blame.ENVIRONMENT)
+            try:
+                async with awake_timeout(seconds):
+                    await worker.loaded
+                    loading.close()
+                    status, problem = await self._run_startup(worker)
+            except TimeoutError:
+                message = (
+                    f"Plugin '{plugin.id}' did not start within {seconds:g} s. "
+                    "Do slow work in a task, or raise plugin_runtime.timeout."
+                )
+                problem = Problem(message, worker.responsiveness.blocked_at or "")
+                return StartOutcome(Status.START_FAILED, problem, Blame.UNKNOWN)
+
+        if worker.lost.is_set() and status is not Status.LOAD_FAILED:
+            ending = await run_to_end(self._end_worker())
+            message = f"Plugin '{plugin.id}' {ending} while it was starting."
+            blame = Blame.UNKNOWN if worker.was_killed else Blame.PLUGIN
+            return StartOutcome(Status.START_FAILED, Problem(message, worker.last_output), blame)
+        lacks_library = problem and plan.lacks_libraries and "No module named" in problem.message
+        return StartOutcome(status, problem, Blame.ENVIRONMENT if lacks_library else Blame.PLUGIN)
 
     async def _launch(self, plan: LaunchPlan) -> Worker:
-        plugin, surroundings = self._plugin, self._surroundings
-        if self._stopping:
-            raise TimeoutError
-        try:
-            process = await surroundings.launcher.launch(plan.spawn_with)
-        except OSError as error:
-            message = f"The process of plugin '{plugin.id}' cannot be started: {error}."
-            raise _StartError(Status.START_FAILED, Problem(message)) from error
-        plugin.pages, plugin.reported = PagesChanged(None, []), None
-        self._worker = Worker(
-            plugin,
+        plugin = self._plugin
+        process = await self._launcher.launch(plan.spawn_with)
+        plugin.report.begin_anew()
+        plugin.link = self._worker = Worker(
+            plugin.id,
             process,
             plan.launch,
-            on_request=partial(surroundings.serve, plugin),
-            on_notice=partial(surroundings.hear, plugin),
+            plugin.log,
+            on_request=partial(self._deps.on_request, plugin),
+            on_notice=partial(self._deps.on_notice, plugin),
+            on_stall=self._on_stall,
+            on_lost=self._on_lost,
         )
         await self._worker.connect()
         return self._worker
 
-    async def _load(self, worker: Worker) -> bool:
-        loaded = await worker.loaded
-        if loaded and loaded.problem:
-            raise _StartError(Status.LOAD_FAILED, loaded.problem)
-        self._plugin.settings = loaded.settings if loaded else None
-        return loaded is not None
-
-    async def _start(self, worker: Worker) -> bool:
+    async def _run_startup(self, worker: Worker) -> tuple[Status, Problem | None]:
+        if (loaded := worker.loaded.result()) is None:
+            return Status.START_FAILED, None
+        if loaded.problem:
+            return Status.LOAD_FAILED, loaded.problem
+        self._plugin.report.settings = loaded.settings
+        worker.notify(NamesChanged(self._deps.names()))  # They may have changed as it loaded.
         try:
-            problem = await worker.connection.request(Start())
+            problem = await worker.request(Start())
         except HostError as error:
-            if worker.lost.is_set():
-                return False
-            raise _StartError(Status.START_FAILED, Problem(error.message)) from error
-        policy = self._plugin.runtime.startup_failure
-        if problem and policy == "fail":
-            raise _StartError(Status.START_FAILED, problem)
-        worker.startup_problem = problem if policy == "warn" else None
-        return not worker.lost.is_set()
+            return Status.START_FAILED, Problem(error.message)
+        on_failure = self._plugin.runtime.startup_failure
+        if problem and on_failure == "fail":
+            return Status.START_FAILED, problem
+        worker.has_started = True
+        return Status.RUNNING, problem if on_failure == "warn" else None
 
-    async def _in_time(
-        self, step: Callable[[Worker], Awaitable[bool]], worker: Worker, deadline: float
-    ) -> bool:
-        try:
-            async with asyncio.timeout_at(deadline):
-                return await step(worker)
-        except TimeoutError:
-            message = (
-                f"Plugin '{self._plugin.id}' did not start within {self._plugin.runtime.timeout:g} "
-                "s. Do slow work in a task, or raise plugin_runtime.timeout."
-            )
-            problem = Problem(message, worker.responsiveness.blocked_at or "")
-            raise _StartError(Status.START_FAILED, problem) from None
+    async def _run(self, startup_problem: Problem | None) -> None:
+        """Until the worker is lost."""
+        assert self._worker is not None
+        self._worker.startup_problem = startup_problem
+        if not self._worker.lost.is_set():
+            self._plugin.set_status(Status.RUNNING, startup_problem)
+        await run_to_end(self._save_report())
+        await self._worker.lost.wait()
 
-    async def _recover(self, crash: str, crashes: int) -> bool:
-        """Wait out the delay before a restart. False if there is to be none."""
+    async def _end_worker(self) -> str:
+        """End the worker, if there is one, and say how it ended."""
+        if (worker := self._worker) is None:
+            return ""
+        await worker.shut_down()
+        self._worker, self._plugin.link = None, WorkerLink(self._plugin.id)
+        ending = await worker.end()
+        await self._save_report()
+        return ending
+
+    async def _wait_to_restart(self, crash: str, crashes: int) -> bool:
+        """False if there is to be no restart."""
         if crashes > len(RESTART_DELAYS):
             self._fail(Status.CRASHED, Problem(f"{crash}, {crashes} times in a row. See its log."))
             return False
         if delay := RESTART_DELAYS[crashes - 1]:
             self._fail(Status.CRASHED, Problem(f"{crash}. It restarts in {delay:g} s."))
-            with suppress(TimeoutError):
-                await self._interruptible(asyncio.sleep(delay))
-        elif not self._stopping:
+            await asyncio.sleep(delay)
+        else:
             self._plugin.log.note("ERROR", f"{crash}. It restarts now.")
-        if not self._stopping:
-            self._plugin.set_status(Status.STARTING)
+        self._plugin.set_status(Status.STARTING)
         return True
 
-    async def _shut_down(self, worker: Worker) -> None:
-        worker.expect_end(f"Plugin '{self._plugin.id}' was stopped before it answered.")
+    async def _save_report(self) -> None:
         try:
-            async with asyncio.timeout(SHUTDOWN_SECONDS):
-                await worker.connection.request(Stop())
-        except TimeoutError:
-            warning = f"The plugin did not shut down within {SHUTDOWN_SECONDS:g} s, and is killed."
-            self._plugin.log.note("WARNING", warning)
+            await self._plugin.report.save()
         except HostError as error:
-            self._plugin.log.note("WARNING", f"The shutdown did not finish: {error}")
-        await self._plugin.remember_last_start()
+            self._plugin.log.note("WARNING", error.message)
 
-    async def _end_worker(self) -> str:
-        worker, self._worker = self._worker, None
-        return await worker.end() if worker else ""
+    def _on_stall(self, stall: Problem | None) -> None:
+        plugin = self._plugin
+        if stall and plugin.is_up:
+            plugin.log.note("WARNING", f"{stall.message}\n{stall.traceback}".strip())
+            plugin.set_status(Status.UNRESPONSIVE, stall)
+        elif self._worker and plugin.status is Status.UNRESPONSIVE:
+            plugin.set_status(Status.RUNNING, self._worker.startup_problem)
 
-    async def _interruptible(self, step: Awaitable[R]) -> R:
-        """Wait for `step`, or raise `TimeoutError` as soon as `stop` asks."""
-        try:
-            async with asyncio.timeout(None) as self._interruption:
-                if self._interrupted:
-                    self._interruption.reschedule(0)
-                return await step
-        finally:
-            self._interruption = None
+    def _on_lost(self) -> None:
+        if self._plugin.is_up:
+            self._plugin.set_status(Status.STARTING)  # So that the very next call waits.
 
     def _fail(self, status: Status, problem: Problem) -> None:
-        if not self._stopping:
-            self._plugin.log.note("ERROR", f"{problem.message}\n{problem.traceback}".strip())
-            self._plugin.set_status(status, problem)
+        self._plugin.log.note("ERROR", f"{problem.message}\n{problem.traceback}".strip())
+        self._plugin.set_status(status, problem)

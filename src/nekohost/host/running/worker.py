@@ -7,110 +7,151 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from nekohost.host.plugins.plugin import Plugin, Status
+from nekohost.host.plugins.link import WorkerLink
+from nekohost.host.plugins.logs import PluginLog
 from nekohost.host.running.processes import Process
 from nekohost.host.running.responsiveness import Responsiveness
 from nekohost.support.errors import Code, HostError
+from nekohost.wire import messages as m
 from nekohost.wire.connection import Connection
-from nekohost.wire.limits import MAX_LOG_CHARACTERS
-from nekohost.wire.messages import Hello, Launch, Loaded, Notice, Problem, Request, Stalled
+from nekohost.wire.limits import MAX_LOG_CHARACTERS, SHUTDOWN_SECONDS
 
 _LAST_OUTPUT_CHARACTERS = 4000
 _LAST_WORDS_SECONDS = 0.05
 """How long to keep reading from a dead process, whose children may hold its socket open."""
+_SIGNALS_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGHUP")
 
 
-class Worker:
+class Worker(WorkerLink):
+    pid: int
+
     def __init__(
         self,
-        plugin: Plugin,
+        plugin_id: str,
         process: Process,
-        launch: Launch,
+        launch: m.Launch,
+        log: PluginLog,
+        *,
         on_request: Callable[[Any], Awaitable[object]],
         on_notice: Callable[[Any], object],
+        on_stall: Callable[[m.Problem | None], object],
+        on_lost: Callable[[], object],
     ) -> None:
-        self.process = process
-        self.connection = Connection(self._serve, self._hear, self._lose)
-        self.loaded: asyncio.Future[Loaded | None] = asyncio.get_running_loop().create_future()
+        super().__init__(plugin_id)
+        self.pid = process.pid
+        self._connection = Connection(self._serve, self._route_notice, self._lose)
+        self.responsiveness = Responsiveness(plugin_id, self._connection, on_stall)
+        self.loaded: asyncio.Future[m.Loaded | None] = asyncio.get_running_loop().create_future()
         """None if the process ended first."""
-        self.responsiveness = Responsiveness(plugin.id, self.connection, self._on_stall)
-        self.startup_problem: Problem | None = None
+        self.has_started = False
+        self.startup_problem: m.Problem | None = None
         """What its `startup` raised, if it runs all the same."""
         self.lost = asyncio.Event()
-        self.cause_of_death = ""
-        """Set by whoever kills it."""
+        self.was_killed = False
+        """Once it has ended: whether by a signal that says nothing about its code."""
         self.last_output = ""
         """The end of what it printed, which explains most sudden deaths."""
-        self._plugin = plugin
+        self._process = process
         self._launch = launch
+        self._log = log
         self._on_request = on_request
         self._on_notice = on_notice
-        self._ending = f"Plugin '{plugin.id}' exited before it answered. See its log."
+        self._on_lost = on_lost
+        self._cause_of_death = ""
+        self._unanswered = f"Plugin '{plugin_id}' exited before it answered. See its log."
+        """What callers hear if the process ends first."""
         self._logging = asyncio.create_task(self._log_output())
 
+    def request(self, request: m.Request[m.R]) -> Awaitable[m.R]:
+        return self._connection.request(request)
+
+    def notify(self, notice: m.Notice) -> None:
+        if self.loaded.done():
+            self._connection.peer.notify(notice)
+
+    def check_responsive(self) -> None:
+        self.responsiveness.check()
+
+    def set_reading(self, reading: bool) -> None:
+        self._connection.set_reading(reading)
+
     async def connect(self) -> None:
+        """Raises `OSError`. Call `end` either way."""
         loop = asyncio.get_running_loop()
-        await loop.create_connection(lambda: self.connection, sock=self.process.socket)
-        self.process.exited.add_done_callback(
-            lambda _: loop.call_later(_LAST_WORDS_SECONDS, self.connection.abort)
+        try:
+            await loop.create_connection(lambda: self._connection, sock=self._process.socket)
+        except BaseException:
+            self._process.socket.close()
+            self._lose(None)
+            raise
+        self._process.exited.add_done_callback(
+            lambda _: loop.call_later(_LAST_WORDS_SECONDS, self._connection.abort)
         )
 
-    def expect_end(self, reason: str) -> None:
-        """Say what callers should hear if the process ends before it answers them."""
-        self._ending = reason
+    async def kill(self, reason: str) -> None:
+        """End the process at once. Its supervisor restarts it, as after any crash."""
+        self._cause_of_death, self._unanswered = reason, f"Plugin '{self.plugin_id}' {reason}."
+        await self._process.kill()
+
+    async def shut_down(self) -> None:
+        """Give a plugin that is running its chance to save and clean up."""
+        if not self.has_started or self.lost.is_set():
+            return
+        self._unanswered = f"Plugin '{self.plugin_id}' was stopped before it answered."
+        try:
+            async with asyncio.timeout(SHUTDOWN_SECONDS):
+                await self.request(m.Stop())
+        except TimeoutError:
+            warning = f"The plugin did not shut down within {SHUTDOWN_SECONDS:g} s, and is killed."
+            self._log.note("WARNING", warning)
+        except HostError as error:
+            self._log.note("WARNING", f"The shutdown did not finish: {error}")
 
     async def end(self) -> str:
         """Kill the process and its children, and describe how it ended."""
         if self.lost.is_set():
-            await asyncio.wait([self.process.exited], timeout=_LAST_WORDS_SECONDS)
-        await self.process.kill()
-        status = await self.process.exited
+            await asyncio.wait([self._process.exited], timeout=_LAST_WORDS_SECONDS)
+        await self._process.kill()
+        status = await self._process.exited
         await self.lost.wait()
         await asyncio.wait([self._logging], timeout=_LAST_WORDS_SECONDS)
         self._logging.cancel()
-        self.process.release()
-        if self.cause_of_death:
-            return self.cause_of_death
+        self._process.release()
+        if self._cause_of_death:
+            return self._cause_of_death
         with suppress(ValueError):
-            return f"was killed by {signal.Signals(-status).name}"
+            name = signal.Signals(-status).name
+            self.was_killed = name in _SIGNALS_FROM_OUTSIDE
+            return f"was killed by {name}"
         return f"exited with status {status}"
 
-    def _serve(self, request: Request[Any]) -> Awaitable[object]:
-        return self._greet() if isinstance(request, Hello) else self._on_request(request)
+    def _serve(self, request: m.Request[Any]) -> Awaitable[object]:
+        return self._greet() if isinstance(request, m.Hello) else self._on_request(request)
 
-    async def _greet(self) -> Launch:
+    async def _greet(self) -> m.Launch:
         return self._launch
 
-    def _hear(self, notice: Notice) -> None:
-        if isinstance(notice, Stalled):
+    def _route_notice(self, notice: m.Notice) -> None:
+        if isinstance(notice, m.Stalled):
             self.responsiveness.on_stalled(notice)
-        elif not isinstance(notice, Loaded):
+        elif not isinstance(notice, m.Loaded):
             self._on_notice(notice)
         elif not self.loaded.done():
             self.loaded.set_result(notice)
 
-    def _on_stall(self, stall: Problem | None) -> None:
-        plugin = self._plugin
-        if stall and plugin.is_up:
-            plugin.log.note("WARNING", f"{stall.message}\n{stall.traceback}".strip())
-            plugin.set_status(Status.UNRESPONSIVE, stall)
-        elif plugin.status is Status.UNRESPONSIVE:
-            plugin.set_status(Status.RUNNING, self.startup_problem)
-
     def _lose(self, violation: HostError | None) -> None:
         if violation:
-            self._plugin.log.note("ERROR", f"The plugin broke the protocol: {violation}")
+            self._log.note("ERROR", f"The plugin broke the protocol: {violation}")
         self.lost.set()
         if not self.loaded.done():
             self.loaded.set_result(None)
-        if self._plugin.is_up:
-            self._plugin.set_status(Status.STARTING)  # So that the very next call waits.
-        self.connection.peer.close(HostError(Code.NOT_READY, self._ending))
+        self._on_lost()
+        self._connection.peer.close(HostError(Code.NOT_READY, self._unanswered))
 
     async def _log_output(self) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        while chunk := await self.process.output.read(MAX_LOG_CHARACTERS):
+        while chunk := await self._process.output.read(MAX_LOG_CHARACTERS):
             text = decoder.decode(chunk).replace("\r\n", "\n")
             self.last_output = (self.last_output + text)[-_LAST_OUTPUT_CHARACTERS:]
             if text := text.strip("\n"):
-                self._plugin.log.note("INFO", text, source="output")
+                self._log.note("INFO", text, source="output")

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Literal, TypeAlias
 
 from nekohost.host.bus.stores import Bus
+from nekohost.host.calls.access import AccessPolicy
 from nekohost.host.calls.calls import Calls
 from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.catalog import Catalog
@@ -19,11 +20,12 @@ FrameSource: TypeAlias = Literal[
 
 
 class Conversation:
-    def __init__(self, catalog: Catalog, bus: Bus, calls: Calls) -> None:
+    def __init__(self, catalog: Catalog, bus: Bus, calls: Calls, access: AccessPolicy) -> None:
         self.names = Names()
         self._catalog = catalog
         self._bus = bus
         self._calls = calls
+        self._access = access
         self._turns: Counter[str] = Counter()
         self._generation = 0
 
@@ -32,7 +34,7 @@ class Conversation:
         self.names = Names(user, character)
         self._calls.character = character
         for plugin in self._catalog:
-            plugin.runner.notify(NamesChanged(self.names))
+            plugin.link.notify(NamesChanged(self.names))
 
     def user_said(
         self,
@@ -127,8 +129,8 @@ class Conversation:
         listeners = [
             (plugin, handler)
             for plugin in self._catalog
-            if plugin.is_up and "conversations" not in plugin.preference.denied_stores
-            for handler in plugin.handlers.values()
+            if plugin.is_up and self._access.may_read_store(plugin, "conversations")
+            for handler in plugin.report.handlers.values()
             if handler.event_type == "message" and handler.metadata.get("source", "chat") == "chat"
         ]
         runs = []

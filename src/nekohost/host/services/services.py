@@ -1,26 +1,29 @@
 """What the host does for plugins: the answer to each request, the effect of each notice."""
 
-import asyncio
-import time
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
-from nekohost import __version__
 from nekohost.host.bus.pushes import Push
-from nekohost.host.calls.calls import DEFAULT_TIMEOUT
+from nekohost.host.bus.stores import Bus
+from nekohost.host.calls.access import AccessPolicy
+from nekohost.host.calls.callers import Caller, CallerKind
+from nekohost.host.calls.calls import DEFAULT_TIMEOUT, Calls
 from nekohost.host.calls.runs import Run
 from nekohost.host.config import Config
+from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.plugin_views import brief
 from nekohost.host.plugins.preferences import PrivateStore
+from nekohost.host.services.configs import Configs
+from nekohost.host.services.media import Media
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id, new_time
+from nekohost.support.layout import Layout
+from nekohost.support.signals import Signal
+from nekohost.support.version import __version__
 from nekohost.wire import SDK_VERSION, limits
 from nekohost.wire import messages as m
 from nekohost.wire.records import Query
-
-if TYPE_CHECKING:
-    from nekohost.host.host import Host
 
 _PRIVATE_STORES = get_args(PrivateStore)
 
@@ -28,8 +31,24 @@ _PRIVATE_STORES = get_args(PrivateStore)
 class Services:
     """`plugin` is always the owner of the socket, never a name that the message claims."""
 
-    def __init__(self, host: "Host") -> None:
-        self._host = host
+    def __init__(
+        self,
+        layout: Layout,
+        catalog: Catalog,
+        bus: Bus,
+        media: Media,
+        calls: Calls,
+        access: AccessPolicy,
+        configs: Configs,
+    ) -> None:
+        self.pushed: Signal[Push] = Signal()
+        self._layout = layout
+        self._catalog = catalog
+        self._bus = bus
+        self._media = media
+        self._calls = calls
+        self._access = access
+        self._configs = configs
 
     def serve(self, plugin: Plugin, request: m.Request[Any]) -> Awaitable[object]:
         if isinstance(request, m.CallPlugin):
@@ -37,86 +56,69 @@ class Services:
         return self._answer(plugin, request)
 
     async def _answer(self, plugin: Plugin, request: m.Request[Any]) -> object:
-        host = self._host
         match request:
             case m.ReadBus(query):
                 self._admit(plugin, query)
-                return host.bus.read(query)
+                return self._bus.read(query)
             case m.FollowBus(query, cursor) if query.store not in _PRIVATE_STORES:
-                return await host.bus.stores[query.store].follow(query, cursor)
+                return await self._bus.stores[query.store].follow(query, cursor)
             case m.UpdateRun(run_id, progress):
                 return self._update_run(self._own_run(plugin, run_id), progress)
             case m.PushExport(run_id, export):
                 return self._export(self._own_run(plugin, run_id), export)
             case m.UploadImage(jpeg):
-                return host.media.add(jpeg)
+                return self._media.add(jpeg)
             case m.ListPlugins(with_handlers):
-                return [brief(each, with_handlers=with_handlers) for each in host.plugins]
+                return [brief(each, with_handlers=with_handlers) for each in self._catalog]
             case m.ReadSystemConfig():
                 return self._system_config()
             case m.ReadConfig():
-                async with plugin.config_turn:
-                    return await asyncio.to_thread(_read_config, plugin.config, request)
+                return await plugin.with_config(lambda config: _read_config(config, request))
             case m.WriteConfig():
-                return await host.save_config(plugin, lambda config: config.write(request))
+                return await self._configs.save(plugin, lambda config: config.write(request))
         raise HostError(Code.FORBIDDEN, f"A plugin cannot ask for {type(request).__name__}.")
 
     def on_notice(self, plugin: Plugin, notice: m.Notice) -> None:
-        host = self._host
-        match notice:
-            case m.Pushed():
-                push = Push(new_id(), plugin.id, new_time(), notice)
-                host.bus.stores["messages"].add(push.record())
-                host.signals.pushed.emit(push)
-            case m.Logged():
-                plugin.log.add(notice)
-            case m.StatusReported(status):
-                plugin.reported = status, time.time()
-                host.signals.status_reported.emit(plugin)
-            case m.HandlersChanged():
-                plugin.change_handlers(notice)
-            case m.PagesChanged():
-                plugin.pages = notice
-                plugin.changed()
+        if isinstance(notice, m.Pushed):
+            push = Push(new_id(), plugin.id, new_time(), notice)
+            self._bus.stores["messages"].add(push.record())
+            self.pushed.emit(push)
+        else:
+            plugin.on_notice(notice)
 
     async def _call(self, plugin: Plugin, request: m.CallPlugin) -> m.Returned:
-        if request.event_type == m.UI_CONTEXT:
-            raise HostError(Code.FORBIDDEN, "Only a plugin's own panels read its ui.context.")
         run = Run(
             request.plugin_id,
             request.id,
             request.args,
-            caller=f"plugin:{plugin.id}",
+            caller=Caller(CallerKind.PLUGIN, plugin.id),
             event_type=request.event_type,
             context=request.context,
             timeout=request.timeout,
             recorded=False,
             depth=max(request.depth, 1),
         )
-        await self._host.calls.perform(run)
+        await self._calls.perform(run)
         if run.returned is None:
             assert run.error is not None
             raise run.error
         return run.returned
 
     def _admit(self, plugin: Plugin, query: Query) -> None:
-        if query.store in plugin.preference.denied_stores:
-            message = f"The user has denied '{plugin.id}' access to bus.{query.store}."
-            raise HostError(Code.FORBIDDEN, f"{message} It can be allowed in the manager.")
+        self._access.check_store(plugin, query.store)
         if query.store in _PRIVATE_STORES:
             plugin.note_read(query.store)
 
     def _own_run(self, plugin: Plugin, run_id: str) -> Run:
-        run = self._host.calls.history[run_id]
-        if run.plugin_id != plugin.id:
-            raise HostError(Code.FORBIDDEN, f"The run {run_id} belongs to another plugin.")
+        run = self._calls.history[run_id]
+        self._access.check_run_update(plugin, run)
         return run
 
     def _update_run(self, run: Run, progress: m.Progress) -> m.Table:
         applied = run.finished_at is None
         if applied:
             run.advance(progress)
-            self._host.calls.announce(run)
+            self._calls.announce(run)
             if run.on_progress:
                 run.on_progress(run)
         state = {"run_id": run.id, "status": run.status, "updated_at": run.updated_at}
@@ -126,11 +128,11 @@ class Services:
         if run.finished_at is not None:
             raise HostError(Code.CONFLICT, f"The run {run.id} has ended. Export before returning.")
         item = run.attach(export)
-        self._host.calls.announce(run)
+        self._calls.announce(run)
         return item.id
 
     def _system_config(self) -> m.Table:
-        layout = self._host.layout
+        layout = self._layout
         return {
             "HOST": "nekohost",
             "HOST_VERSION": __version__,

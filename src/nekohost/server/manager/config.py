@@ -124,12 +124,12 @@ def _describe(plugin: Plugin, profile: str | None, locale: str | None) -> Table:
 
 
 def _form(plugin: Plugin, values: Table, locale: str | None) -> Table | None:
-    if plugin.settings is None:
+    if plugin.report.settings is None:
         return {"section": None, "schema": _schema_of(values), "values": values} if values else None
-    section = plugin.settings["section"]
+    section = plugin.report.settings["section"]
     return {
         "section": section,
-        "schema": plugin.i18n.resolve(plugin.settings["schema"], locale=locale),
+        "schema": plugin.i18n.resolve(plugin.report.settings["schema"], locale=locale),
         "values": values[section] if isinstance(values.get(section), dict) else {},
     }
 

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 
-from nekohost import __version__
 from nekohost.host import Host, Plugin, Run
 from nekohost.host.bus.pushes import Push
 from nekohost.host.plugins.logs import LogLine
@@ -18,6 +17,7 @@ from nekohost.server.manager.metrics import samples
 from nekohost.server.manager.plugins import overview
 from nekohost.server.manager.previews import shortened
 from nekohost.server.web import CurrentHost, EventStream, event
+from nekohost.support.version import __version__
 from nekohost.wire.messages import Table
 from nekohost.wire.records import Query, StoreName
 

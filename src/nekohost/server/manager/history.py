@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Response
 
 from nekohost.host import Host, Run
 from nekohost.host.calls import run_views
+from nekohost.host.calls.callers import HTTP
 from nekohost.host.calls.runs import ExportItem
 from nekohost.server.manager.previews import json_preview, shortened
 from nekohost.server.web import CurrentHost, Json
@@ -73,9 +74,7 @@ async def get_arguments(run_id: str, host: CurrentHost) -> Json:
 async def repeat_run(run_id: str, host: CurrentHost) -> Json:
     """Starts a new run of the same entry with the same arguments."""
     old = host.calls.history[run_id]
-    new = Run(
-        old.plugin_id, old.entry_id, _arguments(old), caller="http", event_type=old.event_type
-    )
+    new = Run(old.plugin_id, old.entry_id, _arguments(old), caller=HTTP, event_type=old.event_type)
     return Json({"run_id": host.calls.submit(new).id})
 
 

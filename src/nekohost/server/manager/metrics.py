@@ -23,7 +23,7 @@ async def samples(host: Host) -> AsyncIterator[Table]:
     meter = _Meter()
 
     async def read() -> Table:
-        pids = {plugin.id: pid for plugin in host.plugins if (pid := plugin.runner.pid)}
+        pids = {plugin.id: pid for plugin in host.plugins if (pid := plugin.link.pid)}
         return await asyncio.to_thread(meter.read, pids)
 
     await read()  # CPU use is the difference between two readings.

@@ -8,7 +8,6 @@ from nekohost.host.plugins.preferences import Preference
 from nekohost.server.manager.journal import CurrentJournal, Journal
 from nekohost.server.manager.previews import shortened
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object
-from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import Table
 
 router = APIRouter()
@@ -25,11 +24,7 @@ async def change_preferences(
     locale: str | None = None,
 ) -> Json:
     """Saves the preferences that the body names. Disabling a plugin stops it."""
-    changes = await read_object(request)
-    if unknown := changes.keys() - set(Preference.__struct_fields__):
-        known = ", ".join(Preference.__struct_fields__)
-        raise HostError(Code.VALIDATION_ERROR, f"{min(unknown)[:64]!r} is not among {known}.")
-    await host.set_preference(plugin.id, **changes)
+    await host.lifecycle.set_preference(plugin.id, await read_object(request))
     return Json(overview(plugin, host, journal, locale))
 
 
@@ -60,7 +55,7 @@ def overview(plugin: Plugin, host: Host, journal: Journal, locale: str | None) -
         "id": plugin.id,
         "name": text_of(plugin, "name", locale) or plugin.id,
         "description": about,
-        "version": declared.version if declared else "",
+        "version": plugin.version,
         "keywords": declared.keywords if declared else [],
         "status": plugin.status,
         "problem": plugin.problem and shortened(plugin.problem.message, MAX_SUMMARY_CHARACTERS),

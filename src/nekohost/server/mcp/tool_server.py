@@ -9,10 +9,11 @@ from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from nekohost import __version__
 from nekohost.host import Host, Run
+from nekohost.host.calls.callers import MCP
 from nekohost.mcp_client import identity_of
 from nekohost.support.tasks import Tasks
+from nekohost.support.version import __version__
 from nekohost.tools.answers import Answer, fraction_done
 from nekohost.tools.toolbox import Toolbox
 
@@ -27,7 +28,7 @@ Context = ServerRequestContext[Any]
 class ToolServer(Server[Any]):
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._toolbox = Toolbox(host, "mcp")
+        self._toolbox = Toolbox(host, MCP)
         self._changes = InMemorySubscriptionBus()
         super().__init__(
             "nekohost",

@@ -57,7 +57,7 @@ def _plugin_file(request: Request, path: Path, cache_control: str) -> FileRespon
 
 
 def _site(plugin: Plugin) -> StaticUi | None:
-    return static_site(plugin.manifest, plugin.pages.static_ui) if plugin.manifest else None
+    return static_site(plugin.manifest, plugin.report.pages.static_ui) if plugin.manifest else None
 
 
 @router.get("/assets/{name:path}", include_in_schema=False)
@@ -79,8 +79,9 @@ async def add_slash(plugin: NamedPlugin, request: Request) -> Response:
 @router.get("/plugin/{plugin_id}/ui/{name:path}", response_class=FileResponse)
 async def get_static_file(plugin: NamedPlugin, name: str, request: Request) -> FileResponse:
     """A file of the plugin's static folder; with no name, its index. Needs no token."""
-    if plugin.fetch_static:
-        await plugin.fetch_static(name or (plugin.pages.static_ui or StaticUi("")).index_file)
+    await plugin.link.fetch_static(
+        name or (plugin.report.pages.static_ui or StaticUi("")).index_file
+    )
     site = _site(plugin)
     if site is None:
         raise HostError(Code.NOT_FOUND, f"Plugin '{plugin.id}' has no static folder.")
@@ -115,7 +116,7 @@ def get_ui_info(plugin: NamedPlugin, request: Request) -> Json:
         {
             "plugin_id": plugin.id,
             "has_ui": has_index(site),
-            "explicitly_registered": plugin.pages.static_ui is not None,
+            "explicitly_registered": plugin.report.pages.static_ui is not None,
             "origin": request.app.state.origins.pages,
             "ui_path": static_url(plugin.id) if has_index(site) else None,
             "static_dir": site.directory if site else None,

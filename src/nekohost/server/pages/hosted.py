@@ -83,7 +83,7 @@ async def get_context(
     found = surfaces_of(plugin)
     surface = found.find(kind, id)
     try:
-        state = await read_state(host.calls, plugin, surface)
+        state = await read_state(host.calls, host.access, plugin, surface)
     except HostError as error:
         state = NO_STATE
         found.warn(f"plugin.ui.{kind}.{id}", "ui_context_failed", f"has no state: {error}")

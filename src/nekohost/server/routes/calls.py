@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request
 
 from nekohost.host import Run
 from nekohost.host.calls import run_views
+from nekohost.host.calls.callers import HTTP
 from nekohost.server.web import ON_HANG_UP, Json, host_of, json_body, parameters, read_object
 
 router = APIRouter(tags=["Calls"])
@@ -20,6 +21,6 @@ async def call_entry(request: Request) -> Json:
     Hanging up cancels the call.
     """
     host, path = await host_of(request), request.path_params
-    run = Run(path["plugin_id"], path["entry_id"], await read_object(request), caller="http")
+    run = Run(path["plugin_id"], path["entry_id"], await read_object(request), caller=HTTP)
     request.scope[ON_HANG_UP] = partial(run.cancel, "The caller hung up.")
     return Json(run_views.envelope(await host.calls.perform(run)))

@@ -3,11 +3,10 @@
 import asyncio
 import base64
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from nekohost.companion import Companion
 from nekohost.server.web import EventStream, Json, event, json_body, read_object, shaped
@@ -19,19 +18,13 @@ PAGE_ITEMS = 100
 MAX_UNSENT_BYTES = 8 * MIB
 
 
-@asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    async with Companion(app.state.host).running() as app.state.companion:
-        yield
-
-
 async def _companion_of(request: Request) -> Companion:
     companion: Companion = request.app.state.companion
     return companion
 
 
 CurrentCompanion = Annotated[Companion, Depends(_companion_of)]
-router = APIRouter(prefix="/api/chat", tags=["Chat"], lifespan=_lifespan)
+router = APIRouter(prefix="/api/chat", tags=["Chat"])
 
 
 class ChatMessage(msgspec.Struct):

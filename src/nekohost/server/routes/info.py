@@ -16,7 +16,7 @@ async def health() -> Json:
 
 @router.get("/server/info")
 async def server_info(host: CurrentHost) -> Json:
-    running = {p.id: {"alive": True, "pid": p.runner.pid} for p in host.plugins if p.is_up}
+    running = {p.id: {"alive": True, "pid": p.link.pid} for p in host.plugins if p.is_up}
     return Json(
         {
             "sdk_version": SDK_VERSION,

@@ -1,25 +1,25 @@
-"""Installing and uninstalling."""
+"""Installing, rolling back and uninstalling."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 
 from nekohost.host import Host
-from nekohost.server.web import Json
+from nekohost.host.install.installer import Installed
+from nekohost.host.packages.archive import check_archive_size
+from nekohost.server.web import CurrentHost, Json
 from nekohost.support.errors import Code, HostError
 from nekohost.support.scratch import scratch_folder
 from nekohost.support.tasks import Tasks, cancel_all
 from nekohost.wire.values import to_json
 
-if TYPE_CHECKING:
-    from nekohost.host.install.installer import Installed, Installer
-
+T = TypeVar("T")
 
 _ARCHIVE_BODY = {
     "requestBody": {
@@ -29,57 +29,51 @@ _ARCHIVE_BODY = {
 }
 
 
-class _Work:
-    """Changes in progress. They go on if their caller hangs up, and end with the server."""
-
-    def __init__(self, host: Host) -> None:
-        self.host = host
-        self.tasks = Tasks()
-        self._installer: Installer | None = None
-
-    @property
-    def installer(self) -> "Installer":
-        from nekohost.host.install.installer import Installer  # Most runs install nothing.
-
-        self._installer = self._installer or Installer(self.host)
-        return self._installer
-
-
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    work = app.state.package_work = _Work(app.state.host)
+    """Changes go on if their caller hangs up, and end with the server."""
+    changes = app.state.package_changes = Tasks()
     try:
         yield
     finally:
-        await cancel_all(work.tasks)
+        await cancel_all(changes)
+
+
+def _begin(request: Request, change: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    changes: Tasks = request.app.state.package_changes
+    return changes.spawn(change)
 
 
 router = APIRouter(tags=["Packages"], lifespan=_lifespan)
 
 
 @router.post("/api/packages/plan", openapi_extra=_ARCHIVE_BODY)
-async def plan_install(request: Request, path: str | None = None, name: str = "The upload") -> Json:
+async def plan_install(
+    request: Request, host: CurrentHost, path: str | None = None, name: str = "The upload"
+) -> Json:
     """What installing would do. Send an archive called `name` as the body, or give a `path`."""
-    work: _Work = request.app.state.package_work
     with ExitStack() as upload:
-        source = await _source(request, path, work.host, upload)
-        return Json(await work.installer.plan(source, path or name))
+        source = await _source(request, path, host, upload)
+        return Json(await host.installer.plan(source, path or name))
 
 
 @router.post("/api/packages/install", openapi_extra=_ARCHIVE_BODY, response_class=Json)
 async def install(
-    request: Request, path: str | None = None, name: str = "The upload", progress: bool = False
+    request: Request,
+    host: CurrentHost,
+    path: str | None = None,
+    name: str = "The upload",
+    progress: bool = False,
 ) -> Response:
     """Installs or upgrades, from the same input as `plan`.
 
     With `progress` the reply is JSON lines: any number of `{progress}`, then `{installed}` or
     `{error: {code, message, traceback}}`.
     """
-    work: _Work = request.app.state.package_work
     lines: asyncio.Queue[str | None] = asyncio.Queue()
     with ExitStack() as upload:
-        source = await _source(request, path, work.host, upload)
-        task = work.tasks.spawn(work.installer.install(source, lines.put_nowait, path or name))
+        source = await _source(request, path, host, upload)
+        task = _begin(request, host.installer.install(source, lines.put_nowait, path or name))
         kept_for_the_task = upload.pop_all()
     task.add_done_callback(lambda _: kept_for_the_task.close())
     if not progress:
@@ -89,17 +83,21 @@ async def install(
 
 
 @router.delete("/plugin/{plugin_id}")
-async def uninstall(request: Request, plugin_id: str, remove_data: bool = False) -> Json:
+async def uninstall(
+    request: Request, host: CurrentHost, plugin_id: str, remove_data: bool = False
+) -> Json:
     """Stops an installed plugin and removes it. Its config and data stay, unless `remove_data`."""
-    work: _Work = request.app.state.package_work
-    task = work.tasks.spawn(work.installer.uninstall(plugin_id, remove_data=remove_data))
-    done = await asyncio.shield(task)
-    return Json({"success": not done.left_behind, **vars(done)})
+    task = _begin(request, host.installer.uninstall(plugin_id, remove_data=remove_data))
+    return Json(await asyncio.shield(task))
+
+
+@router.post("/api/plugins/{plugin_id}/rollback")
+async def roll_back(request: Request, host: CurrentHost, plugin_id: str) -> Json:
+    """Returns to the code and data from before the last upgrade. The newer are kept aside."""
+    return Json(await asyncio.shield(_begin(request, host.installer.roll_back(plugin_id))))
 
 
 async def _source(request: Request, path: str | None, host: Host, cleanup: ExitStack) -> Path:
-    from nekohost.host.packages.archive import check_archive_size
-
     if path is not None:
         if "\0" in path or not Path(path).is_absolute():
             raise HostError(Code.VALIDATION_ERROR, f"path must be a full path, not {path[:200]!r}.")
@@ -119,7 +117,7 @@ async def _source(request: Request, path: str | None, host: Host, cleanup: ExitS
 
 
 async def _follow(
-    task: "asyncio.Task[list[Installed]]", lines: asyncio.Queue[str | None]
+    task: asyncio.Task[list[Installed]], lines: asyncio.Queue[str | None]
 ) -> AsyncIterator[bytes]:
     while (line := await lines.get()) is not None:
         yield to_json({"progress": line}) + b"\n"

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from nekohost.host import Plugin, Status
+from nekohost.host import Host, Plugin, Status
 from nekohost.host.plugins.plugin_views import describe
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, now
 from nekohost.support.errors import Code, HostError
@@ -38,19 +38,21 @@ async def get_status(host: CurrentHost, plugin_id: str | None = None) -> Json:
 @router.post("/plugin/{plugin_id}/start")
 async def start_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
     """Answers once it is running. It then also starts with the host."""
-    plugin = await host.start(plugin.id)
-    await host.set_preference(plugin.id, auto_start=True)
-    return _done(plugin, "is running")
+    try:
+        plugin = await host.start(plugin.id)
+    finally:  # After a rollback, the start is an error though the earlier version runs.
+        unsaved = await _save_auto_start(host, plugin, True) if plugin.is_up else ""
+    return _done(plugin, "is running", unsaved)
 
 
 @router.post("/plugin/{plugin_id}/stop")
 async def stop_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
     """Answers once its processes have ended. It then no longer starts with the host."""
-    if plugin.status in (Status.STOPPED, Status.LOAD_FAILED):
+    was_idle = plugin.status in (Status.STOPPED, Status.LOAD_FAILED)
+    await host.stop(plugin.id)  # Even so: a start may be waiting for its turn.
+    if was_idle:
         raise HostError(Code.PLUGIN_NOT_RUNNING, f"Plugin '{plugin.id}' is not running.")
-    await host.stop(plugin.id)
-    await host.set_preference(plugin.id, auto_start=False)
-    return _done(plugin, "is stopped")
+    return _done(plugin, "is stopped", await _save_auto_start(host, plugin, False))
 
 
 @router.post("/plugin/{plugin_id}/reload")
@@ -77,7 +79,16 @@ def _status(plugin: Plugin) -> Table:
     return {"plugin_id": plugin.id, "status": status, "updated_at": updated_at, "source": source}
 
 
-def _done(plugin: Plugin, outcome: str) -> Json:
-    caveat = f" But {plugin.problem.message}" if plugin.problem else ""
-    message = f"Plugin '{plugin.id}' {outcome}.{caveat}"
+async def _save_auto_start(host: Host, plugin: Plugin, auto_start: bool) -> str:
+    """Returns why it could not be saved, which does not undo the start or the stop."""
+    try:
+        await host.set_preference(plugin.id, auto_start=auto_start)
+    except HostError as error:
+        return f"that is not remembered for the host's next start: {error}"
+    return ""
+
+
+def _done(plugin: Plugin, outcome: str, unsaved: str = "") -> Json:
+    caveats = filter(None, (plugin.problem.message if plugin.problem else "", unsaved))
+    message = " But ".join([f"Plugin '{plugin.id}' {outcome}.", *caveats])
     return Json({"success": True, "plugin_id": plugin.id, "message": message})

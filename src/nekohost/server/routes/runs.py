@@ -10,6 +10,7 @@ from fastapi import APIRouter, Request
 
 from nekohost.host import Run
 from nekohost.host.calls import run_views
+from nekohost.host.calls.callers import HTTP
 from nekohost.server.web import Json, host_of, json_body, parameters, read_object, shaped
 
 router = APIRouter(tags=["Runs"])
@@ -43,7 +44,7 @@ async def create_run(request: Request) -> Json:
         new.plugin_id,
         new.entry_id,
         new.args or {},
-        caller="http",
+        caller=HTTP,
         task_id=new.task_id,
         trace_id=new.trace_id,
         idempotency_key=new.idempotency_key,

@@ -1,0 +1,52 @@
+"""The one place that puts the host, the companion, the cluster and the server together."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from nekohost.host import Host
+from nekohost.mcp_client.folders import write_folders
+from nekohost.server.listening import Address, listen
+from nekohost.support.tasks import in_background
+
+
+@dataclass(frozen=True)
+class AppOptions:
+    port: int = 0
+    """0 picks a free one."""
+    mcp_servers: Path | None = None
+    nats_url: str | None = None
+    reload_on_save: bool = False
+
+
+@asynccontextmanager
+async def running_app(host: Host, options: AppOptions) -> AsyncIterator[Address]:
+    """Open `host` and serve it. Its plugins have begun to start when the block begins.
+
+    The larger parts are imported where they are needed: by then the fork server is starting too,
+    and a part that is not asked for costs nothing.
+    """
+    async with AsyncExitStack() as parts:
+        listener = parts.enter_context(listen(host, options.port))
+        parts.push_async_callback(host.close)
+        await host.open(start=False)
+
+        from nekohost.companion import Companion
+        from nekohost.server.serving import serving
+
+        companion = await parts.enter_async_context(Companion(host).running())
+        address = await parts.enter_async_context(serving(host, companion, listener))
+        host.start_wanted()  # Only now does the companion get pushes, and the host know the names.
+        host.add_paths(*write_folders(host.layout, options.mcp_servers))
+
+        if options.nats_url:
+            from nekohost.cluster import join
+
+            await parts.enter_async_context(join(host, options.nats_url))
+        if options.reload_on_save:
+            from nekohost.host.running.reloader import Reloader
+
+            reloader = Reloader(host.layout, host.paths, host.plugins, host.lifecycle)
+            await parts.enter_async_context(in_background(reloader.run()))
+        yield address

@@ -1,0 +1,45 @@
+"""A host that starts no plugin, for a command that finds none running on its data folder."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from nekohost.host import Host
+from nekohost.host.install.installer import Installed
+from nekohost.host.install.plan import plan_install
+from nekohost.host.install.staging import install_libraries, unpacked
+from nekohost.support.errors import Code, HostError
+from nekohost.support.layout import Layout
+
+_WAIT_FOR_FOLDER_SECONDS = 10
+
+
+@asynccontextmanager
+async def idle_host(layout: Layout) -> AsyncIterator[Host]:
+    """It waits a little for the folder, since another such command holds it for a moment only."""
+    host, deadline = Host(data=layout.root), time.monotonic() + _WAIT_FOR_FOLDER_SECONDS
+    try:
+        while True:
+            try:
+                await host.open(start=False)
+                break
+            except HostError as error:
+                if error.code != Code.CONFLICT or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(0.05)
+        yield host
+    finally:
+        await host.close()
+
+
+async def install_alone(
+    layout: Layout, source: Path, report: Callable[[str], None]
+) -> list[Installed]:
+    """Libraries may take minutes, so the folder is locked only after them."""
+    async with unpacked(layout, source, None) as package:
+        plan_install(package, layout, served={}).refuse_if_blocked()
+        await install_libraries(layout, package, report)
+        async with idle_host(layout) as host:
+            return await host.installer.install_staged(package, report)

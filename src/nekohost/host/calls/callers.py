@@ -1,0 +1,36 @@
+"""Who makes a call."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class CallerKind(StrEnum):
+    HOST = "host"
+    """The host itself, or the application that embeds it."""
+    HTTP = "http"
+    CLI = "cli"
+    PANEL = "panel"
+    MODEL = "model"
+    MCP = "mcp"
+    PLUGIN = "plugin"
+
+
+class Caller(Struct, frozen=True):
+    kind: CallerKind
+    plugin_id: str | None = None
+    """The plugin that calls, or whose panel does."""
+    permissions: tuple[str, ...] = ()
+    """What the manifest grants a panel."""
+
+    @property
+    def label(self) -> str:
+        """As runs and `bus.events` show it."""
+        return f"plugin:{self.plugin_id}" if self.kind is CallerKind.PLUGIN else self.kind.value
+
+
+HOST = Caller(CallerKind.HOST)
+HTTP = Caller(CallerKind.HTTP)
+CLI = Caller(CallerKind.CLI)
+MODEL = Caller(CallerKind.MODEL)
+MCP = Caller(CallerKind.MCP)

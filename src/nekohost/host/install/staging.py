@@ -1,0 +1,30 @@
+"""Getting a package ready to install. Nothing that is installed changes, so it needs no lock."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
+
+from nekohost.host.libraries import prepare_libraries
+from nekohost.host.packages.source import Package, unpack
+from nekohost.support.layout import Layout
+from nekohost.support.scratch import scratch_folder
+from nekohost.support.tasks import run_to_end
+
+
+@asynccontextmanager
+async def unpacked(layout: Layout, source: Path, label: str | None) -> AsyncIterator[Package]:
+    """A checked copy of `source`, which lasts as long as the block. Errors call it `label`."""
+    with ExitStack() as cleanup:
+        scratch = cleanup.enter_context(scratch_folder(layout.installations))
+        try:
+            yield await run_to_end(asyncio.to_thread(unpack, source, scratch, label))
+        finally:
+            await run_to_end(asyncio.to_thread(cleanup.close))
+
+
+async def install_libraries(
+    layout: Layout, package: Package, report: Callable[[str], None]
+) -> None:
+    for each in package.plugins:
+        await prepare_libraries(each.id, each.folder, layout.environments, report, retry=True)

@@ -1,0 +1,80 @@
+"""The first start after an upgrade decides whether the upgrade stays."""
+
+import asyncio
+import logging
+
+from nekohost.host.install.versions import Versions
+from nekohost.host.libraries import discard_environments
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.status import Status
+from nekohost.host.running.start_policy import Blame, StartOutcome, StartPolicy
+from nekohost.support.errors import Code, HostError
+from nekohost.support.layout import Layout
+from nekohost.wire.messages import Problem
+
+logger = logging.getLogger(__name__)
+
+
+class UpgradePolicy(StartPolicy):
+    """Only a new version's own fault rolls it back. Any other leaves it on trial.
+
+    The trial is recorded on disk, so it also covers an upgrade that was made with no host running.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._on_second_try: set[str] = set()
+
+    def recover_all(self) -> None:
+        """Before the plugins are listed. One that cannot be recovered fails at its start."""
+        for versions in Versions.with_history(self._layout):
+            try:
+                versions.recover()
+            except HostError as error:
+                logger.error(error.message)
+
+    async def before_start(self, plugin: Plugin) -> None:
+        self._on_second_try.discard(plugin.id)
+        if versions := self._versions_of(plugin):
+            await plugin.change_files(versions.recover)
+
+    async def accepts(self, plugin: Plugin, outcome: StartOutcome) -> bool:
+        versions = self._versions_of(plugin)
+        if not (versions and versions.is_on_trial):
+            return True
+        is_suspect = outcome.problem is not None and outcome.blame is not Blame.ENVIRONMENT
+        if outcome.status is not Status.RUNNING:
+            return not is_suspect
+        if is_suspect and not versions.previous_start_failed:
+            return False
+        await asyncio.to_thread(versions.confirm)
+        await asyncio.to_thread(discard_environments, plugin.id, self._layout.environments, keep=2)
+        return True
+
+    async def before_retry(self, plugin: Plugin, rejected: StartOutcome) -> None:
+        problem, version = rejected.problem, plugin.version
+        assert problem is not None
+        if rejected.blame is Blame.UNKNOWN and plugin.id not in self._on_second_try:
+            self._on_second_try.add(plugin.id)
+            plugin.log.note("WARNING", f"{problem.message} The new version gets one more try.")
+            return
+        self._on_second_try.discard(plugin.id)
+        versions = Versions(self._layout, plugin.id)
+        try:
+            aside = await plugin.change_files(lambda: versions.roll_back(version))
+        except HostError as error:
+            error.message = f"{problem.message}\n{error.message}"
+            raise
+        message = (
+            f"{plugin.id} {version} did not start, and is rolled back: {problem.message}\n"
+            f"Its code and data are kept in {aside}."
+        )
+        logger.warning(message)
+        plugin.log.note("WARNING", f"{message}\n{problem.traceback}".strip())
+        plugin.failed_upgrade = Problem(message, problem.traceback, Code.PLUGIN_UPGRADE_ROLLED_BACK)
+        await plugin.reread()
+
+    def _versions_of(self, plugin: Plugin) -> Versions | None:
+        """None unless it is installed, and has an earlier version."""
+        versions = Versions(self._layout, plugin.id)
+        return versions if plugin.folder == versions.folder and versions.previous_folder else None

@@ -1,0 +1,205 @@
+"""One plugin's installed code and its earlier versions, changed so that a kill loses nothing.
+
+An upgrade puts the code that it replaces onto a stack, with a snapshot of the plugin's data:
+
+    previous/<id>/<number>/code/        the plugin's folder, as it was
+                           storage/     a copy of plugins/<id>/, less the cache
+                           report.json  what its worker last reported
+                           on-trial     there until the version that replaced it has started
+                           restore-to   there while a rollback is under way
+
+Folders arrive and leave by a rename, and `code` is the last to do either. So `recover` can tell
+from what exists how far a change had come.
+"""
+
+import re
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from nekohost.host.install.own_files import carry_over, keep_own_files, record_shipped
+from nekohost.host.plugins.report import WorkerReport
+from nekohost.support.atomic_write import make_folder, rename, replace_file, sync_folder
+from nekohost.support.errors import Code, HostError
+from nekohost.support.file_trees import copy_tree, delete_tree, sync_tree
+from nekohost.support.layout import Layout
+from nekohost.support.scratch import scratch_folder
+
+_KEPT, _REPLACED, _ROLLED_BACK = "kept-files", "replaced-files", "rolled-back"
+_NOT_VERSIONED = ("cache", _KEPT, _REPLACED, _ROLLED_BACK)
+_MOST_NAMES_SHOWN = 10
+
+
+class Versions:
+    """Methods that change anything block, and raise `HostError`. The plugin must have no worker."""
+
+    def __init__(self, layout: Layout, plugin_id: str) -> None:
+        self.folder = layout.installed / plugin_id
+        self._id = plugin_id
+        self._layout = layout
+        self._storage = layout.storage_dir(plugin_id)
+        self._report = layout.worker_report(plugin_id)
+        self._stack = layout.installations / "previous" / plugin_id
+        self._format_1_stack = layout.installations / "earlier" / plugin_id
+
+    @classmethod
+    def with_history(cls, layout: Layout) -> list["Versions"]:
+        stacks = [layout.installations / name for name in ("previous", "earlier")]
+        return [cls(layout, id) for id in {p.name for stack in stacks for p in stack.glob("*")}]
+
+    @property
+    def previous_folder(self) -> Path | None:
+        """The code that a rollback returns to."""
+        return next((entry / "code" for entry in self._entries()[-1:]), None)
+
+    @property
+    def is_on_trial(self) -> bool:
+        """Whether the version in place has yet to start, and has an earlier one behind it."""
+        return any((entry / "on-trial").exists() for entry in self._entries()[-1:])
+
+    @property
+    def previous_start_failed(self) -> bool:
+        return WorkerReport(self._entries()[-1] / "report.json").start_failed
+
+    def recover(self) -> None:
+        """Finish or undo a change that a kill, or a failing disk, has left half made."""
+        if self._stack.exists() or self._format_1_stack.exists():
+            with self._explaining("could not be put back in order"):
+                self._recover()
+
+    def place(self, staged: Path) -> list[str]:
+        """Move `staged` into place, with the plugin's own files. Returns notes for the user."""
+        kept, aside = self._storage / _KEPT, self._storage / _REPLACED / _timestamp()
+        with self._changing("could not be installed"):
+            record_shipped(staged)
+            old = next(filter(Path.exists, (self.folder, kept)), None)
+            displaced = carry_over(old, staged, aside) if old else []
+            sync_tree(staged)
+            if displaced:
+                sync_tree(aside)
+            make_folder(self.folder.parent)
+            if old == self.folder:
+                self._push(self.folder)
+            rename(staged, self.folder)
+            if old == kept:
+                self._discard(kept)
+        if not displaced:
+            return []
+        names = ", ".join(sorted(displaced)[:_MOST_NAMES_SHOWN])
+        return [f"{len(displaced)} changed file(s) gave way and are saved in {aside}: {names}"]
+
+    def confirm(self) -> None:
+        """End the trial. Only the version just before this one stays."""
+        with self._explaining("could not be recorded as working"):
+            *older, previous = self._entries()
+            (previous / "on-trial").unlink()
+            sync_folder(previous)
+            for entry in older:
+                self._discard(entry)
+
+    def roll_back(self, version: str) -> Path:
+        """Return to the previous code and data. Gives the folder that keeps those of `version`."""
+        label = re.sub(r"[^\w.+-]", "_", version)[:64]
+        aside = f"{label}-{_timestamp()}-{secrets.token_hex(2)}"
+        with self._explaining("could not be rolled back"):
+            self._recover()
+            if not self._entries():
+                raise HostError(Code.CONFLICT, f"{self._id} has no earlier version to return to.")
+            replace_file(self._entries()[-1] / "restore-to", aside.encode())
+        with self._explaining("is rolled back only in part, and its next start will finish that"):
+            self._recover()
+        return self._storage / _ROLLED_BACK / aside
+
+    def remove(self, folder: Path, *, keep_own: bool) -> None:
+        """Remove the code in `folder`, and the earlier versions."""
+        with self._changing("could not be uninstalled"):
+            if keep_own and not folder.is_symlink():
+                keep_own_files(folder, self._storage / _KEPT)
+                sync_tree(self._storage / _KEPT)
+            if self._stack.exists():
+                self._discard(self._stack)
+            self._discard(folder)
+            self._report.unlink(missing_ok=True)
+
+    def remove_data(self) -> list[Path]:
+        """Delete the plugin's config, data and cache. Returns what could not be deleted."""
+        delete_tree(self._storage)
+        left = sorted(filter(Path.is_file, self._storage.rglob("*")))
+        return left or ([self._storage] if self._storage.exists() else [])
+
+    def _entries(self) -> list[Path]:
+        """The whole ones, oldest first."""
+        return sorted(code.parent for code in self._stack.glob("*/code"))
+
+    def _push(self, code: Path) -> None:
+        number = max((int(entry.name) for entry in self._stack.glob("[0-9]*")), default=0) + 1
+        entry = self._stack / f"{number:06}"
+        make_folder(entry)
+        copy_tree(self._storage, entry / "storage", skip=_NOT_VERSIONED)
+        if self._report.exists():
+            (entry / "report.json").write_bytes(self._report.read_bytes())
+        (entry / "on-trial").touch()
+        sync_tree(entry)
+        rename(code, entry / "code")
+
+    def _recover(self) -> None:
+        for entry in self._entries()[-1:]:
+            if (journal := entry / "restore-to").exists():
+                self._restore(entry, self._storage / _ROLLED_BACK / journal.read_text("utf-8"))
+            elif not self.folder.exists():  # An upgrade got no further.
+                rename(entry / "code", self.folder)
+        for remains in set(self._stack.glob("*")) - set(self._entries()):
+            delete_tree(remains)
+        self._migrate_format_1()
+
+    def _restore(self, entry: Path, aside: Path) -> None:
+        if self.folder.exists():
+            make_folder(aside / "storage")
+            for path in list(self._storage.iterdir()):
+                if path.name not in _NOT_VERSIONED:
+                    rename(path, aside / "storage" / path.name)
+            rename(self.folder, aside / "code")
+        for path in list((entry / "storage").glob("*")):
+            rename(path, self._storage / path.name)
+        if (entry / "report.json").exists():
+            make_folder(self._report.parent)
+            rename(entry / "report.json", self._report)
+        rename(entry / "code", self.folder)
+
+    def _migrate_format_1(self) -> None:
+        """It stacked code alone, and only until a start. So the data is still that code's."""
+        stacked = sorted(self._format_1_stack.glob("[0-9]*"))
+        if stacked and not self.folder.exists():
+            rename(stacked.pop(), self.folder)
+        for code in stacked:
+            self._push(code)
+        delete_tree(self._format_1_stack)
+
+    def _discard(self, folder: Path) -> None:
+        """Renamed first, so that a folder that is deleted in part is never taken for a whole one."""
+        with scratch_folder(self._layout.installations) as trash:
+            rename(folder, trash / "discarded")
+
+    @contextmanager
+    def _changing(self, failure: str) -> Iterator[None]:
+        with self._explaining(failure):
+            self._recover()
+            try:
+                yield
+            finally:
+                self._recover()
+
+    @contextmanager
+    def _explaining(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            remedy = "Check that the disk has room and no program has its files open, and try again"
+            message = f"{self._id} {failure}: {error}. {remedy}."
+            raise HostError(Code.STORAGE_ERROR, message) from error
+
+
+def _timestamp() -> str:
+    return time.strftime("%Y-%m-%d-%H%M%S")

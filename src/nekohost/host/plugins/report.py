@@ -1,0 +1,56 @@
+"""What a plugin's worker has told the host. Most of it is saved, to list a stopped plugin by."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from nekohost.support.files import write_atomically
+from nekohost.wire.messages import HandlerInfo, HandlersChanged, PagesChanged, Table
+
+_NO_PAGES = PagesChanged(None, [])
+
+
+class _Saved(msgspec.Struct):
+    handlers: list[HandlerInfo]
+    pages: PagesChanged
+    settings: Table | None
+    start_failed: bool = False
+
+
+class WorkerReport:
+    def __init__(self, path: Path) -> None:
+        """Begins with what `path` holds. It is only a cache: each start writes it again."""
+        self._path, self._content = path, b""
+        saved = _Saved([], _NO_PAGES, None)
+        with suppress(OSError, msgspec.DecodeError):
+            self._content = path.read_bytes()
+            saved = msgspec.json.decode(self._content, type=_Saved)
+        self.handlers = {each.key: each for each in saved.handlers}
+        self.pages = saved.pages
+        self.settings = saved.settings
+        """The `section` and `schema` of its Settings class."""
+        self.start_failed = saved.start_failed
+        """Whether its own code failed at its last start, even if it then ran."""
+        self.status: tuple[Table, float] | None = None
+        """The last `report_status`, and its time."""
+
+    def begin_anew(self) -> None:
+        """For a new worker. The handlers stay listed until it names its own."""
+        self.pages, self.status = _NO_PAGES, None
+
+    def change_handlers(self, change: HandlersChanged) -> None:
+        if change.complete:
+            self.handlers = {}
+        for key in change.removed:
+            self.handlers.pop(key, None)
+        self.handlers.update({each.key: each for each in change.added})
+
+    async def save(self) -> None:
+        """Raises `HostError`."""
+        saved = _Saved(list(self.handlers.values()), self.pages, self.settings, self.start_failed)
+        content = msgspec.json.encode(saved)
+        if content != self._content:
+            await asyncio.to_thread(write_atomically, self._path, content)
+            self._content = content

@@ -1,0 +1,44 @@
+"""How a start ended, and the policy that is told so before the plugin takes any call."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.status import Status
+from nekohost.wire.messages import Problem
+
+
+class Blame(Enum):
+    """Whose fault a problem is."""
+
+    PLUGIN = auto()
+    """Its own code raised or exited."""
+    ENVIRONMENT = auto()
+    """Something that it needs is missing: another plugin, a library, a readable config."""
+    UNKNOWN = auto()
+    """It ran out of time or was killed, which a busy machine can cause too."""
+
+
+@dataclass(frozen=True)
+class StartOutcome:
+    status: Status
+    """`RUNNING`, `LOAD_FAILED` or `START_FAILED`."""
+    problem: Problem | None = None
+    """With `RUNNING`, what its `startup` raised."""
+    blame: Blame = Blame.PLUGIN
+
+
+class StartPolicy:
+    """This one accepts every outcome. `UpgradePolicy` extends it.
+
+    A stop waits for these methods, so no other change comes between a verdict and its effect.
+    """
+
+    async def before_start(self, plugin: Plugin) -> None:
+        """Raises `HostError` if the plugin must not start."""
+
+    async def accepts(self, plugin: Plugin, outcome: StartOutcome) -> bool:
+        return True
+
+    async def before_retry(self, plugin: Plugin, rejected: StartOutcome) -> None:
+        """The worker has ended, and another follows unless this raises `HostError`."""
