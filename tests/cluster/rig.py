@@ -6,6 +6,7 @@ import select
 import socket
 import subprocess
 import threading
+import time
 from contextlib import ExitStack, suppress
 
 from nekohost.cluster import join
@@ -19,7 +20,7 @@ class Nats:
 
     def __init__(self, folder, *options):
         folder.mkdir(parents=True, exist_ok=True)
-        self._folder, self._options = folder, options or ("-js", "--auth", SECRET)
+        self._folder, self._options = folder, options or ("--auth", SECRET)
         self.port = -1
 
     def __enter__(self):
@@ -34,7 +35,7 @@ class Nats:
         return f"nats://{SECRET}@127.0.0.1:{self.port}"
 
     def start(self):
-        files = ["-sd", self._folder, "--ports_file_dir", self._folder, "-l", self._folder / "log"]
+        files = ["--ports_file_dir", self._folder, "-l", self._folder / "log"]
         command = [
             program("nats-server"),
             "-a",
@@ -58,6 +59,8 @@ class Cable:
     """Relays to NATS. While it is cut, nothing passes and neither end is told."""
 
     def __init__(self, nats):
+        self.rate = None
+        """Bytes a second, if it is to be slow."""
         self._port = nats.port
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"nats://{SECRET}@127.0.0.1:{self._listener.getsockname()[1]}"
@@ -87,16 +90,18 @@ class Cable:
                         socket.create_connection(("127.0.0.1", self._port)),
                     )
                     ends |= {near: far, far: near}
-                elif source in ends and not _pass_on(source, ends[source]):
+                elif source in ends and not _pass_on(source, ends[source], self.rate):
                     for end in (ends.pop(other := ends.pop(source)), other):
                         end.close()
         for end in (self._listener, *ends):
             end.close()
 
 
-def _pass_on(source, target):
+def _pass_on(source, target, rate):
     with suppress(OSError):
-        target.sendall(data := source.recv(65536))
+        data = source.recv(rate // 50 if rate else 65536)
+        time.sleep(len(data) / rate if rate else 0)
+        target.sendall(data)
         return bool(data)
     return False
 

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from urllib.parse import quote
 
 import nkeys
 import pytest
@@ -81,7 +82,7 @@ def test_tls_with_a_credentials_file(neko, probe, demo, tmp_path, monkeypatch):
 
 
 def test_host_and_node_refuse_a_server_that_asks_for_nothing(probe, tmp_path):
-    with Nats(tmp_path / "nats", "-js") as nats:
+    with Nats(tmp_path / "nats", "--name", "unlocked") as nats:
         for command in (("node", probe()), ("serve", "--port", "0", "--no-browser")):
             result = cli(*command, "--nats", nats.url, "--data", tmp_path / "data")
             assert result.returncode == 1
@@ -92,7 +93,7 @@ def test_a_node_leaves_a_server_that_comes_back_without_credentials(cluster, nat
     node = cluster.node("pi", probe())
     cluster.until("running", "pi")
     nats.stop()
-    unlocked = Nats(tmp_path / "unlocked", "-js")
+    unlocked = Nats(tmp_path / "unlocked", "--name", "unlocked")
     unlocked.port = nats.port
     with unlocked:
         assert node.process.wait(30) == 1
@@ -112,6 +113,28 @@ async def test_each_mistake_in_access_is_named(nats, tmp_path, monkeypatch):
         assert "NEKOHOST_NATS_CA" in await refusal(secure.url.replace("nats:", "tls:"), tmp_path)
     monkeypatch.setenv("NEKOHOST_NATS_CREDS", str(tmp_path / "cert.pem"))
     assert "not a NATS .creds file" in await refusal(nats.url, tmp_path)
+
+
+AWKWARD = f"{SECRET}#/?:@[ ]%41猫"
+
+
+@pytest.mark.parametrize(
+    ("options", "user"), [(("--auth",), ""), (("--user", "a@b", "--pass"), "a%40b:")]
+)
+def test_a_secret_with_special_characters_is_percent_encoded(neko, probe, tmp_path, options, user):
+    with Nats(tmp_path / "nats", *options, AWKWARD) as nats:
+        url = f"nats://{user}{quote(AWKWARD, safe='')}@127.0.0.1:{nats.port}"
+        with Cluster(neko, url, tmp_path) as cluster:
+            cluster.node("pi", probe())
+            cluster.until("running", "pi")
+
+
+@pytest.mark.parametrize("scheme", ["nats://", "tls://", "tls://ada:"])
+@pytest.mark.parametrize("special", "#/?[")
+def test_a_secret_that_is_not_encoded_gets_advice_and_is_not_shown(scheme, special):
+    with pytest.raises(HostError, match="# as %23") as refused:
+        Access(f"{scheme}{SECRET}{special}{SECRET}@127.0.0.1:1")  # It opens no connection.
+    assert SECRET not in refused.value.message
 
 
 async def test_a_second_host_is_refused(cluster, nats, tmp_path):

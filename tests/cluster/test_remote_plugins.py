@@ -69,18 +69,27 @@ def test_a_flood_of_pushes_arrives_whole_and_ahead_of_a_large_reply(cluster, pro
     assert [int(push["content"]) for push in demo.pushes] == list(range(300))
 
 
-def test_without_an_object_store_only_the_large_call_fails(neko, probe, demo, tmp_path):
-    body = '@plugin_entry()\ndef large(self):\n    return {"text": "x" * 2**21}'
+def test_a_message_may_be_far_over_the_servers_limit(neko, probe, demo, tmp_path):
+    (config := tmp_path / "nats.conf").write_text("max_payload: 4096")
     with (
-        Nats(tmp_path / "nats", "--auth", SECRET) as nats,
+        Nats(tmp_path / "nats", "--auth", SECRET, "-c", config) as nats,
         Cluster(neko, nats.url, tmp_path) as cluster,
     ):
-        cluster.node("pi", probe(body))
+        cluster.node("pi", probe())
         cluster.until("running", "pi")
-        for run in (demo.run("large"), demo.run("echo", value="x" * 2**21)):
-            assert run.error.code == "TOO_LARGE"
-            assert "-js" in run.error.message
-        assert demo.call("echo", value=1) == {"value": 1}
+        value = os.urandom(2**20).hex()
+        assert demo.call("echo", value=value) == {"value": value}
+
+
+def test_large_messages_cross_a_slow_network_and_nothing_goes_offline(cluster, cable, probe, demo):
+    node = cluster.node("pi", probe(), probe(id="other"), url=cable.url)
+    cluster.until("running", "pi")
+    cluster.until("running", "pi", "other")
+    cable.rate = 200_000
+    value = os.urandom(450_000).hex()
+
+    assert demo.call("echo", value=value) == {"value": value}
+    assert "Retrying" not in node.output
 
 
 def test_the_host_gets_config_and_locales_but_no_code(cluster, neko, probe, demo, tmp_path):

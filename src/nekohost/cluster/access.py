@@ -5,7 +5,7 @@ import os
 import ssl
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from nats.aio.client import RawCredentials, Server
 
@@ -15,6 +15,10 @@ from nekohost.support.files import read_text
 CREDENTIALS_VARIABLE = "NEKOHOST_NATS_CREDS"
 AUTHORITY_VARIABLE = "NEKOHOST_NATS_CA"
 RECONNECT_SECONDS = 0.5
+ENCODING_ADVICE = (
+    "Percent-encode the special characters of a secret in the URL: "
+    "# as %23, / as %2F, ? as %3F, : as %3A, [ as %5B, ] as %5D and % as %25"
+)
 
 
 class Access:
@@ -25,13 +29,15 @@ class Access:
             parts = urlsplit(url)
             if parts.scheme not in ("nats", "tls") or not parts.hostname or parts.port == 0:
                 raise ValueError
+            if "@" in parts.path + parts.query + parts.fragment:
+                raise ValueError  # What was taken for the host is the start of the secret.
         except ValueError:
             message = "The NATS URL must be nats://SECRET@host:port or tls://SECRET@host:port."
-            raise HostError(Code.VALIDATION_ERROR, message) from None
+            raise HostError(Code.VALIDATION_ERROR, f"{message} {ENCODING_ADVICE}.") from None
         self._hostname = parts.hostname
         self.address = parts.netloc.rpartition("@")[2]
         """The URL's host and port. Unlike the URL, it may be shown."""
-        self.options: dict[str, Any] = {"servers": url}
+        self.options: dict[str, Any] = {"servers": f"{parts.scheme}://{self.address}"}
         """For `Client.connect`."""
 
         if parts.scheme == "tls":
@@ -46,6 +52,11 @@ class Access:
             )
         if path := os.environ.get(CREDENTIALS_VARIABLE):
             self.options["user_credentials"] = _credentials(Path(path).expanduser())
+        elif parts.password is not None:  # The client would not decode what it finds in a URL.
+            self.options["user"] = unquote(parts.username or "")
+            self.options["password"] = unquote(parts.password)
+        elif parts.username:
+            self.options["token"] = unquote(parts.username)
 
     def _same_machine(self, servers: list[Server], _info: object) -> tuple[Server, float]:
         """A server may advertise others, which a plain connection must not follow."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import secrets
 import ssl
 from contextlib import suppress
 from typing import NoReturn, Self
@@ -10,21 +9,15 @@ from typing import NoReturn, Self
 from nats.aio.client import Client
 from nats.errors import Error as NatsError
 from nats.errors import SecureConnWantedError
-from nats.js.api import ObjectMeta, ObjectMetaOptions, StorageType
-from nats.js.object_store import ObjectStore
 
-from nekohost.cluster.access import AUTHORITY_VARIABLE, RECONNECT_SECONDS, Access
+from nekohost.cluster.access import AUTHORITY_VARIABLE, ENCODING_ADVICE, RECONNECT_SECONDS, Access
 from nekohost.support.errors import Code, HostError
 from nekohost.support.signals import Signal
-from nekohost.support.sizes import KIB
 
 logger = logging.getLogger(__name__)
 
 FAILURES = (NatsError, OSError)
 """What the client raises when the server, or the way to it, fails."""
-_BUCKET = "nekohost"
-_STORED_SECONDS = 60
-_CHUNK_BYTES = 512 * KIB
 _HEADROOM_BYTES = 512
 _CLOSE_SECONDS = 1
 
@@ -80,24 +73,9 @@ class Broker:
         """Wait until trying again has become pointless, and raise the reason."""
         raise await asyncio.shield(self._refusal)
 
-    async def store(self, content: bytes) -> str:
-        """Put `content` in the object store, and return its name."""
-        name = secrets.token_hex(16)
-        options = ObjectMetaOptions(max_chunk_size=min(_CHUNK_BYTES, self.max_bytes))
-        await (await self._bucket()).put(name, content, ObjectMeta(options=options))
-        return name
-
-    async def take(self, name: str) -> bytes:
-        bucket = await self._bucket()
-        stored = await bucket.get(name)
-        await bucket.delete(name)
-        return stored.data or b""
-
-    async def _bucket(self) -> ObjectStore:
-        # In memory, so no payload reaches the server's disk. A restart of the server forgets it.
-        return await self.client.jetstream().create_object_store(
-            _BUCKET, ttl=_STORED_SECONDS, storage=StorageType.MEMORY
-        )
+    def note_traffic(self) -> None:
+        """A message has arrived, so a ping that is late is only waiting behind others."""
+        self.client._pings_outstanding = 0  # The client itself counts nothing but pongs.
 
     async def _connect(self) -> None:
         await self.client.connect(
@@ -164,5 +142,8 @@ def _lasting_fault(error: Exception) -> str | None:
     if isinstance(error, SecureConnWantedError):
         return "does not offer TLS. Start it with --tls, --tlscert and --tlskey"
     if "authorization violation" in str(error).lower():
-        return "refuses the credentials. Check the secret in the URL, or the credentials file"
+        return (
+            "refuses the credentials. Check the secret in the URL, or the credentials file. "
+            + ENCODING_ADVICE
+        )
     return None

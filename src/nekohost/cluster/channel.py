@@ -2,6 +2,7 @@
 
 NATS delivers a message once or not at all. Each message says where in the stream it stands, so a
 channel delivers everything in order, or else is lost as a whole. Nothing is ever sent twice.
+A large frame travels in pieces, each of which shows that the sender is alive.
 """
 
 import asyncio
@@ -17,21 +18,19 @@ from nats.aio.msg import Msg
 
 from nekohost.cluster.broker import FAILURES, Broker
 from nekohost.cluster.messages import decode_message
-from nekohost.support.errors import Code, HostError
-from nekohost.support.sizes import MIB
-from nekohost.wire.framing import FAILURE, NOTICE, REQUEST, FrameReader, frame
-from nekohost.wire.messages import Logged, Notice
-from nekohost.wire.peer import Failure, Peer
+from nekohost.cluster.window import Window
+from nekohost.support.errors import HostError
+from nekohost.wire.framing import NOTICE, FrameReader, frame
+from nekohost.wire.messages import Notice
+from nekohost.wire.peer import Peer
 
 BEAT_SECONDS = 0.5
 SILENT_BEATS = 6
 """Counted in beats, not by the clock, so that a pause of our own is not blamed on the other end."""
-_WINDOW_BYTES = MIB
-"""How far a sender may be ahead. On a slow network, beats wait behind all that is under way."""
 
-_INLINE, _STORED, _FAREWELL = range(3)
-_HEADER = struct.Struct(">BQQQ")
-"""Kind, where its bytes start and end in the sender's stream, and how much the sender has read."""
+_DATA, _DATA_TO_ACKNOWLEDGE, _FAREWELL = range(3)
+_HEADER = struct.Struct(">BQQ")
+"""Kind, where its bytes start in the sender's stream, and how much the sender has read."""
 
 
 class Channel:
@@ -46,9 +45,10 @@ class Channel:
         self._broker = broker
         self._ending: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._frames = FrameReader()
-        self._unsent: deque[bytes] = deque()
+        self._unsent: deque[bytes | memoryview] = deque()
         self._may_send = asyncio.Event()
-        self._sent = self._acknowledged = self._read = self._reported = 0
+        self._window = Window()
+        self._read = 0
         self._silent_beats = 0
 
     async def listen(self) -> None:
@@ -96,39 +96,27 @@ class Channel:
         if self._silent_beats > SILENT_BEATS:
             self.end(f"nothing was heard for {SILENT_BEATS * BEAT_SECONDS:g} s")
         else:
-            await self._publish(_INLINE)
+            await self._publish(_DATA)
 
     async def _pump(self) -> None:
-        unsent, room = self._unsent, self._broker.max_bytes
-        while not unsent or self._is_ahead:
+        while not self._unsent or self._window.is_full:
             await self._news()
-        if len(unsent[0]) > room:
-            await self._send_stored(unsent.popleft())
-            return
-        batch = []
-        while unsent and (room := room - len(unsent[0])) >= 0:
-            batch.append(unsent.popleft())
-        body = b"".join(batch)
-        await self._publish(_INLINE, body, len(body))
+        now, start = time.monotonic(), self._window.sent
+        piece = self._take_unsent(min(self._window.piece_bytes(now), self._broker.max_bytes))
+        kind = _DATA_TO_ACKNOWLEDGE if self._window.send(len(piece), now) else _DATA
+        await self._publish(kind, piece, start)
 
-    async def _send_stored(self, packed_frame: bytes) -> None:
-        """In parts, because the server sends an object as fast as it can, whatever else waits."""
-        for start in range(0, len(packed_frame), _WINDOW_BYTES):
-            while self._is_ahead:
-                await self._news()
-            part = packed_frame[start : start + _WINDOW_BYTES]
-            try:
-                name = await self._broker.store(part)
-            except FAILURES as error:
-                if start:
-                    raise
-                self._fail_alone(packed_frame, error)
-                return
-            await self._publish(_STORED, name.encode(), len(part))
-
-    @property
-    def _is_ahead(self) -> bool:
-        return self._sent - self._acknowledged > _WINDOW_BYTES
+    def _take_unsent(self, room: int) -> bytes:
+        unsent, taken = self._unsent, []
+        while unsent and room:
+            part = unsent.popleft()
+            if len(part) > room:
+                part = memoryview(part)
+                unsent.appendleft(part[room:])
+                part = part[:room]
+            taken.append(part)
+            room -= len(part)
+        return b"".join(taken)
 
     async def _news(self) -> None:
         if self._ending.done():  # As in `_until_failure`.
@@ -136,34 +124,20 @@ class Channel:
         self._may_send.clear()
         await self._may_send.wait()
 
-    def _fail_alone(self, packed_frame: bytes, error: Exception) -> None:
-        """Whoever waits for a message that cannot be sent hears why. The channel lives on."""
-        ((kind, request_id, body),) = FrameReader().feed(packed_frame)
-        message = (
-            f"A message of {len(body):,} bytes is over the NATS server's limit, and its object "
-            f"store did not take it ({error}). Start the server with -js."
-        )
-        failure = frame(FAILURE, request_id, Failure(Code.TOO_LARGE, message))
-        if kind == REQUEST:
-            self.peer.receive(FrameReader().feed(failure)[0])
-        elif kind == NOTICE:
-            self.peer.notify(Logged(time.time(), "ERROR", "nekohost", 0, message))
-        else:
-            self.send(failure)
-
-    async def _publish(self, kind: int, body: bytes = b"", size: int = 0) -> None:
-        header = _HEADER.pack(kind, self._sent, self._sent + size, self._read)
-        self._sent, self._reported = self._sent + size, self._read
+    async def _publish(self, kind: int, body: bytes = b"", start: int | None = None) -> None:
+        header = _HEADER.pack(kind, self._window.sent if start is None else start, self._read)
         await self._broker.client.publish(self._other_inbox, header + body)
 
     async def _receive(self, message: Msg) -> None:
         if self._ending.done():
             return
+        self._broker.note_traffic()
         try:
-            kind, start, end, acknowledged = _HEADER.unpack_from(message.data)
-            if self._is_ahead:
+            kind, start, acknowledged = _HEADER.unpack_from(message.data)
+            body = message.data[_HEADER.size :]
+            self._window.acknowledge(acknowledged, time.monotonic())
+            if self._unsent:
                 self._may_send.set()
-            self._acknowledged, body = acknowledged, message.data[_HEADER.size :]
             if kind == _FAREWELL:
                 self.end("it said goodbye")
                 for last_word in FrameReader().feed(body):
@@ -171,18 +145,14 @@ class Channel:
             elif start != self._read:
                 self.end("NATS lost a message")
             else:
-                await self._deliver(kind, body, end)
+                await self._deliver(kind, body)
         except (*FAILURES, HostError, struct.error) as error:
             self.end(f"a message could not be read: {error}")
 
-    async def _deliver(self, kind: int, body: bytes, end: int) -> None:
+    async def _deliver(self, kind: int, body: bytes) -> None:
         self._silent_beats = 0
-        if kind == _STORED:
-            body = await self._broker.take(body.decode())
-        if self._ending.done():
-            return
-        self._read = end
+        self._read += len(body)
         for received in self._frames.feed(body):
             self.peer.receive(received)
-        if self._read - self._reported > _WINDOW_BYTES // 4:
-            await self._publish(_INLINE)
+        if kind == _DATA_TO_ACKNOWLEDGE:
+            await self._publish(_DATA)
