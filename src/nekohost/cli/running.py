@@ -7,7 +7,8 @@ import signal
 import sys
 import time
 from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from nekohost.support.event_loop import new_event_loop
@@ -19,7 +20,10 @@ _ECHO_SECONDS = 1
 
 
 def run_async(work: Coroutine[Any, Any, T]) -> T:
-    """Ctrl+C, or a request to terminate, cancels `work`, which then stops its plugins in order."""
+    """Ctrl+C, a request to terminate or a closed terminal cancels `work`.
+
+    It then stops its plugins in order.
+    """
     logging.basicConfig(format="%(levelname)s: %(message)s")
     _allow_more_open_files()
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
@@ -28,28 +32,53 @@ def run_async(work: Coroutine[Any, Any, T]) -> T:
             with _cancelled_by_signals(task):
                 return runner.get_loop().run_until_complete(task)
         except asyncio.CancelledError:
+            _discard_dead_output()
             raise KeyboardInterrupt from None
 
 
 @contextmanager
 def _cancelled_by_signals(task: asyncio.Task[Any]) -> Iterator[None]:
-    """A later signal ends the process at once, and its workers follow."""
+    """A later signal ends the process at once, and its workers follow. A hangup never does."""
     first_at: float | None = None
 
-    def on_signal(number: int, _frame: object) -> None:
+    def stop(*_: object) -> None:
         nonlocal first_at
         if first_at is None:
             first_at = time.monotonic()
+            task.get_loop().call_soon_threadsafe(_discard_dead_output)
             task.get_loop().call_soon_threadsafe(task.cancel)
-        elif time.monotonic() - first_at > _ECHO_SECONDS:
-            os._exit(128 + number)
 
-    earlier = {each: signal.signal(each, on_signal) for each in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    def stop_or_exit(number: int, _frame: object) -> None:
+        if first_at is not None and time.monotonic() - first_at > _ECHO_SECONDS:
+            os._exit(128 + number)
+        stop()
+
+    def restore(number: int, handler: Any) -> None:
+        if first_at is None:
+            signal.signal(number, handler)
+
+    with ExitStack() as undo:
+        handlers: dict[int, Any] = {signal.SIGINT: stop_or_exit, signal.SIGTERM: stop_or_exit}
+        if sys.platform == "win32":
+            from nekohost.cli.windows_session import on_session_end
+
+            undo.enter_context(on_session_end(stop))
+        elif signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As `nohup` leaves it.
+            handlers[signal.SIGHUP] = stop
+        for number, handler in handlers.items():
+            undo.callback(restore, number, signal.signal(number, handler))
         yield
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler if first_at is None else on_signal)
+
+
+def _discard_dead_output() -> None:
+    """Writing to a closed terminal fails, and so does writing to a `tee` that went with it."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+            os.write(stream.fileno(), b"")
+        except OSError:
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _allow_more_open_files() -> None:
