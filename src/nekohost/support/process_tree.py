@@ -1,8 +1,5 @@
 """A process together with everything that it started."""
 
-import os
-import signal
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -26,10 +23,3 @@ def kill_tree(pid: int) -> None:
     for process in list(tree_of(pid)):  # A dead parent no longer leads to its children.
         with suppress(psutil.Error):
             process.kill()
-
-
-def kill_group(pid: int) -> None:
-    """Kill what is left of the process group that `pid` led."""
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)

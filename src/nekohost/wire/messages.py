@@ -189,7 +189,9 @@ class Loaded(Notice):
 
 class Stalled(Notice):
     stack: str | None
-    """Where the event loop is blocked; None once it runs again."""
+    """Where it hangs; None once it runs again."""
+    part: Literal["loop", "threads"] = "loop"
+    """The event loop is blocked, or plain handlers hold every thread."""
 
 
 class HandlersChanged(Notice):

@@ -4,24 +4,30 @@ import asyncio
 import contextvars
 import inspect
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from typing import Any
 
 from nekohost.support.errors import Code, EntryError
 from nekohost.wire.messages import Table
+from nekohost.worker.exiting import exit_if_copy
+from nekohost.worker.threads import Threads
 from plugin.sdk.plugin.results import Ok
 from plugin.sdk.plugin.signature import argument_hints, is_field, keyword_parameters, model_in
 
 # Generous, because a handler that timed out keeps its thread for as long as it runs.
-_THREADS = ThreadPoolExecutor(max_workers=512, thread_name_prefix="handler")
+HANDLER_THREADS = Threads("handler", 512)
+# Apart, so that a plugin whose handlers all hang can still save its state and shut down.
+LIFECYCLE_THREADS = Threads("lifecycle", 512)
 _USUAL_RESULTS = (Ok, dict)  # Quicker to rule out than to ask about.
-_on_threads: set[Future[Any]] = set()
 
 
 class Binding:
     """A function's signature, read once."""
 
-    def __init__(self, function: Callable[..., Any], model: Any = None) -> None:
+    def __init__(
+        self, function: Callable[..., Any], model: Any = None, threads: Threads = HANDLER_THREADS
+    ) -> None:
+        self._threads = threads
         self._function = function
         self._model = model
         self._is_async = any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function))))
@@ -54,15 +60,23 @@ class Binding:
             if name not in keywords:
                 keywords = {**keywords, name: field.get_default(call_default_factory=True)}
 
-        if self._is_async:
-            result = self._function(**keywords)
-        else:
-            work = _THREADS.submit(contextvars.copy_context().run, _run, self._function, keywords)
-            _on_threads.add(work)
-            work.add_done_callback(_on_threads.discard)
-            result = await asyncio.wrap_future(work)
-        while type(result) not in _USUAL_RESULTS and inspect.isawaitable(result):
-            result = await result
+        exit_if_copy()
+        try:
+            if self._is_async:
+                result = self._function(**keywords)
+            else:
+                run = contextvars.copy_context().run
+                result = await asyncio.wrap_future(
+                    self._threads.submit(run, self._function, **keywords)
+                )
+            while type(result) not in _USUAL_RESULTS and inspect.isawaitable(result):
+                result = await result
+        except GeneratorExit:
+            raise  # A forked child may collect a call that its parent had abandoned.
+        except BaseException as error:
+            exit_if_copy(error)
+            raise
+        exit_if_copy()
         return result
 
     def _validated(self, args: Table) -> Table:
@@ -80,15 +94,8 @@ class Binding:
 
 async def wait_for_threads(seconds: float) -> None:
     """A plain function cannot be cancelled, and may be in the middle of a write."""
-    if _on_threads:
-        await asyncio.to_thread(wait, list(_on_threads), seconds)
-
-
-def _run(function: Callable[..., Any], keywords: Table) -> Any:
-    try:
-        return function(**keywords)
-    except StopIteration as error:  # A future cannot carry it, and would never complete.
-        raise RuntimeError("the handler raised StopIteration") from error
+    if unfinished := HANDLER_THREADS.unfinished | LIFECYCLE_THREADS.unfinished:
+        await asyncio.wrap_future(LIFECYCLE_THREADS.submit(wait, unfinished, seconds))
 
 
 def _model_parameter(function: Callable[..., Any], model: Any) -> str | None:

@@ -7,9 +7,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from nekohost.support.errors import Code, EntryError
-from nekohost.wire.messages import ENTRY, UI_CONTEXT, Call, Returned, Table
+from nekohost.wire.messages import ENTRY, LIFECYCLE, UI_CONTEXT, Call, Returned, Table
 from nekohost.wire.values import from_msgpack, plain
-from nekohost.worker.binding import Binding
+from nekohost.worker.binding import HANDLER_THREADS, LIFECYCLE_THREADS, Binding
 from nekohost.worker.hooks import HookedCall
 from nekohost.worker.outcomes import encode_result, entry_error
 from plugin.sdk.plugin.context import PluginContext
@@ -59,7 +59,8 @@ class Dispatcher:
         binding = self._bindings.get(meta)
         if binding is None:
             model = meta.params if meta.model_validate else None
-            binding = self._bindings[meta] = Binding(handler.handler, model)
+            threads = LIFECYCLE_THREADS if meta.event_type == LIFECYCLE else HANDLER_THREADS
+            binding = self._bindings[meta] = Binding(handler.handler, model, threads)
         if (hooks := self._ctx.registry.hooks) and meta.event_type == ENTRY:
             return HookedCall(hooks, meta, context or {}).run(binding, args)
         return binding.call(args, context)

@@ -1,8 +1,9 @@
 """The process that workers fork from. It imports what they all need, once, and has no threads.
 
-The host sends it a socket, an output pipe and one line: the Python to spawn, or nothing to fork.
-It answers "started PID" or "failed ERRNO", and later "exited PID STATUS". When the host is gone,
-for whatever reason, it kills every worker.
+The host sends it a socket, an output pipe and one line: the worker's mark, and the Python to spawn
+or nothing to fork. It answers "started PID" or "failed ERRNO", and later "exited PID STATUS", once
+it has killed what the worker left behind. When the host is gone, for whatever reason, it kills
+every worker.
 """
 
 import asyncio
@@ -17,17 +18,20 @@ from contextlib import closing, suppress
 from typing import NoReturn
 
 from nekohost.support.event_loop import new_event_loop
-from nekohost.support.process_tree import kill_group, kill_tree
+from nekohost.support.process_family import Family, lead_family  # type: ignore[attr-defined, unused-ignore]
+from nekohost.support.process_tree import kill_tree
 from nekohost.wire.messages import Hello, reply_decoder
 from nekohost.worker.main import run
 
 assert sys.platform != "win32"
 
+_PR_SET_CHILD_SUBREAPER = 36
+
 
 class ForkServer:
     def __init__(self, host: socket.socket) -> None:
         self._host = host
-        self._workers: set[int] = set()
+        self._workers: dict[int, Family] = {}
         self._signals, self._wakeup = socket.socketpair()
         self._wakeup.setblocking(False)
         signal.set_wakeup_fd(self._wakeup.fileno(), warn_on_full_buffer=False)
@@ -44,27 +48,28 @@ class ForkServer:
                     request, descriptors, _, _ = socket.recv_fds(self._host, 65536, 2)
                     if not request:
                         break
-                    self._start(json.loads(request), *descriptors)
-        for pid in self._workers:
-            kill_tree(pid)
-            kill_group(pid)
+                    mark, python = json.loads(request)
+                    self._start(mark, python, *descriptors)
+        for family in self._workers.values():
+            kill_tree(family.leader)
+            family.kill()
 
-    def _start(self, python: str | None, link: int, output: int) -> None:
+    def _start(self, mark: int, python: str | None, link: int, output: int) -> None:
         try:
             pid = os.fork()
         except OSError as error:
             report = f"failed {error.errno}"
         else:
             if pid == 0:
+                lead_family(mark)
                 self._become_worker(python, link, output)
-            self._workers.add(pid)
+            self._workers[pid] = Family(pid, mark)
             report = f"started {pid}"
         os.close(link)
         os.close(output)
         self._report(report)
 
     def _become_worker(self, python: str | None, link: int, output: int) -> NoReturn:
-        os.setsid()
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for inherited in (self._host, self._signals, self._wakeup):
@@ -82,16 +87,23 @@ class ForkServer:
             os._exit(127)
 
     def _reap(self) -> None:
-        while self._workers:
-            pid, status = os.waitpid(-1, os.WNOHANG)
-            if pid == 0:
-                return
-            self._workers.discard(pid)
-            kill_group(pid)
-            self._report(f"exited {pid} {os.waitstatus_to_exitcode(status)}")
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                pid, status = ended
+                if family := self._workers.get(pid):
+                    family.kill()
+                    del self._workers[pid]
+                    self._report(f"exited {pid} {os.waitstatus_to_exitcode(status)}")
 
     def _report(self, line: str) -> None:
         self._host.sendall(f"{line}\n".encode())
+
+
+def _adopt_orphans() -> None:
+    """So that they are reaped even in a container, whose first process may reap nothing."""
+    import ctypes
+
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 def _preload() -> None:
@@ -112,6 +124,9 @@ def _preload() -> None:
 
 
 if __name__ == "__main__":
-    _preload()
+    if sys.platform == "linux":
+        _adopt_orphans()
+    if sys.platform != "darwin":  # There it only spawns.
+        _preload()
     ForkServer(socket.socket(fileno=int(sys.argv[1]))).serve()
     os._exit(0)

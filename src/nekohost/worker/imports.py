@@ -18,11 +18,26 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from msgspec import Struct
+
+from nekohost.wire.messages import Names
+
 _ROOTS = ("plugin.plugins", "plugins")
 
 
-def import_entry_module(plugin_id: str, folder: Path, module: str) -> ModuleType:
-    """Import the module that the manifest's `entry` names."""
+class PluginSource(Struct):
+    """The part of a `Launch` that importing the plugin needs."""
+
+    plugin_id: str
+    entry: str
+    folder: str
+    storage_dir: str
+    library_paths: list[str]
+    names: Names
+
+
+def install_finders(plugin_id: str, folder: Path, module: str) -> str:
+    """`module` is what the manifest's `entry` names. Returns the name to import it by."""
     package = f"plugin.plugins.{plugin_id}"
     names = {plugin_id, folder.name}
     aliases = {}
@@ -42,7 +57,7 @@ def import_entry_module(plugin_id: str, folder: Path, module: str) -> ModuleType
 
     sys.meta_path.insert(0, _PluginFinder(package, folder, aliases))
     sys.path_hooks.insert(0, lambda path: _finder_inside(folder, path))
-    return importlib.import_module(module)
+    return module
 
 
 def _has_module(folder: Path, module: str) -> bool:

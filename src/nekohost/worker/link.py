@@ -22,7 +22,7 @@ from nekohost.wire.framing import FAILURE, NOTICE, REPLY, Frame, FrameReader, fr
 from nekohost.wire.limits import MAX_OPEN_REQUESTS
 from nekohost.wire.messages import CallPlugin, FollowBus, Notice, R, Request
 from nekohost.wire.peer import Peer
-from nekohost.worker.logs import flush_output
+from nekohost.worker.exiting import exit_if_copy, exit_with_descendants
 from plugin.sdk.plugin.link import Refusal
 
 PATIENCE_SECONDS = 1.0
@@ -130,8 +130,7 @@ class Link:
             except OSError:
                 data = b""
             if not data:
-                flush_output()
-                os._exit(0)  # The host is gone.
+                exit_with_descendants()  # The host is gone.
             for received in self._frames.feed(data):
                 if received[0] in (REPLY, FAILURE):
                     self._peer.receive(received)
@@ -139,6 +138,7 @@ class Link:
                     self._for_the_loop.append(received)
 
     def _read_on_loop(self) -> None:
+        exit_if_copy()
         self._read()
         self._dispatch()
 

@@ -1,15 +1,20 @@
 """From a manifest's `entry` to a constructed plugin."""
 
+import importlib
 import os
 import site
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from nekohost.support.atomic_write import replace_file
-from nekohost.wire.messages import ENTRY, Launch
-from nekohost.worker.imports import import_entry_module
+from nekohost.wire.messages import ENTRY, Launch, Names
+from nekohost.worker.imports import PluginSource, install_finders
 from nekohost.worker.neko_compat import offer_internals
+from nekohost.worker.spawned_child import prepare_for_children
 from plugin.sdk.plugin import NekoPluginBase, PluginContext, PluginRouter
 from plugin.sdk.plugin.meta import EventHandler, EventMeta
 from plugin.sdk.plugin.signature import with_inferred_schemas
@@ -21,8 +26,9 @@ def load_plugin(ctx: PluginContext) -> NekoPluginBase:
     launch = ctx.launch
     _enter_environment(launch)
     _adopt_old_data(launch)
-    offer_internals(ctx)
-    plugin = _plugin_class(launch)(ctx)
+    source = msgspec.convert(launch, PluginSource, from_attributes=True)
+    prepare_for_children(msgspec.json.encode(source))
+    plugin = _plugin_class(launch, make_importable(source, lambda: ctx.names))(ctx)
     if "_host_link" not in vars(plugin):
         raise TypeError(f"{type(plugin).__name__}.__init__ must call super().__init__(ctx).")
     _add_declared_entries(plugin, ctx)
@@ -33,15 +39,21 @@ def _enter_environment(launch: Launch) -> None:
     os.environ.update(launch.environ)
     sys.executable = launch.python
     sys.argv[:] = [launch.plugin_id]
-    rest = [path for path in sys.path if path not in launch.library_paths]
-    sys.path[:] = [*launch.library_paths, *rest]
-    for path in launch.library_paths:
+
+
+def make_importable(source: PluginSource, names: Callable[[], Names]) -> str:
+    """The plugin, its libraries and N.E.K.O's internals. Returns the name of its entry module."""
+    rest = [path for path in sys.path if path not in source.library_paths]
+    sys.path[:] = [*source.library_paths, *rest]
+    for path in source.library_paths:
         site.addsitedir(path)  # Some libraries, pywin32 among them, need their .pth files.
+    offer_internals(source, names)
+    return install_finders(source.plugin_id, Path(source.folder), source.entry.partition(":")[0])
 
 
-def _plugin_class(launch: Launch) -> type[NekoPluginBase]:
+def _plugin_class(launch: Launch, importable_name: str) -> type[NekoPluginBase]:
     module_name, _, class_name = launch.entry.partition(":")
-    module = import_entry_module(launch.plugin_id, Path(launch.folder), module_name)
+    module = importlib.import_module(importable_name)
     found = getattr(module, class_name, None)
     where = f"{Path(launch.folder, 'plugin.toml')}: plugin.entry names {class_name}"
     if found is None:

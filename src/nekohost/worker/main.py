@@ -2,34 +2,33 @@
 
 import asyncio
 import faulthandler
-import os
 import socket
 import sys
-import traceback
-from typing import NoReturn
+from collections.abc import Awaitable
+from typing import Any, NoReturn
 
 from nekohost.support.event_loop import new_event_loop
-from nekohost.wire.messages import Hello, Loaded
+from nekohost.wire.messages import Hello, Loaded, Stop
+from nekohost.worker.binding import HANDLER_THREADS
+from nekohost.worker.exiting import exit_if_copy, exit_process, prepare_exits
 from nekohost.worker.link import Link
 from nekohost.worker.loading import load_plugin
-from nekohost.worker.logs import flush_output, forward_logs
+from nekohost.worker.logs import forward_logs
 from nekohost.worker.outcomes import problem_of
 from nekohost.worker.runtime import Runtime
-from nekohost.worker.watchdog import watch_loop
+from nekohost.worker.spawned_child import close_pools_at_exit
+from nekohost.worker.threads import Threads
+from nekohost.worker.watchdog import watch
 from plugin.sdk.plugin.context import PluginContext
 
 
 def run(host: socket.socket) -> NoReturn:
-    status = 1
+    """Never returns to the fork server, whatever the plugin does."""
     try:
         _serve(host)
-    except SystemExit as request:
-        status = request.code if isinstance(request.code, int) else 1
-    except BaseException:  # noqa: BLE001 - it escaped from the plugin; the host logs stderr
-        traceback.print_exc()
-    finally:
-        flush_output()
-        os._exit(status)  # Neither wait for the plugin's threads, nor return to the fork server.
+    except BaseException as error:  # noqa: BLE001 - it escaped from the plugin
+        exit_process(error)
+    exit_process(SystemExit(1))  # The plugin has stopped the loop.
 
 
 def _serve(host: socket.socket) -> None:
@@ -37,19 +36,29 @@ def _serve(host: socket.socket) -> None:
     faulthandler.enable(sys.stderr)
     loop = new_event_loop()
     asyncio.set_event_loop(loop)
+    loop.set_default_executor(Threads("asyncio"))
+    prepare_exits(loop)
 
     runtime = Runtime()
-    link = Link(host, loop, runtime.serve, runtime.on_notice)
+
+    def serve(request: Any) -> Awaitable[object]:
+        if type(request) is Stop:
+            close_pools_at_exit()
+        return runtime.serve(request)
+
+    link = Link(host, loop, serve, runtime.on_notice)
     forward_logs(link)
     launch = loop.run_until_complete(link.request(Hello()))
-    watch_loop(link)
+    watch(link, HANDLER_THREADS)
 
     # The loop is not running here, as in N.E.K.O, so a constructor may call asyncio.run.
     try:
         ctx = PluginContext(link, launch)
         loaded = Loaded(None, runtime.adopt(load_plugin(ctx), ctx))
     except BaseException as error:  # noqa: BLE001 - importing runs the plugin's code
+        exit_if_copy(error)
         loaded = Loaded(problem_of(error, launch.folder))
+    exit_if_copy()
     link.notify(loaded)
     asyncio.set_event_loop(loop)
     loop.run_forever()

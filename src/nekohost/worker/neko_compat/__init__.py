@@ -6,19 +6,21 @@ They exist only inside workers. Importing any other part fails with a message th
 import importlib.util
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from functools import cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from nekohost.wire.messages import Names
+from nekohost.worker.imports import PluginSource
 from nekohost.worker.neko_compat.modules import offered_modules
 from nekohost.worker.neko_compat.private_members import add_private_members
 from plugin.sdk import plugin as sdk
-from plugin.sdk.plugin import PluginContext
+from plugin.sdk.plugin import get_plugin_logger
 
 APPLICATION_PACKAGES = (
     "brain",
@@ -32,19 +34,19 @@ APPLICATION_PACKAGES = (
 """The top-level packages of N.E.K.O."""
 
 
-def offer_internals(ctx: PluginContext) -> None:
+def offer_internals(source: PluginSource, names: Callable[[], Names]) -> None:
     # As in the desktop application. Without it, a plugin may open a browser as it starts.
     os.environ.setdefault("NEKO_PLUGIN_HOSTED_BY_AGENT", "true")
     add_private_members()
-    sys.meta_path.insert(0, _Offered(ctx))
-    sys.meta_path.append(_Missing(ctx))
+    sys.meta_path.insert(0, _Offered(offered_modules(source, names)))
+    sys.meta_path.append(_Missing(source))
 
 
 class _Offered(MetaPathFinder, Loader):
     """Asked first: as in N.E.K.O, a plugin's own config.py never takes the place of `config`."""
 
-    def __init__(self, ctx: PluginContext) -> None:
-        self._modules = offered_modules(ctx)
+    def __init__(self, modules: dict[str, dict[str, Any]]) -> None:
+        self._modules = modules
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -61,10 +63,10 @@ class _Offered(MetaPathFinder, Loader):
 class _Missing(MetaPathFinder):
     """Asked last, when nothing else has the module."""
 
-    def __init__(self, ctx: PluginContext) -> None:
-        self._own_package = f"plugin.plugins.{ctx.plugin_id}."
-        self._folder = Path(ctx.launch.folder)
-        self._warn_once = cache(ctx.logger.warning)
+    def __init__(self, source: PluginSource) -> None:
+        self._own_package = f"plugin.plugins.{source.plugin_id}."
+        self._folder = Path(source.folder)
+        self._warn_once = cache(get_plugin_logger(source.plugin_id).warning)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None

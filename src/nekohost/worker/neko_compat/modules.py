@@ -1,23 +1,26 @@
 """The modules on offer, and the names in each."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from nekohost.support.translations import PluginI18n, load_translations
+from nekohost.wire.messages import Names
+from nekohost.worker.imports import PluginSource
 from nekohost.worker.neko_compat import file_utils
 from plugin import sdk
-from plugin.sdk.plugin import PluginContext, PluginRouter, get_plugin_logger, tr
+from plugin.sdk.plugin import PluginRouter, get_plugin_logger, tr
 
 # Nothing of nekohost listens on these. A plugin that tries them finds N.E.K.O, or nobody.
 _OTHER_PORTS = {"MAIN_SERVER_PORT": 48911, "MEMORY_SERVER_PORT": 48912, "TOOL_SERVER_PORT": 48915}
 
 
-def offered_modules(ctx: PluginContext) -> dict[str, dict[str, Any]]:
+def offered_modules(source: PluginSource, names: Callable[[], Names]) -> dict[str, dict[str, Any]]:
     port = int(os.environ.get("NEKO_USER_PLUGIN_SERVER_PORT", "48916"))
-    data_root = Path(ctx.launch.storage_dir).parents[1]
-    manager = ConfigManager(ctx)
+    data_root = Path(source.storage_dir).parents[1]
+    manager = ConfigManager(names)
     return {
         "config": {
             "USER_PLUGIN_SERVER_PORT": port,
@@ -27,7 +30,7 @@ def offered_modules(ctx: PluginContext) -> dict[str, dict[str, Any]]:
         "utils": {},
         "utils.config_manager": {"get_config_manager": lambda: manager},
         "utils.file_utils": {name: getattr(file_utils, name) for name in file_utils.__all__},
-        "plugin.logging_config": {"get_logger": partial(get_plugin_logger, ctx.plugin_id)},
+        "plugin.logging_config": {"get_logger": partial(get_plugin_logger, source.plugin_id)},
         "plugin.sdk.shared": {},
         "plugin.sdk.shared.constants": {name: getattr(sdk, name) for name in sdk.__all__},
         "plugin.sdk.shared.i18n": {
@@ -44,11 +47,11 @@ def offered_modules(ctx: PluginContext) -> dict[str, dict[str, Any]]:
 class ConfigManager:
     """Knows the user's and the character's names, and nothing more."""
 
-    def __init__(self, ctx: PluginContext) -> None:
-        self._ctx = ctx
+    def __init__(self, names: Callable[[], Names]) -> None:
+        self._names = names
 
     def get_character_data(self) -> tuple[Any, ...]:
-        user, character = self._ctx.names.user, self._ctx.names.character
+        user, character = self._names().user, self._names().character
         characters: dict[str, Any] = {character: {}} if character else {}
         # Then: the user's profile, the characters, roles to names, prompts, and three stores.
         return user, character, {}, characters, {"human": user}, {}, {}, {}, {}

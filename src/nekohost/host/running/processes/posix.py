@@ -10,7 +10,8 @@ import sys
 from pathlib import Path
 
 from nekohost.host.running.processes.process import Process, environment_for_children
-from nekohost.support.process_tree import kill_group, kill_tree
+from nekohost.support.process_family import Family, new_mark  # type: ignore[attr-defined, unused-ignore]
+from nekohost.support.process_tree import kill_tree
 
 assert sys.platform != "win32"
 
@@ -22,8 +23,11 @@ class Launcher:
 
     async def launch(self, python: Path | None) -> Process:
         """Fork a worker, or spawn one with `python`. Raises `OSError`."""
+        if sys.platform == "darwin":  # Its system libraries may crash after a fork with no exec.
+            python = python or Path(sys.executable)
         async with self._one_at_a_time:
-            if self._server.listening.done():
+            if self._server.is_lost:
+                await asyncio.shield(self._server.listening)
                 self._server = _ForkServer()
             ours, theirs = socket.socketpair()
             readable, writable = os.pipe()
@@ -40,10 +44,9 @@ class Launcher:
         output = _Output(readable)
 
         async def kill() -> None:
+            # The fork server kills the rest of its family before it reports the exit.
             if not exited.done():  # After that, the number may be another process's.
                 await asyncio.to_thread(kill_tree, pid)
-            if not exited.done():
-                kill_group(pid)
 
         return Process(pid, ours, output.stream, exited, kill, output.close)
 
@@ -89,13 +92,20 @@ class _ForkServer:
             )
         self._socket.setblocking(False)
         self._answer: asyncio.Future[tuple[int, asyncio.Future[int]]] | None = None
-        self._exits: dict[int, asyncio.Future[int]] = {}
+        self._mark = 0
+        """Of the worker that was last asked for."""
+        self._exits: dict[int, tuple[Family, asyncio.Future[int]]] = {}
         self.listening = asyncio.create_task(self._listen())
+
+    @property
+    def is_lost(self) -> bool:
+        return self._socket.fileno() == -1
 
     async def start(
         self, python: Path | None, link: int, output: int
     ) -> tuple[int, asyncio.Future[int]]:
-        request = json.dumps(python and str(python)).encode()
+        self._mark = new_mark()
+        request = json.dumps([self._mark, python and str(python)]).encode()
         socket.send_fds(self._socket, [request], [link, output])
         self._answer = asyncio.get_running_loop().create_future()
         return await self._answer
@@ -114,21 +124,23 @@ class _ForkServer:
             pass  # It died with a request unread, which the lines below report.
         writer.close()
         self._socket.close()
-        # Nobody can report on its workers any more. They are restarted under a new server.
-        for pid, exited in self._exits.items():
-            kill_group(pid)
-            exited.set_result(-signal.SIGKILL)
         await asyncio.to_thread(self._process.wait)
+        # Nobody can report on its workers any more. They are restarted under a new server.
+        for family, exited in self._exits.values():
+            await asyncio.to_thread(kill_tree, family.leader)
+            await asyncio.to_thread(family.kill)
+            exited.set_result(-signal.SIGKILL)
         if self._answer and not self._answer.done():
             self._answer.set_exception(OSError("the fork server exited"))
 
     def _on_report(self, word: bytes, number: int, status: int = 0) -> None:
         if word == b"exited":
-            self._exits.pop(number).set_result(status)
+            self._exits.pop(number)[1].set_result(status)
             return
         assert self._answer is not None
         if word == b"failed":
             self._answer.set_exception(OSError(number, os.strerror(number)))
         else:
-            self._exits[number] = asyncio.get_running_loop().create_future()
-            self._answer.set_result((number, self._exits[number]))
+            exited = asyncio.get_running_loop().create_future()
+            self._exits[number] = Family(number, self._mark), exited
+            self._answer.set_result((number, exited))
