@@ -83,6 +83,16 @@ def test_waiting_pushes_come_as_one_batch_by_priority(chat, provider, push, push
     assert kinds[2:] == ["proactive_instruction", "proactive_reply"]
 
 
+def test_a_plugin_replaces_only_its_own_waiting_pushes(chat, provider, push, load):
+    other = load(PUSHER, id="other")
+    with while_speaking(chat, provider):
+        push("my old score", coalesce_key="score")
+        other.call("push", text="their score", coalesce_key="score")
+        push("my new score", coalesce_key="score")
+    wait_for(lambda: len(chat.bus("conversations")) == 4)
+    assert latest(provider).splitlines()[1::3] == ["their score", "my new score"]
+
+
 def test_a_chatty_plugin_is_paced_and_does_not_silence_another(chat, provider, push, pusher, load):
     for number in range(5):
         push(f"news {number}")

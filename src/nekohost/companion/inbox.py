@@ -33,6 +33,11 @@ class Cue:
     def wants_reply(self) -> bool:
         return self.push.message.ai_behavior == "respond"
 
+    @property
+    def topic(self) -> tuple[str, str]:
+        """Each plugin has its own keys, so none can replace another's push."""
+        return self.push.plugin_id, self.push.message.coalesce_key
+
 
 class Inbox:
     """Whatever it has to drop is noted in the log of the plugin that pushed it."""
@@ -57,8 +62,8 @@ class Inbox:
         cue = Cue(push, self._images_of(push), time.monotonic() + lifetime, is_fleeting)
         if not (push.text.strip() or cue.images):
             return
-        if key := message.coalesce_key:
-            self._waiting = [c for c in self._waiting if c.push.message.coalesce_key != key]
+        if message.coalesce_key:
+            self._waiting = [each for each in self._waiting if each.topic != cue.topic]
         self._waiting.append(cue)
         own = [each for each in self._waiting if each.push.plugin_id == push.plugin_id]
         if len(own) > MAX_WAITING_PER_PLUGIN:
