@@ -52,12 +52,18 @@ def rename(source: Path, target: Path) -> None:
         sync_folder(source.parent)
 
 
-def make_folder(path: Path) -> None:
-    """Make a folder and those above it, if they are missing."""
+def make_folder(path: Path, mode: int = 0o777) -> None:
+    """Make a folder and those above it, if they are missing. `mode` is for the last alone."""
     if not path.is_dir() and path != path.parent:
         make_folder(path.parent)
-        path.mkdir(exist_ok=True)
+        path.mkdir(mode, exist_ok=True)
         sync_folder(path.parent)
+
+
+def sync_file(path: Path) -> None:
+    """Put on the disk what has been written to a file, by whomever."""
+    with path.open("rb+", buffering=0) as file:  # Windows syncs only what is open for writing.
+        _sync(file.fileno())
 
 
 def sync_folder(path: Path) -> None:
