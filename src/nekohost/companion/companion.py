@@ -73,7 +73,7 @@ class Companion:
                     yield self
         finally:
             await self.stop()
-            self.feed.transcript.close()
+            await self.feed.transcript.file.close()
 
     def state(self) -> Table:
         settings = self.settings.current
@@ -97,6 +97,7 @@ class Companion:
                 return await self._take_turn(message)
         finally:
             self._queued -= 1
+            await self.feed.transcript.file.synced()
 
     async def stop(self) -> None:
         """End the turn in progress, and the tool that it is running. What was said is kept."""
@@ -109,6 +110,7 @@ class Companion:
         async with self._turn_lock:
             self._memory.clear()
             self.feed.events.emit({"type": "history", "items": [], "has_earlier": False})
+            await self.feed.transcript.file.synced()
 
     async def configure(self, changes: Table) -> None:
         await self.settings.change(changes)

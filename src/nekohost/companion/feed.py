@@ -1,8 +1,13 @@
 """The chat as its viewers see it: a page of items, and then each change as an event."""
 
+import logging
+
 from nekohost.companion.transcript import Item, Transcript, text_part
+from nekohost.support.errors import HostError
 from nekohost.support.signals import Signal
 from nekohost.wire.messages import Table
+
+logger = logging.getLogger(__name__)
 
 
 class Feed:
@@ -26,7 +31,11 @@ class Feed:
             self.show(item)
 
     def notice(self, text: str) -> None:
-        self.add(Item("notice", [text_part(text)]))
+        """One that cannot be saved is logged, so that it hides no failure that it tells of."""
+        try:
+            self.add(Item("notice", [text_part(text)]))
+        except HostError as error:
+            logger.warning("The chat does not show %r. %s", text, error.message)
 
     def extend(self, item: Item, text: str) -> None:
         """Add to the text of a running item."""

@@ -1,15 +1,14 @@
 """What is kept of the chat: the items that the user sees, and the turns that the model had."""
 
 import secrets
-import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
+from nekohost.companion.history_file import HistoryFile
 from nekohost.companion.messages import Message
 from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import MIB
@@ -22,13 +21,10 @@ KEPT_PUSHES = 1000
 """Only pushes are ever pruned from what the user sees, so no plugin can crowd out the rest."""
 KEPT_PUSH_MEDIA_BYTES = 256 * MIB
 
-_SCHEMA = f"""
-BEGIN;
+_SCHEMA = """
 CREATE TABLE items (id INTEGER PRIMARY KEY AUTOINCREMENT, push_number INTEGER UNIQUE, body BLOB);
 CREATE TABLE media (id TEXT UNIQUE, is_pushed INTEGER, mime TEXT, data BLOB);
 CREATE TABLE turns (id INTEGER PRIMARY KEY, messages BLOB);
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
 _PRUNE_MEDIA = """
 DELETE FROM media WHERE rowid IN (
@@ -58,15 +54,14 @@ def text_part(text: str) -> Table:
 
 
 class Transcript:
-    """The file is opened when it is first needed. Every method may raise `HostError`."""
+    """Every method may raise `HostError`. A change is on the disk after `file.synced()`."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._connection: sqlite3.Connection | None = None
+        self.file = HistoryFile(path, _SCHEMA, FORMAT)
 
     def add(self, items: Sequence[Item]) -> None:
         """Gives each its id and time."""
-        with self._transaction() as db:
+        with self.file.writing() as db:
             (pushes,) = db.execute("SELECT ifnull(max(push_number), 0) FROM items").fetchone()
             for item in items:
                 item.time = time.time()
@@ -76,12 +71,12 @@ class Transcript:
             db.execute("DELETE FROM items WHERE push_number <= ?", [pushes - KEPT_PUSHES])
 
     def update(self, item: Item) -> None:
-        with self._transaction() as db:
+        with self.file.writing() as db:
             db.execute("UPDATE items SET body = ? WHERE id = ?", [to_json(item), item.id])
 
     def items(self, limit: int, before: int | None = None) -> list[Item]:
         """The last `limit` items before an id, oldest first."""
-        with self._transaction() as db:
+        with self.file.reading() as db:
             query = "SELECT id, body FROM items WHERE id < ifnull(?, 9e18) ORDER BY id DESC LIMIT ?"
             rows = db.execute(query, [before, limit]).fetchall()
         return [msgspec.convert({**from_json(body), "id": id}, Item) for id, body in reversed(rows)]
@@ -89,13 +84,13 @@ class Transcript:
     def add_media(self, data: bytes, mime: str, *, is_pushed: bool) -> str:
         """Returns its URL."""
         media_id = secrets.token_urlsafe(12)
-        with self._transaction() as db:
+        with self.file.writing() as db:
             db.execute("INSERT INTO media VALUES (?, ?, ?, ?)", [media_id, is_pushed, mime, data])
             db.execute(_PRUNE_MEDIA, [KEPT_PUSH_MEDIA_BYTES])
         return f"/api/chat/media/{media_id}"
 
     def media(self, media_id: str) -> tuple[bytes, str]:
-        with self._transaction() as db:
+        with self.file.reading() as db:
             found = db.execute("SELECT data, mime FROM media WHERE id = ?", [media_id]).fetchone()
         if found is None:
             raise HostError(Code.NOT_FOUND, "That file is no longer in the chat's history.")
@@ -103,46 +98,17 @@ class Transcript:
 
     def save_turn(self, number: int, messages: list[Message]) -> None:
         stored = to_json([(each.role, each.text, each.extra) for each in messages])
-        with self._transaction() as db:
+        with self.file.writing() as db:
             db.execute("INSERT OR REPLACE INTO turns VALUES (?, ?)", [number, stored])
             db.execute("DELETE FROM turns WHERE id <= ?", [number - KEPT_TURNS])
 
     def turns(self) -> dict[int, list[Message]]:
-        with self._transaction() as db:
+        with self.file.reading() as db:
             rows = db.execute("SELECT id, messages FROM turns ORDER BY id").fetchall()
         return {id: [Message(*fields) for fields in from_json(stored)] for id, stored in rows}
 
     def clear(self) -> None:
-        with self._transaction() as db:
-            db.executescript(
-                "BEGIN; DELETE FROM items; DELETE FROM media; DELETE FROM turns; COMMIT;"
-                "VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"  # So that no text lingers in the file.
-            )
-
-    def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with self._connection or self._open() as db:
-                yield db
-        except (OSError, sqlite3.Error) as error:
-            self.close()
-            message = f"The chat's history in {self._path} cannot be used: {error}."
-            raise HostError(
-                Code.STORAGE_ERROR, f"{message} Move it away to start afresh."
-            ) from error
-
-    def _open(self) -> sqlite3.Connection:
-        self._path.touch(mode=0o600)
-        db = self._connection = sqlite3.connect(self._path)
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
-            raise sqlite3.DatabaseError("a newer nekohost wrote it")
-        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-        if version == 0:
-            db.executescript(_SCHEMA)
-        return db
+        with self.file.writing() as db:
+            for table in ("items", "media", "turns"):
+                db.execute(f"DELETE FROM {table}")
+        self.file.erase_deleted()
