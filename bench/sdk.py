@@ -18,8 +18,8 @@ async def rows() -> AsyncIterator[Row]:
     with scratch() as data:
         async with Host(PLUGINS / "probe", data=data) as host, peers.floor() as ping:
 
-            def inside(operation: str):
-                return partial(host.call, "probe", "time", {"operation": operation})
+            def inside(operation: str, how: str = "latency"):
+                return partial(host.call, "probe", "time", {"operation": operation, "how": how})
 
             ours, saved, floor = await side_by_side(
                 partial(_push, host), partial(_push_to_chat, host), partial(throughput, ping)
@@ -28,11 +28,15 @@ async def rows() -> AsyncIterator[Row]:
             yield row("`push_message`, all delivered", ours, at_most=3)
             yield row("`push_message`, also saved in the chat", saved)
 
-            for verb, limit in (("set", 3), ("get", 6)):
-                ours, bare = await side_by_side(inside(f"store_{verb}"), inside(f"bare_{verb}"))
-                yield Row(
-                    f"`store.{verb}`", ours / BATCH, "bare sqlite3", bare / BATCH, at_most=limit
-                )
+            ours, together, bare = await side_by_side(
+                inside("store_set"), inside("store_set_one", "throughput"), inside("bare_set")
+            )
+            row = partial(Row, peer_name="bare sqlite3, synchronous=FULL", peer=bare / BATCH)
+            yield row("`store.set`, synced to disk", ours / BATCH, at_most=1.3)
+            yield row("`store.set`, synced, 32 at a time", together, faster_by=8, unit="/s")
+
+            ours, bare = await side_by_side(inside("store_get"), inside("bare_get"))
+            yield Row("`store.get`", ours / BATCH, "bare sqlite3", bare / BATCH, at_most=6)
 
             for _ in range(MAX_RECORDS):
                 await host.call("probe", "plain", peers.ARGS)

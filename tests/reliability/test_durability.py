@@ -1,5 +1,6 @@
 import itertools
 import random
+import shutil
 import sqlite3
 import sys
 import time
@@ -11,7 +12,7 @@ import httpx
 import psutil
 import pytest
 
-from support import is_alive, serve, wait_for, write_plugin
+from support import cli, is_alive, serve, wait_for, write_plugin
 
 STORAGE = "[plugin.store]\nenabled = true\n[plugin.database]\nenabled = true"
 WRITER = """
@@ -160,3 +161,92 @@ def test_a_storage_folder_that_cannot_be_written_is_named_in_the_reply_and_the_l
     for kind in KINDS[:3]:
         assert plugin.storage_dir.name in plugin.run(f"{kind}_write", n=1).error.message
     assert any(line.startswith("The config was not saved") for line in plugin.logs)
+
+
+FILLER = """
+@plugin_entry()
+async def fill(self, elsewhere):
+    self.own = PluginStore(plugin_id="demo", plugin_dir=elsewhere, enabled=True)
+    for store in (self.store, self.db.kv, self.own):
+        unwrap(await store.set("kept", 1))
+    self.session = unwrap(await self.db.session())
+    await self.session.execute("CREATE TABLE rows AS SELECT 1 AS n UNION SELECT 2 UNION SELECT 3")
+    self.unread = await self.session.execute("SELECT n FROM rows")
+    await self.session.execute("INSERT INTO rows VALUES (4)")
+    return os.getpid()
+"""
+
+
+def count_in_copy(path, table, tmp_path):
+    """Read a copy of the one file, as someone who backs it up would."""
+    with closing(sqlite3.connect(shutil.copy(path, tmp_path / "copy.db"))) as copy:
+        return copy.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+
+
+@pytest.mark.parametrize("mishap", ["none", "crash", "hang"])
+def test_after_a_stop_each_database_is_whole_in_its_one_file(scripted, tmp_path, mishap):
+    hang = '@lifecycle(id="shutdown")\nasync def hang(self): time.sleep(60)'
+    sdk = scripted(FILLER + hang * (mishap == "hang"), manifest=STORAGE)
+    data = sdk.plugin.storage_dir / "data"
+    elsewhere = data / "more" if mishap == "crash" else tmp_path / "elsewhere"
+    pid = sdk.plugin.call("fill", elsewhere=str(elsewhere))
+    if mishap == "crash":
+        psutil.Process(pid).kill()
+        wait_for(lambda: not (run := sdk.run("os.getpid()")).error and run.data()["value"] != pid)
+    sdk.plugin.stop()
+    assert count_in_copy(data / "store.db", "kv_store", tmp_path) == 1
+    assert count_in_copy(elsewhere / "store.db", "kv_store", tmp_path) == 1
+    assert count_in_copy(data / "plugin.db", "_plugin_kv_store", tmp_path) == 1
+    assert count_in_copy(data / "plugin.db", "rows", tmp_path) == 3
+    left = {path.name for path in (*data.rglob("*-wal"), *elsewhere.glob("*-wal"))}
+    assert left <= ({"plugin.db-wal"} if mishap == "hang" else set())
+
+
+def test_the_chats_history_is_whole_in_its_one_file_even_after_an_earlier_kill(
+    tmp_path, shared_provider
+):
+    data = tmp_path / "data"
+    with serve(data, env=shared_provider.environ) as server:
+        server.http.post("/api/chat", json={"text": "hello"}).raise_for_status()
+        server.process.kill()
+    with serve(data) as server:
+        server.http.get("/health").raise_for_status()
+    assert count_in_copy(data / "nekohost" / "chat.db", "items", tmp_path) == 2
+    assert not list(data.rglob("*-wal"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It limits the size of another process's files")
+def test_the_chat_advises_moving_its_history_away_only_if_it_is_damaged(tmp_path, shared_provider):
+    data = tmp_path / "data"
+
+    def say():
+        return server.http.post("/api/chat", json={"text": "hello"}).json()
+
+    with serve(data, env=shared_provider.environ) as server:
+        say()
+        host = psutil.Process(server.process.pid)
+        host.rlimit(psutil.RLIMIT_FSIZE, (1000, psutil.RLIM_INFINITY))
+        refusal = say()["detail"]
+        assert "intact" in refusal and "Move it away" not in refusal
+        assert len(server.http.get("/api/chat/history").json()["items"]) == 2
+        host.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
+        assert say() == {"reply": "ok"}
+    (data / "nekohost" / "chat.db").write_bytes(b"no database" * 100)
+    with serve(data, env=shared_provider.environ) as server:
+        assert "Move it away" in say()["detail"]
+        (data / "nekohost" / "chat.db").unlink()
+        assert say() == {"reply": "ok"}
+
+
+def test_a_damaged_lock_is_mended_and_still_keeps_a_second_host_out(tmp_path):
+    data, folder = tmp_path / "data", write_plugin(tmp_path)
+    lock = data / "nekohost" / "lock"
+    lock.mkdir(parents=True)
+    assert f"Delete the folder {lock}" in cli("install", folder, "--data", data).stderr
+    lock.rmdir()
+    lock.write_bytes(b"no database" * 100)
+    assert cli("stop", "demo", "--data", data).stderr.count("No host is running") == 1
+    with serve(data, folder) as server:
+        lock.write_bytes(b"no database" * 100)
+        assert server.cli("stop", "demo").returncode == 0
+        assert "Another host" in server.cli("serve", "--port", "0", "--no-browser").stderr

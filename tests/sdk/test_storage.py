@@ -100,6 +100,62 @@ def test_a_session_keeps_only_what_it_commits(scripted):
     assert not (sdk.plugin.storage_dir / "data" / "own.db").exists()
 
 
+@pytest.mark.parametrize("store", ["self.store", "self.db.kv"])
+def test_reads_see_writes_that_are_still_on_their_way_to_the_disk(scripted, store):
+    sdk = scripted(manifest=BOTH)
+    results = sdk(f"""
+        store = {store}
+        await store.set("old", 0)
+        async def add_one():
+            await store.set("n", unwrap(await store.get("n", 0)) + 1)
+        await asyncio.gather(*(add_one() for _ in range(200)))
+        results = await asyncio.gather(
+            store.get("n"), store.set("a", 1), store.delete("old"), store.delete("old"), store.keys(),
+            store.count(), store.clear(), store.exists("a"), *(store.set(f"k{{n}}", n) for n in range(150)),
+        )
+        [unwrap(each) for each in results[:8]]
+    """)
+    assert results == [200, None, True, False, ["a", "n"], 2, 2, False]
+    sdk.plugin.restart()
+    assert sdk(f"set(unwrap(await {store}.keys())) == {{f'k{{n}}' for n in range(150)}}")
+
+
+def test_a_store_is_written_from_any_thread_or_loop_and_by_a_cancelled_task(scripted):
+    sdk = scripted(manifest=BOTH)
+    sdk("""
+        def count_up(key):
+            for n in range(20):
+                unwrap(asyncio.run(self.store.set(key, n)))
+                assert self.store._read_value(key) == n
+                self.store._write_value(key, n + 1)
+                assert unwrap(asyncio.run(self.store.get(key))) == n + 1
+        await asyncio.gather(*(asyncio.to_thread(count_up, key) for key in "abcd"))
+        task = asyncio.create_task(self.store.set("cancelled", 20))
+        await asyncio.sleep(0)
+        task.cancel()
+    """)
+    sdk.plugin.stop()
+    assert sdk.plugin.store == dict.fromkeys([*"abcd", "cancelled"], 20)
+
+
+def test_a_write_that_the_database_refuses_fails_alone(scripted):
+    sdk = scripted(manifest=BOTH)
+    outcome = sdk("""
+        await self.db.kv.set("bad", "old")
+        async with unwrap(await self.db.session()) as session:
+            await session.execute(
+                "CREATE TRIGGER refuse BEFORE INSERT ON _plugin_kv_store WHEN new.key = 'bad' "
+                "BEGIN SELECT raise(ABORT, 'no'); END"
+            )
+            await session.execute("BEGIN IMMEDIATE")  # The writes gather behind it.
+            writes = asyncio.gather(*(self.db.kv.set(key, "new") for key in ("a", "b", "bad", "c")))
+            await asyncio.sleep(0)
+            assert unwrap(await self.db.kv.count()) == 4
+        [each.is_ok() for each in await writes], [unwrap(await self.db.kv.get(key)) for key in ("b", "bad", "c")]
+    """)
+    assert outcome == [[True, True, False, True], ["new", "old", "new"]]
+
+
 STATEFUL = """
 __freezable__ = ["count", "special"]
 count = 0

@@ -34,7 +34,7 @@ class Probe(NekoPluginBase):
         self.data_path().mkdir(parents=True, exist_ok=True)
         self.bare = sqlite3.connect(self.data_path("bare.db"), isolation_level=None)
         self.bare.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON;"
             "CREATE TABLE kv (key TEXT PRIMARY KEY, value BLOB, created_at REAL, updated_at REAL)"
         )
         self.blob = msgspec.msgpack.encode(VALUE)
@@ -52,6 +52,9 @@ class Probe(NekoPluginBase):
     async def store_set(self):
         for key in itertools.islice(self.keys, BATCH):
             unwrap(await self.store.set(key, VALUE))
+
+    async def store_set_one(self):
+        unwrap(await self.store.set(next(self.keys), VALUE))
 
     async def store_get(self):
         for key in itertools.islice(self.keys, BATCH):
@@ -74,8 +77,8 @@ class Probe(NekoPluginBase):
     @plugin_entry(timeout=0)
     async def fill_store(self, count: int):
         unwrap(await self.store.clear())
-        for n in range(count):
-            unwrap(await self.store.set(f"key{n}", VALUE))
+        for first in range(0, count, BATCH):
+            await asyncio.gather(*(self.store.set(f"key{first + n}", VALUE) for n in range(BATCH)))
         assert len(unwrap(await self.store.keys())) == len(unwrap(await self.store.dump())) == count
 
     @plugin_entry(timeout=0)

@@ -20,7 +20,7 @@ from nekohost.support.event_loop import new_event_loop
 from nekohost.support.log_files import LogLine, format_line
 from nekohost.wire.messages import Table
 from nekohost.wire.values import plain
-from plugin.sdk.plugin.store import KeyValueTable
+from plugin.sdk.plugin.key_value_table import KeyValueTable
 
 T = TypeVar("T")
 

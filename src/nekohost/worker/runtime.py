@@ -2,8 +2,10 @@
 
 import asyncio
 import atexit
+import threading
 from collections.abc import Awaitable
 from contextvars import Context
+from pathlib import Path
 from typing import Any
 
 from nekohost.support.errors import HostError
@@ -29,10 +31,12 @@ from nekohost.worker.logs import flush_output
 from nekohost.worker.outcomes import problem_of
 from plugin.sdk.plugin import Err, NekoPluginBase, PluginContext, unwrap
 from plugin.sdk.plugin.meta import EventHandler, EventMeta, HandlerKey
+from plugin.sdk.plugin.open_files import open_files
 from plugin.sdk.plugin.signature import model_in, model_schema
 
 _BUILT_IN_EVENTS = (ENTRY, LIFECYCLE, "message", "timer")
 _CANCELLATION_SECONDS = SHUTDOWN_SECONDS / 5
+_LAST_CHANCE_SECONDS = SHUTDOWN_SECONDS * 0.8
 
 
 class Runtime:
@@ -77,7 +81,7 @@ class Runtime:
                 cause = self._report("Restoring the saved state", error)
                 raise HostError(cause.code, f"{cause.message} Mend or delete it.") from None
         if restored and self._persist_mode == "off":
-            await self._ctx.state.clear()
+            self._ctx.state.file.is_consumed = True
         problem = await self._run_lifecycle("startup")
         if restored:
             problem = await self._run_lifecycle("unfreeze") or problem
@@ -114,6 +118,31 @@ class Runtime:
         self._ticking.discard(key)
 
     async def _stop(self) -> None:
+        """The host ends the process once this is answered, or its time is up."""
+        # On a thread, because the plugin may hang with the loop blocked.
+        last_chance = threading.Timer(_LAST_CHANCE_SECONDS, self._release_databases)
+        last_chance.start()
+        await self._shut_down_plugin()
+        atexit._run_exitfuncs()
+        if self._keeps_state:
+            self._ctx.state.file.writes.flush()  # The saves of calls that were cancelled.
+        open_files.close_sessions(_CANCELLATION_SECONDS)
+        open_files.close_tables()
+        last_chance.cancel()
+        self._checkpoint_databases()
+        flush_output()
+
+    def _release_databases(self) -> None:
+        """Only what does no harm to a `shutdown` that is slow, and may yet finish."""
+        self._checkpoint_databases()
+        open_files.close_tables()
+
+    def _checkpoint_databases(self) -> None:
+        """The folder may also hold some that a crash left, and that were not opened since."""
+        for warning in open_files.checkpoint(Path(self._ctx.launch.storage_dir, "data")):
+            self._ctx.logger.warning("{}", warning)
+
+    async def _shut_down_plugin(self) -> None:
         await cancel_all(self._dispatcher.in_flight | self._background, _CANCELLATION_SECONDS)
         await wait_for_threads(2 * _CANCELLATION_SECONDS)
         frozen = self._keeps_state and (LIFECYCLE, "freeze") in self._ctx.registry.active
@@ -121,11 +150,11 @@ class Runtime:
             await self._run_lifecycle("freeze")
         if frozen or self._persist_mode == "auto":
             await self._save_state()
-        await self._run_lifecycle("shutdown")
+        problem = await self._run_lifecycle("shutdown")
+        # A `shutdown` that raised may have meant to save.
+        if self._keeps_state and self._ctx.state.file.is_consumed and not problem:
+            await self._guarded("Clearing the state", self._ctx.state.clear())
         await cancel_all(asyncio.all_tasks() - {asyncio.current_task()}, _CANCELLATION_SECONDS)
-        # The host ends the process once this is answered.
-        atexit._run_exitfuncs()
-        flush_output()
 
     async def _apply_config(self, snapshot: ConfigSnapshot) -> Problem | None:
         async with self._changing_config:

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from nekohost.wire.messages import StaticUi, Table
 from nekohost.wire.values import to_builtins
 from plugin.sdk.plugin import LlmToolMeta, NekoPluginBase, PluginContext, PluginStore, unwrap
+from plugin.sdk.plugin.key_value_table import assignment
 
 
 class _Computed:
@@ -28,7 +29,10 @@ class _Store(PluginStore):
         return unwrap(self.attempt(self.table.get, key, default))
 
     def _write_value(self, key: str, value: Any) -> None:
-        unwrap(self.attempt(self.table.set, key, to_builtins(value)))
+        def write() -> None:
+            self.table.writes.write_blocking(assignment(key, to_builtins(value)))
+
+        unwrap(self.attempt(write))
 
 
 class _Context(PluginContext):
