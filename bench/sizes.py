@@ -1,8 +1,10 @@
 """Other kinds of entries, and results from 1 KB to 20 MB, through each interface."""
 
 import asyncio
+import itertools
 import statistics
-from collections.abc import AsyncIterator
+import tomllib
+from collections.abc import AsyncIterator, Awaitable
 from functools import partial
 
 from mcp import Client, StdioServerParameters
@@ -60,6 +62,8 @@ async def rows() -> AsyncIterator[Row]:
                     async for row in by_size(name, fetch, mcp):
                         yield row
             yield await _beside_a_large_result(server)
+            async for row in _beside_a_large_config(server):
+                yield row
 
 
 async def by_size(name: str, fetch, mcp) -> AsyncIterator[Row]:
@@ -78,20 +82,8 @@ async def by_size(name: str, fetch, mcp) -> AsyncIterator[Row]:
 
 
 async def _beside_a_large_result(server: Served) -> Row:
-    async def download() -> None:
-        async with server.http.post("/api/call/probe/rows", json={"size": 20 * MB}) as reply:
-            async for _ in reply.content.iter_any():
-                pass
-
-    async def slowest_small_call(large: Operation) -> float:
-        running, samples = asyncio.ensure_future(large()), []
-        while not running.done():
-            samples.append(
-                await once(partial(server.json, "POST", "/api/call/echo/echo", peers.ARGS))
-            )
-        return max(samples)
-
-    worst = statistics.median([await slowest_small_call(download) for _ in range(7)])
+    download = partial(_download, server, "POST", "/api/call/probe/rows", {"size": 20 * MB})
+    worst = await _slowest_small_call(server, download)
     return Row(
         "Slowest call to another plugin during 20 MB over HTTP",
         worst,
@@ -99,3 +91,43 @@ async def _beside_a_large_result(server: Served) -> Row:
         await once(download),
         at_most=0.5,
     )
+
+
+async def _beside_a_large_config(server: Served) -> AsyncIterator[Row]:
+    path = "/api/plugins/probe/config"
+    items = {f"t{n}": {"name": f"item {n}", "count": n, "on": True} for n in range(18_000)}
+    await server.json("PATCH", path, {"values": {"items": items}})
+    counts = itertools.count()
+
+    def save() -> Awaitable[object]:
+        return server.json("PATCH", path, {"values": {"items": {"t7": {"count": next(counts)}}}})
+
+    jobs = {
+        "save": save,
+        "reload": partial(server.json, "POST", "/plugin/probe/reload"),
+        "listing": partial(_download, server, "GET", path),
+    }
+    for name, job in jobs.items():
+        work = f"Slowest call to another plugin during a {name} of a 1 MB config"
+        yield Row(work, await _slowest_small_call(server, job), "limit", 0.05, at_most=1)
+    text = (await server.json("GET", path))["text"]
+    reading = await once(partial(asyncio.to_thread, tomllib.loads, text))
+    yield Row("Saving one key of a 1 MB config", await once(save), "tomllib", reading, at_most=6)
+
+
+async def _download(server: Served, method: str, path: str, body: object = None) -> None:
+    async with server.http.request(method, path, json=body) as reply:
+        async for _ in reply.content.iter_any():
+            pass
+
+
+async def _slowest_small_call(server: Served, job: Operation) -> float:
+    async def during_one() -> float:
+        call = partial(server.json, "POST", "/api/call/echo/echo", peers.ARGS)
+        running, samples = asyncio.ensure_future(job()), []
+        while not running.done():
+            samples.append(await once(call))
+        await running
+        return max(samples)
+
+    return statistics.median([await during_one() for _ in range(5)])

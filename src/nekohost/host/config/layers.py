@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nekohost.host.config.documents import save_text, save_toml
+from nekohost.host.config.documents import change_toml, save_text
 from nekohost.host.config.merging import changes, check_storable, merge, record
 from nekohost.host.config.profiles import Profiles
 from nekohost.host.manifest import Manifest
@@ -58,18 +58,22 @@ class Config:
 
     def update(self, patch: Table) -> None:
         check_storable(patch)
-        saved = read_optional_toml(self.path)
-        save_toml(self.path, record(saved, self._own_tables(patch), self.defaults()))
+        tables = self._own_tables(patch)
+        change_toml(self.path, lambda saved: record(saved, tables, self.defaults()))
 
     def replace(self, config: Table, *, keep_other_tables: bool = False) -> None:
         check_storable(config, none_allowed=True)  # A page shows a default of `inf` as null.
-        saved, tables = read_optional_toml(self.path), self._own_tables(config)
-        kept = {
-            key: value
-            for key, value in saved.items()
-            if key == "plugin" or (keep_other_tables and key not in tables)
-        }
-        save_toml(self.path, {**kept, **changes(tables, saved, self.defaults())})
+        tables = self._own_tables(config)
+
+        def replaced(saved: Table) -> Table:
+            kept = {
+                key: value
+                for key, value in saved.items()
+                if key == "plugin" or (keep_other_tables and key not in tables)
+            }
+            return {**kept, **changes(tables, saved, self.defaults())}
+
+        change_toml(self.path, replaced)
 
     def write(self, request: WriteConfig) -> None:
         values, name = request.values, request.profile

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, overload
 
+from nekohost.support.tasks import run_to_end
 from nekohost.wire.messages import ReadConfig, Table, WriteConfig
 from nekohost.wire.values import to_builtins
 from plugin.sdk.plugin.errors import ValidationError
@@ -164,8 +165,13 @@ class PluginConfig:
         return await ask(self.ctx.link, request, timeout)
 
     async def _write(self, request: WriteConfig, timeout: float) -> Table:
+        """The host finishes any write that it has begun, so giving up early would misreport it."""
         check_timeout(timeout)
-        self.ctx.adopt_config(await ask(self.ctx.link, request, timeout))
+
+        async def write() -> None:
+            self.ctx.adopt_config(await ask(self.ctx.link, request, None))
+
+        await run_to_end(write())
         return await self.dump()
 
 
