@@ -23,7 +23,8 @@ class UpgradePolicy(StartPolicy):
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._on_second_try: set[str] = set()
+        self._tried_again: set[tuple[str, str]] = set()
+        """The ids and versions that have had the benefit of the doubt."""
 
     def recover_all(self) -> None:
         """Before the plugins are listed. One that cannot be recovered fails at its start."""
@@ -33,10 +34,13 @@ class UpgradePolicy(StartPolicy):
             except HostError as error:
                 logger.error(error.message)
 
-    async def before_start(self, plugin: Plugin) -> None:
-        self._on_second_try.discard(plugin.id)
+    async def before_planning(self, plugin: Plugin) -> None:
         if versions := self._versions_of(plugin):
             await plugin.change_files(versions.recover)
+
+    async def before_launch(self, plugin: Plugin) -> None:
+        if (versions := self._versions_of(plugin)) and versions.is_on_trial:
+            await asyncio.to_thread(versions.note_attempt)
 
     async def accepts(self, plugin: Plugin, outcome: StartOutcome) -> bool:
         versions = self._versions_of(plugin)
@@ -48,17 +52,18 @@ class UpgradePolicy(StartPolicy):
         if is_suspect and not versions.previous_start_failed:
             return False
         await asyncio.to_thread(versions.confirm)
+        self._tried_again.discard((plugin.id, plugin.version))
         await asyncio.to_thread(discard_environments, plugin.id, self._layout.environments, keep=2)
         return True
 
     async def before_retry(self, plugin: Plugin, rejected: StartOutcome) -> None:
         problem, version = rejected.problem, plugin.version
         assert problem is not None
-        if rejected.blame is Blame.UNKNOWN and plugin.id not in self._on_second_try:
-            self._on_second_try.add(plugin.id)
+        if rejected.blame is Blame.UNKNOWN and (plugin.id, version) not in self._tried_again:
+            self._tried_again.add((plugin.id, version))
             plugin.log.note("WARNING", f"{problem.message} The new version gets one more try.")
             return
-        self._on_second_try.discard(plugin.id)
+        self._tried_again.discard((plugin.id, version))
         versions = Versions(self._layout, plugin.id)
         try:
             aside = await plugin.change_files(lambda: versions.roll_back(version))

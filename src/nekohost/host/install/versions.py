@@ -6,6 +6,7 @@ An upgrade puts the code that it replaces onto a stack, with a snapshot of the p
                            storage/     a copy of plugins/<id>/, less the cache
                            report.json  what its worker last reported
                            on-trial     there until the version that replaced it has started
+                           attempted    there once that version has had a worker
                            restore-to   there while a rollback is under way
 
 Folders arrive and leave by a rename, and `code` is the last to do either. So `recover` can tell
@@ -68,6 +69,12 @@ class Versions:
         if self._stack.exists() or self._format_1_stack.exists():
             with self._explaining("could not be put back in order"):
                 self._recover()
+                self._undo_attempt()
+
+    def note_attempt(self) -> None:
+        """The version on trial is about to run. Until `confirm`, what it writes is provisional."""
+        with self._explaining("could not be started"):
+            replace_file(self._entries()[-1] / "attempted", b"")
 
     def place(self, staged: Path) -> list[str]:
         """Move `staged` into place, with the plugin's own files. Returns notes for the user."""
@@ -91,18 +98,22 @@ class Versions:
         return [f"{len(displaced)} changed file(s) gave way and are saved in {aside}: {names}"]
 
     def confirm(self) -> None:
-        """End the trial. Only the version just before this one stays."""
+        """End the trial. The version before this one stays, and the older ones go.
+
+        If that version has never started, those back to one that has stay too.
+        """
         with self._explaining("could not be recorded as working"):
             *older, previous = self._entries()
             (previous / "on-trial").unlink()
             sync_folder(previous)
+            while older and (older[-1] / "on-trial").exists():
+                older.pop()
             for entry in older:
                 self._discard(entry)
 
     def roll_back(self, version: str) -> Path:
         """Return to the previous code and data. Gives the folder that keeps those of `version`."""
-        label = re.sub(r"[^\w.+-]", "_", version)[:64]
-        aside = f"{label}-{_timestamp()}-{secrets.token_hex(2)}"
+        aside = _aside_name(version)
         with self._explaining("could not be rolled back"):
             self._recover()
             if not self._entries():
@@ -156,17 +167,30 @@ class Versions:
 
     def _restore(self, entry: Path, aside: Path) -> None:
         if self.folder.exists():
-            make_folder(aside / "storage")
-            for path in list(self._storage.iterdir()):
-                if path.name not in _NOT_VERSIONED:
-                    rename(path, aside / "storage" / path.name)
+            _move_children(self._storage, aside / "storage", but=_NOT_VERSIONED)
+            make_folder(aside)
             rename(self.folder, aside / "code")
-        for path in list((entry / "storage").glob("*")):
-            rename(path, self._storage / path.name)
+        _move_children(entry / "storage", self._storage)
         if (entry / "report.json").exists():
             make_folder(self._report.parent)
             rename(entry / "report.json", self._report)
         rename(entry / "code", self.folder)
+
+    def _undo_attempt(self) -> None:
+        """A first start that was cut short may have left the data half migrated.
+
+        The config stays, since the user may have changed it to help that start along.
+        """
+        if not (self.is_on_trial and (marker := self._entries()[-1] / "attempted").exists()):
+            return
+        aside = self._storage / _ROLLED_BACK / _aside_name("unfinished-start") / "storage"
+        with scratch_folder(self._layout.installations) as scratch:
+            copy_tree(marker.parent / "storage", scratch / "storage", skip=["config"])
+            sync_tree(scratch)
+            _move_children(self._storage, aside, but=(*_NOT_VERSIONED, "config"))
+            _move_children(scratch / "storage", self._storage)
+        marker.unlink()
+        sync_folder(marker.parent)
 
     def _migrate_format_1(self) -> None:
         """It stacked code alone, and only until a start. So the data is still that code's."""
@@ -186,6 +210,7 @@ class Versions:
     def _changing(self, failure: str) -> Iterator[None]:
         with self._explaining(failure):
             self._recover()
+            self._undo_attempt()
             try:
                 yield
             finally:
@@ -199,6 +224,17 @@ class Versions:
             remedy = "Check that the disk has room and no program has its files open, and try again"
             message = f"{self._id} {failure}: {error}. {remedy}."
             raise HostError(Code.STORAGE_ERROR, message) from error
+
+
+def _move_children(source: Path, target: Path, but: tuple[str, ...] = ()) -> None:
+    for path in list(source.glob("*")):
+        if path.name not in but:
+            make_folder(target)
+            rename(path, target / path.name)
+
+
+def _aside_name(label: str) -> str:
+    return "-".join([re.sub(r"[^\w.+-]", "_", label)[:64], _timestamp(), secrets.token_hex(2)])
 
 
 def _timestamp() -> str:

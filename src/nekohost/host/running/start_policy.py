@@ -31,14 +31,18 @@ class StartOutcome:
 class StartPolicy:
     """This one accepts every outcome. `UpgradePolicy` extends it.
 
-    A stop waits for these methods, so no other change comes between a verdict and its effect.
+    A method that raises `HostError` fails the start. A stop waits for a method that has begun, so
+    no other change comes between a verdict and its effect.
     """
 
-    async def before_start(self, plugin: Plugin) -> None:
-        """Raises `HostError` if the plugin must not start."""
+    async def before_planning(self, plugin: Plugin) -> None:
+        """Its files are about to be read."""
+
+    async def before_launch(self, plugin: Plugin) -> None:
+        """Its code is about to run."""
 
     async def accepts(self, plugin: Plugin, outcome: StartOutcome) -> bool:
         return True
 
     async def before_retry(self, plugin: Plugin, rejected: StartOutcome) -> None:
-        """The worker has ended, and another follows unless this raises `HostError`."""
+        """The worker has ended, and the start is about to be made again."""

@@ -116,9 +116,11 @@ class Supervisor:
             return False
 
         try:
-            await run_to_end(policy.before_start(plugin))
             while True:
-                outcome = await self._start_worker(await self._deps.plan_launch(plugin))
+                await run_to_end(policy.before_planning(plugin))
+                plan = await self._deps.plan_launch(plugin)
+                await run_to_end(policy.before_launch(plugin))
+                outcome = await self._start_worker(plan)
                 if await run_to_end(review(outcome)):
                     return outcome
         except HostError as error:
