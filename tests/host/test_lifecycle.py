@@ -2,6 +2,9 @@
 
 import asyncio
 import itertools
+import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -130,3 +133,20 @@ def test_a_stop_that_cannot_be_remembered_still_says_that_it_stopped(tmp_path):
 
         assert (reply.status_code, server.plugin("demo")["status"]) == (200, "stopped")
         assert "is stopped. But that is not remembered" in reply.json()["message"]
+
+
+async def test_the_store_of_a_plugin_that_died_as_it_started_is_whole_in_one_file(
+    plugins, open_host, tmp_path
+):
+    body = """
+    @lifecycle(id="startup")
+    async def begin(self):
+        await self.store.set("key", 1)
+        os._exit(1)
+    """
+    plugins("demo", body, manifest="[plugin.store]\nenabled = true")
+    host = await open_host()
+
+    copy = shutil.copy(host.plugins["demo"].storage_dir / "data/store.db", tmp_path)
+    with closing(sqlite3.connect(copy)) as store:
+        assert store.execute("SELECT key FROM kv_store").fetchall() == [("key",)]

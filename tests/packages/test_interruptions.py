@@ -97,15 +97,26 @@ def test_a_killed_upgrade_leaves_wholly_old_or_wholly_new(start, tmp_path, relea
 
 
 @forks
-def test_a_killed_rollback_leaves_wholly_old_or_wholly_new(start, tmp_path, releases):
+def test_a_killed_rollback_leaves_code_and_data_of_one_version_and_loses_neither(
+    start, tmp_path, releases
+):
+    def data_of(version):
+        return {"data/notes": version, "config/plugin.toml": b"# " + version}
+
+    write_files(start.storage_dir("demo"), data_of(b"old"))
     install(start, releases[1])
-    wholes = [read_files(release) | OWN for release in releases]
+    write_files(start.storage_dir("demo"), data_of(b"new"))
+    wholes, outcomes = [read_files(release) | OWN for release in releases], set()
 
-    layouts = after_each_kill(
-        start, tmp_path, lambda each: Versions(each, "demo").roll_back("2.0.0")
-    )
+    for layout in after_each_kill(start, tmp_path, lambda it: Versions(it, "demo").roll_back("2")):
+        is_back = wholes.index(installed_files(layout)) == 0
+        storage = layout.storage_dir("demo")
+        newer = next(storage.glob("rolled-back/*/storage")) if is_back else storage
+        assert read_files(newer) == data_of(b"new")
+        assert not is_back or read_files(storage).items() >= data_of(b"old").items()
+        outcomes.add(is_back)
 
-    assert {wholes.index(installed_files(layout)) for layout in layouts} == {0, 1}
+    assert outcomes == {False, True}
 
 
 @forks

@@ -87,3 +87,10 @@ def test_the_chat_keeps_its_history_pictures_and_settings(data):
         assert server.http.post("/api/chat", json={"text": "Sure?"}).json() == {"reply": "ok"}
         remembered = [message["content"] for message in provider.last["messages"][1:]]
         assert remembered == ["What is this?", "A pink square.", "Sure?"]
+
+
+def test_an_upgrade_that_it_left_on_trial_can_be_rolled_back_with_the_data(data):
+    with serve(data) as server:
+        assert server.call("counter", "count")["data"] == {"version": "2.0.0", "count": 2}
+        assert server.cli("rollback", "counter").returncode == 0
+        assert server.call("counter", "count")["data"] == {"version": "1.0.0", "count": 2}

@@ -103,11 +103,14 @@ class Gateway:
             if not (holder and holder.members):
                 await asyncio.to_thread(mirror.replace, claim.files)
             runner = self._holder(claim) or self._list(claim, mirror)
-            with suppress(HostError):  # The start meets the same fault, and records it.
-                await runner.plugin.reread()
-            if runner.wanted and not runner.plugin.enabled:
-                await self._host.lifecycle.stop(claim.plugin_id)
-            yield runner
+            try:
+                with suppress(HostError):  # The start meets the same fault, and records it.
+                    await runner.plugin.reread()
+                if runner.wanted and not runner.plugin.enabled:
+                    await self._host.lifecycle.stop(claim.plugin_id)
+                yield runner
+            finally:
+                runner.refresh()  # Its node may have gone meanwhile.
 
     def _holder(self, claim: Claim) -> RemoteRunner | None:
         holder = self._host.plugins.rival_for(claim.plugin_id)

@@ -124,6 +124,7 @@ class Lifecycle:
         """List a plugin that `node` runs. `folder` is this machine's copy of its manifest."""
         self._require_open()
         plugin = Plugin(plugin_id, folder, _read(folder), self._plugin_deps, node=node)
+        plugin.set_status(Status.STARTING)  # Until its node has said how it is.
         runner = create_runner(plugin)
         runner.wanted = plugin.enabled and (is_wanted or plugin.auto_start)
         self._add(plugin, runner)

@@ -18,6 +18,7 @@ from nekohost.host.running.processes import Launcher
 from nekohost.host.running.start_policy import Blame, StartOutcome, StartPolicy
 from nekohost.host.running.worker import Worker
 from nekohost.support.errors import HostError
+from nekohost.support.sqlite_files import checkpoint_folder
 from nekohost.support.tasks import awake_timeout, cancel_all, run_to_end
 from nekohost.wire.messages import Names, NamesChanged, Notice, Problem, Request, Start
 
@@ -204,9 +205,13 @@ class Supervisor:
         """End the worker, if there is one, and say how it ended."""
         if (worker := self._worker) is None:
             return ""
-        await worker.shut_down()
+        was_orderly = await worker.shut_down()
         self._worker, self._plugin.link = None, WorkerLink(self._plugin.id)
         ending = await worker.end()
+        if not was_orderly:  # It has not closed its databases itself.
+            data = self._plugin.storage_dir / "data"
+            for warning in await asyncio.to_thread(checkpoint_folder, data):
+                self._plugin.log.note("WARNING", warning)
         await self._save_report()
         return ending
 

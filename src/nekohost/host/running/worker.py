@@ -93,19 +93,21 @@ class Worker(WorkerLink):
         self._cause_of_death, self._unanswered = reason, f"Plugin '{self.plugin_id}' {reason}."
         await self._process.kill()
 
-    async def shut_down(self) -> None:
-        """Give a plugin that is running its chance to save and clean up."""
+    async def shut_down(self) -> bool:
+        """Give a plugin that is running its chance to save and clean up. True if it took it."""
         if not self.has_started or self.lost.is_set():
-            return
+            return False
         self._unanswered = f"Plugin '{self.plugin_id}' was stopped before it answered."
         try:
             async with asyncio.timeout(SHUTDOWN_SECONDS):
                 await self.request(m.Stop())
+                return True
         except TimeoutError:
             warning = f"The plugin did not shut down within {SHUTDOWN_SECONDS:g} s, and is killed."
-            self._log.note("WARNING", warning)
         except HostError as error:
-            self._log.note("WARNING", f"The shutdown did not finish: {error}")
+            warning = f"The shutdown did not finish: {error}"
+        self._log.note("WARNING", warning)
+        return False
 
     async def end(self) -> str:
         """Kill the process and its children, and describe how it ended."""
