@@ -85,6 +85,7 @@ def test_large_messages_cross_a_slow_network_and_nothing_goes_offline(cluster, c
     node = cluster.node("pi", probe(), probe(id="other"), url=cable.url)
     cluster.until("running", "pi")
     cluster.until("running", "pi", "other")
+    demo.call("echo", value="x" * 2**22)  # So that the slowness comes as a surprise.
     cable.rate = 200_000
     value = os.urandom(450_000).hex()
 

@@ -3,6 +3,7 @@ import multiprocessing
 import pytest
 
 from nekohost.testing import Harness
+from packages.samples import Wheels
 from support import write_plugin
 
 MODULE = """
@@ -59,3 +60,16 @@ def test_children_import_the_plugin_and_an_open_pool_delays_no_stop(tmp_path, me
         assert demo.call("pool", method=method) == [True, 30, 15, "猫"]
         demo.stop()
         assert demo.logs == []
+
+
+def test_children_have_the_plugins_installed_libraries(load, tmp_path, monkeypatch):
+    Wheels(tmp_path, monkeypatch).add("dep", "2.0")
+    module = "import multiprocessing, dep\ndef version(): return dep.VERSION"
+    body = """
+    @plugin_entry(timeout=120)
+    def ask(self):
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            return pool.apply(version)
+    """
+    project = '[project]\nname = "demo"\nversion = "1"\ndependencies = ["dep"]'
+    assert load(body, module=module, files={"pyproject.toml": project}).call("ask") == "2.0"

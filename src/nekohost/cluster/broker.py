@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import secrets
 import ssl
+from collections import Counter
 from contextlib import suppress
 from typing import NoReturn, Self
 
@@ -30,6 +32,9 @@ class Broker:
 
     def __init__(self, url: str, name: str) -> None:
         self.client = Client()
+        self.id = secrets.token_hex(6)
+        self.heard: Counter[str] = Counter()
+        """How many messages have come from each other broker, by its id."""
         self.disconnected: Signal[None] = Signal()
         self._access = Access(url)
         self._name = name
@@ -73,8 +78,9 @@ class Broker:
         """Wait until trying again has become pointless, and raise the reason."""
         raise await asyncio.shield(self._refusal)
 
-    def note_traffic(self) -> None:
+    def note_traffic(self, sender: str) -> None:
         """A message has arrived, so a ping that is late is only waiting behind others."""
+        self.heard[sender] += 1
         self.client._pings_outstanding = 0  # The client itself counts nothing but pongs.
 
     async def _connect(self) -> None:

@@ -27,6 +27,8 @@ from nekohost.wire.peer import Peer
 BEAT_SECONDS = 0.5
 SILENT_BEATS = 6
 """Counted in beats, not by the clock, so that a pause of our own is not blamed on the other end."""
+CROWDED_BEATS = 30
+"""The limit while the other end is heard on other channels, behind which ours may be waiting."""
 
 _DATA, _DATA_TO_ACKNOWLEDGE, _FAREWELL = range(3)
 _HEADER = struct.Struct(">BQQ")
@@ -41,7 +43,7 @@ class Channel:
         on_notice: Callable[[Any], object],
     ) -> None:
         self.peer = Peer(self.send, on_request, on_notice, decode_message)
-        self.inbox = f"nekohost.channel.{secrets.token_hex(12)}"
+        self.inbox = f"nekohost.channel.{secrets.token_hex(12)}-{broker.id}"
         self._broker = broker
         self._ending: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._frames = FrameReader()
@@ -49,7 +51,8 @@ class Channel:
         self._may_send = asyncio.Event()
         self._window = Window()
         self._read = 0
-        self._silent_beats = 0
+        self._other_broker = ""
+        self._silent_beats = self._beats_with_no_traffic = self._traffic = 0
 
     async def listen(self) -> None:
         self._subscription = await self._broker.client.subscribe(self.inbox, cb=self._receive)
@@ -57,6 +60,7 @@ class Channel:
     async def run(self, other_inbox: str) -> str:
         """Carry messages until the channel ends, and say why it did. Then close `peer`."""
         self._other_inbox = other_inbox
+        self._other_broker = other_inbox.rpartition("-")[2]
         tasks = [asyncio.create_task(self._until_failure(job)) for job in (self._pump, self._beat)]
         try:
             with self._broker.disconnected.connected(lambda _: self.end("NATS is out of reach")):
@@ -92,9 +96,12 @@ class Channel:
 
     async def _beat(self) -> None:
         await asyncio.sleep(BEAT_SECONDS)
+        if (traffic := self._broker.heard[self._other_broker]) != self._traffic:
+            self._traffic, self._beats_with_no_traffic = traffic, 0
+        self._beats_with_no_traffic += 1
         self._silent_beats += 1
-        if self._silent_beats > SILENT_BEATS:
-            self.end(f"nothing was heard for {SILENT_BEATS * BEAT_SECONDS:g} s")
+        if self._beats_with_no_traffic > SILENT_BEATS or self._silent_beats > CROWDED_BEATS:
+            self.end(f"nothing was heard for {(self._silent_beats - 1) * BEAT_SECONDS:g} s")
         else:
             await self._publish(_DATA)
 
@@ -131,7 +138,7 @@ class Channel:
     async def _receive(self, message: Msg) -> None:
         if self._ending.done():
             return
-        self._broker.note_traffic()
+        self._broker.note_traffic(self._other_broker)
         try:
             kind, start, acknowledged = _HEADER.unpack_from(message.data)
             body = message.data[_HEADER.size :]
