@@ -43,8 +43,8 @@ class Echo(NekoPluginBase):
 async def rows() -> AsyncIterator[Row]:
     async with AsyncExitStack() as stack:
         folder, port = stack.enter_context(scratch()), free_port()
-        server = ("nats-server", "-js", "--auth=bench", "-a=127.0.0.1", f"-p={port}")
-        stack.enter_context(running(*server, "-sd", folder, "-l", folder / "nats.log"))
+        server = ("nats-server", "--auth=bench", "-a=127.0.0.1", f"-p={port}")
+        stack.enter_context(running(*server, "-l", folder / "nats.log"))
         await until_listening(port)
         url = f"nats://bench@127.0.0.1:{port}"
 
@@ -92,7 +92,6 @@ async def rows() -> AsyncIterator[Row]:
         async with mcp_stdio() as mcp:
             async for row in by_size("a node", fetch, mcp):
                 yield row
-        # Unlike 1 MB, both of these go through the object store.
         large, small = await side_by_side(
             *(partial(latency, partial(fetch, size)) for size in (20 * MB, 2 * MB))
         )

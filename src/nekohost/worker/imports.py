@@ -18,22 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from msgspec import Struct
-
-from nekohost.wire.messages import Names
-
 _ROOTS = ("plugin.plugins", "plugins")
-
-
-class PluginSource(Struct):
-    """The part of a `Launch` that importing the plugin needs."""
-
-    plugin_id: str
-    entry: str
-    folder: str
-    storage_dir: str
-    library_paths: list[str]
-    names: Names
 
 
 def install_finders(plugin_id: str, folder: Path, module: str) -> str:

@@ -8,11 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from nekohost.support.atomic_write import replace_file
 from nekohost.wire.messages import ENTRY, Launch, Names
-from nekohost.worker.imports import PluginSource, install_finders
+from nekohost.worker.imports import install_finders
 from nekohost.worker.neko_compat import offer_internals
 from nekohost.worker.spawned_child import prepare_for_children
 from plugin.sdk.plugin import NekoPluginBase, PluginContext, PluginRouter
@@ -26,9 +24,8 @@ def load_plugin(ctx: PluginContext) -> NekoPluginBase:
     launch = ctx.launch
     _enter_environment(launch)
     _adopt_old_data(launch)
-    source = msgspec.convert(launch, PluginSource, from_attributes=True)
-    prepare_for_children(msgspec.json.encode(source))
-    plugin = _plugin_class(launch, make_importable(source, lambda: ctx.names))(ctx)
+    prepare_for_children(launch)
+    plugin = _plugin_class(launch, make_importable(launch, lambda: ctx.names))(ctx)
     if "_host_link" not in vars(plugin):
         raise TypeError(f"{type(plugin).__name__}.__init__ must call super().__init__(ctx).")
     _add_declared_entries(plugin, ctx)
@@ -41,14 +38,14 @@ def _enter_environment(launch: Launch) -> None:
     sys.argv[:] = [launch.plugin_id]
 
 
-def make_importable(source: PluginSource, names: Callable[[], Names]) -> str:
+def make_importable(launch: Launch, names: Callable[[], Names]) -> str:
     """The plugin, its libraries and N.E.K.O's internals. Returns the name of its entry module."""
-    rest = [path for path in sys.path if path not in source.library_paths]
-    sys.path[:] = [*source.library_paths, *rest]
-    for path in source.library_paths:
+    rest = [path for path in sys.path if path not in launch.library_paths]
+    sys.path[:] = [*launch.library_paths, *rest]
+    for path in launch.library_paths:
         site.addsitedir(path)  # Some libraries, pywin32 among them, need their .pth files.
-    offer_internals(source, names)
-    return install_finders(source.plugin_id, Path(source.folder), source.entry.partition(":")[0])
+    offer_internals(launch, names)
+    return install_finders(launch.plugin_id, Path(launch.folder), launch.entry.partition(":")[0])
 
 
 def _plugin_class(launch: Launch, importable_name: str) -> type[NekoPluginBase]:

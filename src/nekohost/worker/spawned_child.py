@@ -5,17 +5,21 @@ module as its main one, and leaves in the environment what the child needs to kn
 """
 
 import atexit
-import json
 import os
 import sys
 from importlib.machinery import ModuleSpec
 
+import msgspec
+
+from nekohost.wire.messages import ConfigSnapshot, Launch
+
 _VARIABLE = "NEKOHOST_PLUGIN"
 
 
-def prepare_for_children(source: bytes) -> None:
-    """`source` is a `PluginSource` as JSON. Call this before the plugin's paths are added."""
-    os.environ[_VARIABLE] = json.dumps([sys.path, source.decode()])
+def prepare_for_children(launch: Launch) -> None:
+    """Call this before the plugin's paths are added."""
+    brief = msgspec.structs.replace(launch, config=ConfigSnapshot(0, {}), environ={})
+    os.environ[_VARIABLE] = msgspec.json.encode([sys.path, brief]).decode()
     sys.modules["__main__"].__spec__ = ModuleSpec(__name__, None)
 
 
@@ -28,14 +32,10 @@ def close_pools_at_exit() -> None:
 def _set_up_child() -> None:
     # The plugin's paths come later, as in the worker: it may have a plugin.py, for one.
     inherited = sys.path
-    sys.path, source = json.loads(os.environ[_VARIABLE])
-    import msgspec
-
-    from nekohost.worker.imports import PluginSource
+    sys.path, launch = msgspec.json.decode(os.environ[_VARIABLE], type=tuple[list[str], Launch])
     from nekohost.worker.loading import make_importable
 
-    described = msgspec.json.decode(source, type=PluginSource)
-    make_importable(described, lambda: described.names)
+    make_importable(launch, lambda: launch.names)
     sys.path = inherited
 
 

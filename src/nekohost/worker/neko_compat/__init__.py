@@ -15,8 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
-from nekohost.wire.messages import Names
-from nekohost.worker.imports import PluginSource
+from nekohost.wire.messages import Launch, Names
 from nekohost.worker.neko_compat.modules import offered_modules
 from nekohost.worker.neko_compat.private_members import add_private_members
 from plugin.sdk import plugin as sdk
@@ -34,12 +33,12 @@ APPLICATION_PACKAGES = (
 """The top-level packages of N.E.K.O."""
 
 
-def offer_internals(source: PluginSource, names: Callable[[], Names]) -> None:
+def offer_internals(launch: Launch, names: Callable[[], Names]) -> None:
     # As in the desktop application. Without it, a plugin may open a browser as it starts.
     os.environ.setdefault("NEKO_PLUGIN_HOSTED_BY_AGENT", "true")
     add_private_members()
-    sys.meta_path.insert(0, _Offered(offered_modules(source, names)))
-    sys.meta_path.append(_Missing(source))
+    sys.meta_path.insert(0, _Offered(offered_modules(launch, names)))
+    sys.meta_path.append(_Missing(launch))
 
 
 class _Offered(MetaPathFinder, Loader):
@@ -63,10 +62,10 @@ class _Offered(MetaPathFinder, Loader):
 class _Missing(MetaPathFinder):
     """Asked last, when nothing else has the module."""
 
-    def __init__(self, source: PluginSource) -> None:
-        self._own_package = f"plugin.plugins.{source.plugin_id}."
-        self._folder = Path(source.folder)
-        self._warn_once = cache(get_plugin_logger(source.plugin_id).warning)
+    def __init__(self, launch: Launch) -> None:
+        self._own_package = f"plugin.plugins.{launch.plugin_id}."
+        self._folder = Path(launch.folder)
+        self._warn_once = cache(get_plugin_logger(launch.plugin_id).warning)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from nekohost.support.translations import PluginI18n, load_translations
-from nekohost.wire.messages import Names
-from nekohost.worker.imports import PluginSource
+from nekohost.wire.messages import Launch, Names
 from nekohost.worker.neko_compat import file_utils
 from plugin import sdk
 from plugin.sdk.plugin import PluginRouter, get_plugin_logger, tr
@@ -17,9 +16,9 @@ from plugin.sdk.plugin import PluginRouter, get_plugin_logger, tr
 _OTHER_PORTS = {"MAIN_SERVER_PORT": 48911, "MEMORY_SERVER_PORT": 48912, "TOOL_SERVER_PORT": 48915}
 
 
-def offered_modules(source: PluginSource, names: Callable[[], Names]) -> dict[str, dict[str, Any]]:
+def offered_modules(launch: Launch, names: Callable[[], Names]) -> dict[str, dict[str, Any]]:
     port = int(os.environ.get("NEKO_USER_PLUGIN_SERVER_PORT", "48916"))
-    data_root = Path(source.storage_dir).parents[1]
+    data_root = Path(launch.storage_dir).parents[1]
     manager = ConfigManager(names)
     return {
         "config": {
@@ -30,7 +29,7 @@ def offered_modules(source: PluginSource, names: Callable[[], Names]) -> dict[st
         "utils": {},
         "utils.config_manager": {"get_config_manager": lambda: manager},
         "utils.file_utils": {name: getattr(file_utils, name) for name in file_utils.__all__},
-        "plugin.logging_config": {"get_logger": partial(get_plugin_logger, source.plugin_id)},
+        "plugin.logging_config": {"get_logger": partial(get_plugin_logger, launch.plugin_id)},
         "plugin.sdk.shared": {},
         "plugin.sdk.shared.constants": {name: getattr(sdk, name) for name in sdk.__all__},
         "plugin.sdk.shared.i18n": {
