@@ -110,7 +110,7 @@ def test_the_host_gets_config_and_locales_but_no_code(cluster, neko, probe, demo
 
     mirrored = {p.relative_to(plugin.folder).as_posix() for p in plugin.folder.rglob("*.*")}
     assert mirrored == {"plugin.toml", *files} - {"cookies.json"}
-    assert neko.do(describe, plugin, "ja")["name"] == "デモ"
+    assert neko.do(describe, plugin, "ja").name == "デモ"
     assert demo.call("setting") == {"value": "shipped"}
     demo.call("choose", word="own")
     assert demo.config["demo"] == {"word": "own"}

@@ -77,7 +77,7 @@ def test_values_nested_too_deep_are_refused_and_spoil_nothing_for_others(scripte
     ):
         assert "nested more than" in sdk.raises(use), use
     assert sdk("len(await self.bus.events.get()) > 0")
-    assert len(neko.do(describe, neko.host.plugins["demo"])["entries"]) == 1
+    assert len(neko.do(describe, neko.host.plugins["demo"]).entries) == 1
 
 
 def test_workers_get_none_of_the_hosts_secrets(monkeypatch, request):

@@ -50,10 +50,10 @@ async def test_news_for_a_page_that_stops_reading_is_bounded_and_counted(tmp_pat
             host.plugins["demo"].changed()
         news = await anext(feed)
         await feed.aclose()
-    assert (len(news["logs"]), news["logs_skipped"]) == (MAX_LOG_LINES, 500)
-    assert news["logs"][-1]["message"] == f"line {MAX_LOG_LINES + 499}"
-    assert len(news["runs"]) == MAX_RUNS and news["runs_skipped"]
-    assert len(news["plugins"]) == 1
+    assert (len(news.logs), news.logs_skipped) == (MAX_LOG_LINES, 500)
+    assert news.logs[-1].message == f"line {MAX_LOG_LINES + 499}"
+    assert len(news.runs) == MAX_RUNS and news.runs_skipped
+    assert len(news.plugins) == 1
 
 
 async def test_a_burst_of_long_log_lines_is_cut_to_the_latest_and_counted(tmp_path):
@@ -63,15 +63,15 @@ async def test_a_burst_of_long_log_lines_is_cut_to_the_latest_and_counted(tmp_pa
         await host.call("demo", "shout", {"times": 300, "width": 5000})
         news = await anext(feed)
         await feed.aclose()
-    assert (len(news["logs"]), news["logs_skipped"]) == (200, 100)
-    assert news["logs"][-1]["message"].startswith("line 299.")
+    assert (len(news.logs), news.logs_skipped) == (200, 100)
+    assert news.logs[-1].message.startswith("line 299.")
 
 
 async def test_nothing_is_measured_once_the_page_has_gone(tmp_path):
     async with Host(data=tmp_path) as host:
         before = asyncio.all_tasks()
         feed = aiter(Subscription(host, Journal(host), Topics(metrics=True, bus="events")))
-        while "metrics" not in await anext(feed):
+        while (await anext(feed)).metrics is None:
             pass
         watchers = asyncio.all_tasks() - before
         await feed.aclose()

@@ -101,7 +101,7 @@ def test_text_is_translated_with_fallbacks_and_the_host_resolves_tr_per_viewer(s
     assert any("fr.json is skipped" in line for line in sdk.plugin.logs)
     assert sdk.plugin.entries["named"]["name"] == "入口"
     chinese = neko.do(describe, neko.host.plugins["demo"], "zh-CN")
-    assert (chinese["name"], chinese["entries"][1]["description"]) == ("演示", "你好 Bo {other}")
+    assert (chinese.name, chinese.entries[1].description) == ("演示", "你好 Bo {other}")
 
 
 def test_system_info_gives_results_without_secrets(scripted):

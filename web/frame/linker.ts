@@ -3,7 +3,7 @@
 import { transform } from "sucrase";
 import type { Loose } from "../kit/common.ts";
 import { MODULE_SCHEME } from "../kit/panel/elements.tsx";
-import type { SurfaceSource } from "../surface/protocol.ts";
+import type { SurfaceSource } from "../replies.ts";
 
 const KIT_NAMES = ["@neko/plugin-ui", "neko:ui"];
 const SUFFIXES = [".tsx", ".ts", ".jsx", ".js"];

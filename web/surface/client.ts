@@ -1,7 +1,7 @@
 /** The host's routes for one surface. */
 
 import type { HostedContext, HostedSurface } from "../kit/panel/types.ts";
-import type { SurfaceSource } from "./protocol.ts";
+import type { SurfaceSource, UiInfo } from "../replies.ts";
 import { HostError, request } from "./request.ts";
 
 export class SurfaceClient {
@@ -21,7 +21,7 @@ export class SurfaceClient {
 
   /** The address of a static surface, on the origin that is set apart for plugins' pages. */
   async pageUrl(): Promise<URL> {
-    const info = await this.#request<{ origin: string; ui_path?: string }>("ui-info");
+    const info = await this.#request<UiInfo>("ui-info");
     const path = this.surface.url ?? info.ui_path;
     if (!path) throw new HostError(`${this.pluginId} has no static/index.html`);
     const url = new URL(path, info.origin);

@@ -1,15 +1,9 @@
 /** The messages between a plugin's frame and the page that embeds it. */
 
 import type { HostedContext } from "../kit/panel/types.ts";
+import type { Code, SurfaceSource } from "../replies.ts";
 
 export type Theme = "light" | "dark";
-
-/** A TSX or Markdown surface's files, as `hosted-ui/source` gives them. */
-export interface SurfaceSource {
-  entry: string;
-  source: string;
-  dependencies: { path: string; source: string }[];
-}
 
 export interface FrameRequest {
   type: "neko-hosted-surface-request";
@@ -60,4 +54,4 @@ export type DownMessage =
   | { type: "neko-hosted-surface-environment"; theme: Theme; running: boolean }
   | { type: "neko-hosted-surface-activated"; payload: { surfaceId: string; revision: number } };
 
-export const NOT_RUNNING = "PLUGIN_NOT_RUNNING";
+export const NOT_RUNNING: Code = "PLUGIN_NOT_RUNNING";

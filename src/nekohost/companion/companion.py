@@ -15,7 +15,7 @@ from nekohost.companion.memory import Memory
 from nekohost.companion.messages import Message, count_tokens
 from nekohost.companion.offer import Offer
 from nekohost.companion.settings import Settings, SettingsFile
-from nekohost.companion.transcript import Item, Transcript, text_part
+from nekohost.companion.transcript import Item, Part, Transcript, text_part
 from nekohost.companion.turn import Turn
 from nekohost.host import Host
 from nekohost.host.bus.pushes import Push
@@ -156,7 +156,7 @@ class Companion:
     def _show_user(self, text: str, pictures: list[Picture]) -> None:
         transcript = self.feed.transcript
         urls = [transcript.add_media(each.data, each.mime, is_pushed=False) for each in pictures]
-        parts = [{"type": "image", "url": url} for url in urls]
+        parts: list[Part] = [{"type": "image", "url": url} for url in urls]
         self.feed.add(Item("user", [*parts, text_part(text)] if text else parts))
         if text:
             self._host.conversation.user_said(text)

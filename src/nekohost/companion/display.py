@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from nekohost.companion.feed import Feed
 from nekohost.companion.inbox import bytes_of
-from nekohost.companion.transcript import Item, text_part
+from nekohost.companion.transcript import Item, Part, text_part
 from nekohost.host import Host
 from nekohost.host.bus.pushes import Push, fill_names
 from nekohost.support.errors import HostError
@@ -63,7 +63,7 @@ class Display:
                 allowed = dict.fromkeys([*added, *self._allowed[push.plugin_id]])
                 self._allowed[push.plugin_id] = list(allowed)[:MAX_ALLOWED_PER_PLUGIN]
 
-    def _parts_of(self, push: Push) -> list[Table]:
+    def _parts_of(self, push: Push) -> list[Part]:
         shown = []
         for part in push.message.parts:
             try:
@@ -74,7 +74,7 @@ class Display:
                 self._host.plugins.warn(push.plugin_id, warning)
         return shown
 
-    def _part(self, part: Table, plugin_id: str) -> Table:
+    def _part(self, part: Table, plugin_id: str) -> Part:
         match part:
             case {"type": "text"}:
                 return text_part(

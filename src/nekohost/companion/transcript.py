@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NotRequired, TypedDict
 
 import msgspec
 
@@ -12,7 +12,6 @@ from nekohost.companion.history_file import HistoryFile
 from nekohost.companion.messages import Message
 from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import MIB
-from nekohost.wire.messages import Table
 from nekohost.wire.values import from_json, to_json
 
 FORMAT = 1
@@ -36,10 +35,19 @@ DELETE FROM media WHERE rowid IN (
 """
 
 
+class Part(TypedDict):
+    """Text, or media by `url`."""
+
+    type: Literal["text", "image", "audio", "video"]
+    text: NotRequired[str]
+    url: NotRequired[str]
+    title: NotRequired[str]
+    autoplay: NotRequired[bool]
+
+
 class Item(msgspec.Struct, omit_defaults=True):
     kind: Literal["user", "assistant", "tool", "push", "notice"]
-    parts: list[Table]
-    """Text, and media by `url`."""
+    parts: list[Part]
     id: int = 0
     time: float = 0
     plugin_id: str = ""
@@ -49,7 +57,7 @@ class Item(msgspec.Struct, omit_defaults=True):
     progress: float | None = None
 
 
-def text_part(text: str) -> Table:
+def text_part(text: str) -> Part:
     return {"type": "text", "text": text}
 
 

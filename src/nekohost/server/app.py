@@ -10,6 +10,7 @@ from starlette.types import Receive, Scope, Send
 from nekohost.host import Host
 from nekohost.server import manager, mcp, pages
 from nekohost.server.direct import DirectRoutes
+from nekohost.server.replies import describe_replies
 from nekohost.server.routes import calls, chat, config, info, packages, plugins, runs
 from nekohost.server.web import Json, error_response
 from nekohost.support.errors import Code, HostError
@@ -38,10 +39,13 @@ class _App(FastAPI):
             await super().__call__(scope, receive, send)
 
     def openapi(self) -> dict[str, Any]:
+        if self.openapi_schema:
+            return self.openapi_schema
         schema = super().openapi()
-        scheme = {"token": {"type": "http", "scheme": "bearer"}}
-        schema.setdefault("components", {})["securitySchemes"] = scheme
-        return {**schema, "security": [{"token": []}]}
+        describe_replies(schema, self.routes)
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"token": []}]
+        return schema
 
 
 def create_app(host: Host, routers: Sequence[APIRouter] = ALL_ROUTERS) -> FastAPI:

@@ -152,7 +152,9 @@ class RunningPlugin:
     @property
     def info(self) -> Table:
         """Its item in `GET /plugins`."""
-        return dict(self._harness.do(lambda: plain(describe(self._host.plugins[self.id]))))
+        plugin = self._host.plugins[self.id]
+        previous = self._host.installer.previous_version(plugin)
+        return dict(self._harness.do(lambda: plain(describe(plugin, previous_version=previous))))
 
     @property
     def entries(self) -> dict[str, Table]:

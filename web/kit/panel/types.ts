@@ -1,4 +1,13 @@
+import type {
+  ActionResult,
+  HostedConfig,
+  PanelAction,
+  PluginFacts,
+  SurfaceContext,
+} from "../../replies.ts";
 import type { Loose, Tone } from "../common.ts";
+
+export type { HostedI18n, HostedSurface, HostedWarning } from "../../replies.ts";
 
 export interface JsonSchema {
   type?: string | string[];
@@ -12,58 +21,21 @@ export interface JsonSchema {
   [keyword: string]: Loose;
 }
 
-/** A page that a plugin declares in its manifest. */
-export interface HostedSurface {
-  id: string;
-  kind: "panel" | "guide" | "docs";
-  mode: "static" | "hosted-tsx" | "markdown" | "auto";
-  title?: string;
-  entry?: string;
-  url?: string;
-  open_in: "iframe" | "new_tab" | "same_tab";
-  context?: string;
-  permissions: string[];
-  available: boolean;
-}
-
-export interface HostedWarning {
-  path: string;
-  code: string;
-  message: string;
-}
-
 /** An entry that the plugin exposes with `@ui.action`. */
-export interface HostedAction {
-  id: string;
-  entry_id: string;
-  label: string;
-  description: string;
+export interface HostedAction extends Omit<PanelAction, "input_schema" | "tone"> {
   input_schema: JsonSchema | null;
-  icon: string | null;
   tone: Tone;
-  group: string | null;
-  order: number;
-  confirm: boolean | string;
-  refresh_context: boolean;
 }
 
-export interface HostedI18n {
-  locale: string;
-  default_locale: string;
-  messages: Record<string, Record<string, string>>;
-}
-
-/** The reply of `hosted-ui/context`. */
-export interface HostedContext<State = Loose> {
-  plugin: { id: string; name: string; description: string; version: string; [key: string]: Loose };
-  surface: HostedSurface;
+/** What a panel gets of `hosted-ui/context`, typed as loosely as its author may rely on. */
+export interface HostedContext<State = Loose>
+  extends Pick<SurfaceContext, "surface" | "warnings" | "i18n"> {
+  plugin: Pick<PluginFacts, "id" | "name" | "description" | "version"> & Record<string, Loose>;
   state: State;
   state_schema: JsonSchema | null;
   actions: HostedAction[];
   entries: Loose[];
-  config: { schema: JsonSchema; value: Record<string, Loose>; readonly: true };
-  warnings: HostedWarning[];
-  i18n: HostedI18n;
+  config: HostedConfig;
 }
 
 export interface SurfaceData<State = Loose> extends Omit<HostedContext<State>, "state_schema"> {
@@ -72,9 +44,7 @@ export interface SurfaceData<State = Loose> extends Omit<HostedContext<State>, "
   host: { origin: string };
 }
 
-export interface ActionReply<Result = Loose> {
-  plugin_id: string;
-  action_id: string;
+export interface ActionReply<Result = Loose> extends ActionResult {
   result: Result;
 }
 

@@ -1,6 +1,7 @@
 import { Alert, DataTable } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
-import { type Plugin, PRIVATE_STORES } from "../core/types.ts";
+import type { PluginOverview } from "../../replies.ts";
+import { PRIVATE_STORES } from "../core/stores.ts";
 import { PluginLink, usePlugins } from "../plugins/identity.tsx";
 import { access, StoreSwitch } from "../plugins/switches.tsx";
 import { View } from "../ui/view.tsx";
@@ -15,13 +16,13 @@ const t = words({
 });
 
 export function AccessView() {
-  const hasRead = (plugin: Plugin) => Number(Object.keys(plugin.stores_read).length > 0);
+  const hasRead = (plugin: PluginOverview) => Number(Object.keys(plugin.stores_read).length > 0);
   const plugins = usePlugins().sort((a, b) => hasRead(b) - hasRead(a));
   const columns = [
     {
       key: "plugin",
       label: common("plugin"),
-      render: ({ id }: Plugin) => <PluginLink id={id} tab="details" />,
+      render: ({ id }: PluginOverview) => <PluginLink id={id} tab="details" />,
     },
     ...PRIVATE_STORES.map((store) => ({
       key: store,
@@ -31,7 +32,7 @@ export function AccessView() {
           <div class="note">{access(`${store}About`)}</div>
         </>
       ),
-      render: (plugin: Plugin) => (
+      render: (plugin: PluginOverview) => (
         <StoreSwitch
           plugin={plugin}
           store={store}

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { EmptyState, SegmentedControl } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { BusRecord, BusRecords } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { useHostEvents } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
@@ -42,23 +43,12 @@ const t = words({
   ],
 });
 
-interface BusRecord {
-  id: string;
-  time: number;
-  type: string;
-  plugin_id: string | null;
-  source: string;
-  summary: string;
-  fields: string;
-  image: string | null;
-}
-
 export function BusView() {
   const [store, setStore] = useQueryChoice("store", STORES);
   const [pluginId, setPluginId] = useQueryParameter("plugin");
   const [query, setQuery] = useQueryParameter("q");
   const [paused, setPaused] = useState(false);
-  const page = useResource<{ records: BusRecord[] }>(path`/api/bus/${store}?plugin_id=${pluginId}`);
+  const page = useResource<BusRecords>(path`/api/bus/${store}?plugin_id=${pluginId}`);
   useHostEvents({ bus: store }, ({ bus }) => bus && !paused && page.reload());
   const matches = matcher(query);
 

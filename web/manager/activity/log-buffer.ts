@@ -1,10 +1,12 @@
-import type { HostEvents, LogLine } from "../core/types.ts";
-
 const MAX_LINES = 20_000;
 const LINE_CHARACTERS = 200;
 
+import type { HostEvents, PluginLogLine } from "../../replies.ts";
+
 /** A line, or the number of lines that came too fast to be sent. */
-export type Row = { key: number } & ({ line: LogLine } | { line?: undefined; skipped: number });
+export type Row =
+  & { key: number }
+  & ({ line: PluginLogLine } | { line?: undefined; skipped: number });
 
 /** The last rows that fill `lines`. A long message counts as several, as it costs as much. */
 export function latest(rows: Row[], lines: number): Row[] {
@@ -23,7 +25,7 @@ export function latest(rows: Row[], lines: number): Row[] {
 export class LogBuffer {
   #all: Row[] = [];
   #nextKey = 0;
-  #passes: (line: LogLine) => boolean = () => true;
+  #passes: (line: PluginLogLine) => boolean = () => true;
   /** Replaced on every change, never altered. */
   passing: Row[] = [];
 
@@ -35,7 +37,7 @@ export class LogBuffer {
     this.passing = latest(this.passing.concat(this.#sift(rows)), MAX_LINES);
   }
 
-  filter(passes: (line: LogLine) => boolean): void {
+  filter(passes: (line: PluginLogLine) => boolean): void {
     this.#passes = passes;
     this.passing = this.#sift(this.#all);
   }

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import { DataTable, StatCard } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { Sample, Usage } from "../../replies.ts";
 import { useHostEvents } from "../core/events.ts";
 import { formatBytes, formatDuration, formatPercent } from "../core/format.ts";
-import type { Sample, Usage } from "../core/types.ts";
 import { PluginLink } from "../plugins/identity.tsx";
 import { Loading, View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";

@@ -1,46 +1,23 @@
 /** The conversation, kept current from the host's stream. */
 
 import { useEffect, useReducer } from "preact/hooks";
+import type {
+  ChatPage,
+  ChatState,
+  DeltaEvent,
+  HistoryEvent,
+  Item,
+  ItemEvent,
+  StateEvent,
+} from "../../replies.ts";
 import { api } from "../core/api.ts";
 
-export type Part =
-  | { type: "text"; text: string }
-  | { type: "image" | "audio" | "video"; url: string; title?: string; autoplay?: boolean };
+/** `isNew` if it arrived while the page was open. */
+export type ShownItem = Item & { isNew?: boolean };
 
-export interface Item {
-  id: number;
-  kind: "user" | "assistant" | "tool" | "push" | "notice";
-  parts: Part[];
-  time: number;
-  plugin_id?: string;
-  title?: string;
-  arguments?: string;
-  /** Absent once it has ended well. */
-  status?: "running" | "failed" | "stopped" | "unanswered";
-  progress?: number;
-  /** It arrived while the page was open. */
-  isNew?: boolean;
-}
+type Change = HistoryEvent | StateEvent | ItemEvent | DeltaEvent | ({ type: "earlier" } & ChatPage);
 
-interface Page {
-  items: Item[];
-  has_earlier?: boolean;
-  problem?: string;
-}
-
-interface Presence {
-  character: string;
-  model: string | null;
-  busy: boolean;
-}
-
-type Change =
-  | ({ type: "history" | "earlier" } & Page)
-  | ({ type: "state" } & Presence)
-  | { type: "item"; item: Item }
-  | { type: "delta"; id: number; text: string };
-
-type Chat = Page & { presence?: Presence };
+type Chat = Omit<HistoryEvent, "type"> & { presence?: ChatState };
 
 /** Past this many, the oldest leave the page. They can be loaded again. */
 const MAX_ITEMS = 1000;
@@ -86,7 +63,7 @@ export function useChat() {
   }, []);
 
   async function loadEarlier() {
-    const page = await api.get<Page>(`/api/chat/history?before=${chat.items[0]!.id}`);
+    const page = await api.get<ChatPage>(`/api/chat/history?before=${chat.items[0]!.id}`);
     change({ type: "earlier", ...page });
   }
   return { ...chat, loadEarlier };

@@ -3,18 +3,19 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Alert, CodeBlock, Progress, StatusBadge, type Tone } from "../../kit/index.ts";
 import { renderMarkdown } from "../../kit/markdown.ts";
+import type { Item, Part } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { formatTime } from "../core/format.ts";
 import { Link } from "../core/router.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { steady } from "../ui/steady.tsx";
 import { common } from "../ui/words.ts";
-import { type Item, type Part, textOf } from "./feed.ts";
+import { type ShownItem, textOf } from "./feed.ts";
 import { t } from "./words.ts";
 
 const TONES: Record<string, Tone> = { running: "info", failed: "danger", done: "success" };
 
-export const ChatItem = steady(({ item, character }: { item: Item; character: string }) => {
+export const ChatItem = steady(({ item, character }: { item: ShownItem; character: string }) => {
   if (item.kind === "tool") return <ToolCall item={item} />;
   if (item.kind === "notice") return <Alert tone="warning">{textOf(item)}</Alert>;
   const { kind, plugin_id, status } = item;
@@ -25,7 +26,7 @@ export const ChatItem = steady(({ item, character }: { item: Item; character: st
           ? <Link href={path`/plugins/${plugin_id}`}>{plugin_id}</Link>
           : <b>{kind === "user" ? t("you") : character}</b>}
         {item.title && <span class="one-line">{item.title}</span>}
-        <time>{formatTime(item.time)}</time>
+        <time>{formatTime(item.time ?? 0)}</time>
         {status && status !== "running" && <span class="tag">{t(status)}</span>}
       </header>
       <div class="chat-bubble">
@@ -52,7 +53,7 @@ function Reply({ text }: { text: string }) {
 
 function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
   if (part.type === "text") return <p class="chat-text">{part.text}</p>;
-  const isOwn = part.url.startsWith("/");
+  const isOwn = part.url?.startsWith("/");
   if (part.type === "image") {
     return (
       <a href={part.url} target="_blank" rel="noreferrer">

@@ -20,6 +20,7 @@ import {
   Textarea,
   type Tone,
 } from "../../kit/index.ts";
+import type { ChatReply, ChatSettings } from "../../replies.ts";
 import { api } from "../core/api.ts";
 import { useResource } from "../core/resource.ts";
 import { Loaded } from "../ui/view.tsx";
@@ -42,10 +43,10 @@ const PRESETS = [
   { label: "Qwen (阿里云百炼)", url: "https://dashscope.aliyuncs.com/compatible-mode/v1" },
 ];
 
-type Settings = Record<string, Loose>;
+type Changes = Record<string, Loose>;
 
 export function ModelSettings() {
-  const saved = useResource<Settings>(SETTINGS);
+  const saved = useResource<ChatSettings>(SETTINGS);
   return (
     <Card title={t("model")}>
       <Loaded from={saved}>{(data) => <SettingsForm saved={data} reload={saved.reload} />}</Loaded>
@@ -53,15 +54,15 @@ export function ModelSettings() {
   );
 }
 
-function SettingsForm({ saved, reload }: { saved: Settings; reload: () => Promise<void> }) {
-  const [changes, setChanges] = useState<Settings>({});
+function SettingsForm({ saved, reload }: { saved: ChatSettings; reload: () => Promise<void> }) {
+  const [changes, setChanges] = useState<Changes>({});
   const [outcome, setOutcome] = useState<{ tone: Tone; message: string }>();
-  const values = { ...saved, ...changes };
+  const values: Changes = { ...saved, ...changes };
   // The host drops the saved key when the server changes.
   const keepsKey = saved.has_key && changes.key === undefined &&
     (saved.locked.key || URL.parse(values.url)?.origin === URL.parse(saved.url)?.origin);
 
-  function change(more: Settings) {
+  function change(more: Changes) {
     setChanges({ ...changes, ...more });
     setOutcome(undefined);
   }
@@ -81,7 +82,7 @@ function SettingsForm({ saved, reload }: { saved: Settings; reload: () => Promis
 
   async function test() {
     setOutcome({ tone: "info", message: t("testing") });
-    const { reply } = await api.post(`${SETTINGS}/test`, changes);
+    const { reply } = await api.post<ChatReply>(`${SETTINGS}/test`, changes);
     setOutcome({ tone: "success", message: t("connected", { reply }) });
   }
 

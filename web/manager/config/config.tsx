@@ -1,42 +1,34 @@
 import { useState } from "preact/hooks";
 import { Alert, SegmentedControl, showToast } from "../../kit/index.ts";
+import type { ConfigLayer, ConfigSaved, PluginOverview } from "../../replies.ts";
 import { api, path } from "../core/api.ts";
 import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
-import type { Plugin } from "../core/types.ts";
 import { isUp } from "../plugins/control.ts";
 import { Problem } from "../ui/output.tsx";
 import { Loaded } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 import { discardDrafts, useDraftsOf } from "./drafts.ts";
-import { type ConfigForm, FormEditor, TomlEditor } from "./editors.tsx";
-import { Profiles, type Saved } from "./profiles.tsx";
+import { FormEditor, TomlEditor } from "./editors.tsx";
+import { Profiles } from "./profiles.tsx";
 import { t } from "./words.ts";
-
-interface Layer {
-  profile: string;
-  path: string;
-  text: string;
-  merged: string;
-  form: ConfigForm | null;
-  profiles: string[];
-  active_profile: string;
-  warnings: string[];
-}
 
 /** In the address, where no `profile` means the active one. No profile can have this name. */
 const BASE = "-";
 
-export function ConfigTab({ plugin }: { plugin: Plugin }) {
+export function ConfigTab({ plugin }: { plugin: PluginOverview }) {
   const [named, setNamed] = useQueryParameter("profile");
   const [editor, setEditor] = useQueryChoice("editor", ["form", "toml"]);
-  const [problem, setProblem] = useState<Saved["problem"]>(null);
+  const [problem, setProblem] = useState<ConfigSaved["problem"]>(null);
   const root = path`/api/plugins/${plugin.id}/config`;
   const asked = named && path`&profile=${named === BASE ? "" : named}`;
-  const resource = useResource<Layer>(`${root}?locale=${locale.value}${asked}`, plugin.revision);
+  const resource = useResource<ConfigLayer>(
+    `${root}?locale=${locale.value}${asked}`,
+    plugin.revision,
+  );
 
-  async function finish(saving: Promise<Saved>, isHot = false) {
+  async function finish(saving: Promise<ConfigSaved>, isHot = false) {
     const { problem } = await saving;
     await resource.reload();
     setProblem(problem);

@@ -12,6 +12,7 @@ import {
   type Loose,
   Textarea,
 } from "../../kit/index.ts";
+import type { ConfigForm } from "../../replies.ts";
 import { isTable, sameJson } from "../core/json.ts";
 import { useFaults } from "../forms/faults.ts";
 import { SchemaFields } from "../forms/fields.tsx";
@@ -22,13 +23,6 @@ import { type LayerId, useDraft } from "./drafts.ts";
 import { t } from "./words.ts";
 
 type Table = Record<string, unknown>;
-
-export interface ConfigForm {
-  /** The table that holds the values, unless they are the whole config. */
-  section: string | null;
-  schema: Loose;
-  values: Table;
-}
 
 /** Only what differs, so that a default stays a default and the plugin's own writes are kept. */
 function patchBetween(schema: Loose, before: Table, after: Table): Table {

@@ -10,13 +10,10 @@ import {
   Select,
   useConfirm,
 } from "../../kit/index.ts";
+import type { ConfigSaved } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "./words.ts";
-
-export interface Saved {
-  problem: { message: string; traceback: string } | null;
-}
 
 interface ProfilesProps {
   root: string;
@@ -25,7 +22,7 @@ interface ProfilesProps {
   active: string;
   onShow: (name: string) => void;
   onDeleted: () => void;
-  finish: (saving: Promise<Saved>) => Promise<void>;
+  finish: (saving: Promise<ConfigSaved>) => Promise<void>;
 }
 
 export function Profiles({ root, names, shown, active, onShow, onDeleted, finish }: ProfilesProps) {

@@ -1,10 +1,10 @@
 /** The page's one connection to the host's event stream. */
 
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { HostEvents, PluginOverview } from "../../replies.ts";
 import { api } from "./api.ts";
 import { locale } from "./i18n.ts";
 import { Observable } from "./observable.ts";
-import type { HostEvents, Plugin } from "./types.ts";
 
 const RETRY_MS = 1000;
 
@@ -14,7 +14,7 @@ export const connection = new Observable<"connecting" | "open" | "lost" | "signe
 export const hostInfo = new Observable<HostEvents["fresh"]>(undefined);
 
 /** Undefined until the host has first answered. */
-export const plugins = new Observable<ReadonlyMap<string, Plugin> | undefined>(undefined);
+export const plugins = new Observable<ReadonlyMap<string, PluginOverview> | undefined>(undefined);
 
 /** What a view wants to hear of besides plugins and notices. "*" is every plugin's log. */
 interface Topics {

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import { Alert, EmptyState, ErrorBoundary } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { EntryView, PluginOverview } from "../../replies.ts";
 import { localized } from "../core/i18n.ts";
 import { Link, useCurrentInSight } from "../core/router.tsx";
-import type { Entry, Plugin } from "../core/types.ts";
 import { isUp } from "../plugins/control.ts";
 import { matcher, SearchBox } from "../ui/filters.tsx";
 import { common } from "../ui/words.ts";
@@ -37,7 +37,7 @@ const t = words({
 });
 
 export function EntriesTab(
-  { plugin, entries, entryId }: { plugin: Plugin; entries: Entry[]; entryId: string },
+  { plugin, entries, entryId }: { plugin: PluginOverview; entries: EntryView[]; entryId: string },
 ) {
   const [query, setQuery] = useState("");
   const list = useCurrentInSight<HTMLDivElement>(entryId);

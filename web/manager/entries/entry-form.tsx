@@ -1,18 +1,18 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Alert, Button, Card, Field, Form, Switch, Textarea, TextBlock } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { EntryView, PluginOverview, RunDetail } from "../../replies.ts";
 import { api, path } from "../core/api.ts";
 import { localized } from "../core/i18n.ts";
 import { isTable } from "../core/json.ts";
 import { useQueryParameter } from "../core/router.tsx";
-import type { Entry, Plugin } from "../core/types.ts";
 import { useFaults } from "../forms/faults.ts";
 import { SchemaFields } from "../forms/fields.tsx";
 import { propertiesOf, withDefaults } from "../forms/schema.ts";
 import { type Faults, settle, Typed } from "../forms/settle.ts";
 import { isUp } from "../plugins/control.ts";
 import { RunOutcome } from "../runs/outcome.tsx";
-import { type RunDetail, startRun, useRun } from "../runs/run.tsx";
+import { startRun, useRun } from "../runs/run.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Loaded } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
@@ -29,7 +29,7 @@ const t = words({
 });
 
 export function EntryForm(
-  { plugin, entry }: { plugin: Plugin; entry: Entry },
+  { plugin, entry }: { plugin: PluginOverview; entry: EntryView },
 ) {
   const schema = entry.input_schema;
   const [draft, setDraft] = useState<Record<string, unknown> | Typed>(() =>

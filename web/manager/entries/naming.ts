@@ -1,8 +1,8 @@
+import type { EntryView } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { localized } from "../core/i18n.ts";
-import type { Entry } from "../core/types.ts";
 
-export function entryName({ id, name, tool }: Pick<Entry, "id" | "name" | "tool">): string {
+export function entryName({ id, name, tool }: Pick<EntryView, "id" | "name" | "tool">): string {
   return tool?.name ?? (localized(name) || id);
 }
 

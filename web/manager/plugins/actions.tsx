@@ -3,14 +3,15 @@
 import { safeUrl } from "../../kit/common.ts";
 import { showToast, useConfirm } from "../../kit/index.ts";
 import { word, words } from "../../kit/words.ts";
+import type { ListAction, PluginDetail, PluginOverview } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { locale, localized } from "../core/i18n.ts";
 import { type Resource, useResource } from "../core/resource.ts";
 import { navigate } from "../core/router.tsx";
-import type { ListAction, Plugin, PluginDetail } from "../core/types.ts";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { common } from "../ui/words.ts";
 import { command, commandsFor, isUp } from "./control.ts";
+import { RollBackItem } from "./rollback.tsx";
 import { useUninstall } from "./uninstall.tsx";
 import { t } from "./words.ts";
 
@@ -31,11 +32,11 @@ const TAB_ACTIONS: Record<string, string> = {
   open_guide: "guide",
 };
 
-export function usePluginDetail({ id, revision }: Plugin): Resource<PluginDetail> {
+export function usePluginDetail({ id, revision }: PluginOverview): Resource<PluginDetail> {
   return useResource(path`/api/plugins/${id}?locale=${locale.value}`, revision);
 }
 
-export function PluginMenu({ plugin }: { plugin: Plugin }) {
+export function PluginMenu({ plugin }: { plugin: PluginOverview }) {
   return (
     <Menu label={t("more", { name: plugin.name })}>
       <Items plugin={plugin} />
@@ -43,7 +44,7 @@ export function PluginMenu({ plugin }: { plugin: Plugin }) {
   );
 }
 
-function Items({ plugin }: { plugin: Plugin }) {
+function Items({ plugin }: { plugin: PluginOverview }) {
   const { id } = plugin;
   const { data } = usePluginDetail(plugin);
   const confirm = useConfirm();
@@ -69,6 +70,9 @@ function Items({ plugin }: { plugin: Plugin }) {
       ))}
       <MenuItem onClick={() => openTab("config")}>{t("config")}</MenuItem>
       <MenuItem onClick={() => openTab("logs")}>{common("logs")}</MenuItem>
+      {typeof data?.previous_version === "string" && (
+        <RollBackItem plugin={plugin} previous={data.previous_version} />
+      )}
       {plugin.installed && <MenuItem tone="danger" onClick={uninstall}>{t("uninstall")}</MenuItem>}
       {!!data?.list_actions.length && <hr class="neko-divider" />}
       {data?.list_actions.map((action) => (

@@ -2,7 +2,7 @@
 
 import { Button } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
-import type { Surface } from "../../surface/index.ts";
+import type { PluginDetail, PluginOverview, SurfaceList } from "../../replies.ts";
 import { LogConsole } from "../activity/logs.tsx";
 import { PluginCharts } from "../activity/performance.tsx";
 import { ConfigTab, UnsavedConfig } from "../config/config.tsx";
@@ -10,7 +10,6 @@ import { path } from "../core/api.ts";
 import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { Link, useCurrentInSight, useQueryParameter, useTitle } from "../core/router.tsx";
-import type { Plugin, PluginDetail } from "../core/types.ts";
 import { EntriesTab } from "../entries/entries.tsx";
 import { RunList } from "../runs/history.tsx";
 import { Icon } from "../ui/icon.tsx";
@@ -36,20 +35,15 @@ interface Place {
   item: string;
 }
 
-interface Surfaces {
-  surfaces: Surface[];
-  warnings: { message: string }[];
-}
-
 export function PluginView({ id, ...place }: Place & { id: string }) {
   const plugin = usePlugin(id);
   if (!plugin) return <NotFound title={say("unknown", { id })} />;
   return <KnownPlugin plugin={plugin} {...place} />;
 }
 
-function KnownPlugin({ plugin, ...place }: Place & { plugin: Plugin }) {
+function KnownPlugin({ plugin, ...place }: Place & { plugin: PluginOverview }) {
   const detail = usePluginDetail(plugin);
-  const pages = useResource<Surfaces>(
+  const pages = useResource<SurfaceList>(
     path`/plugin/${plugin.id}/surfaces?locale=${locale.value}`,
     plugin.revision,
   );
@@ -58,6 +52,9 @@ function KnownPlugin({ plugin, ...place }: Place & { plugin: Plugin }) {
     <div class="view">
       <Header plugin={plugin} />
       {detail.data?.problem && <Problem {...detail.data.problem} />}
+      {detail.data?.failed_upgrade && (
+        <Problem title={t("rolledBack")} {...detail.data.failed_upgrade} />
+      )}
       <Loaded from={detail}>
         {(data) =>
           pages.data || pages.error
@@ -68,7 +65,7 @@ function KnownPlugin({ plugin, ...place }: Place & { plugin: Plugin }) {
   );
 }
 
-function Header({ plugin }: { plugin: Plugin }) {
+function Header({ plugin }: { plugin: PluginOverview }) {
   return (
     <header class="view-header plugin-header">
       <Avatar plugin={plugin} />
@@ -99,7 +96,9 @@ function Header({ plugin }: { plugin: Plugin }) {
   );
 }
 
-function Tabs(props: Place & { plugin: Plugin; detail: PluginDetail; pages?: Surfaces }) {
+function Tabs(
+  props: Place & { plugin: PluginOverview; detail: PluginDetail; pages?: SurfaceList },
+) {
   const { plugin, detail, pages } = props;
   // Plugins link to N.E.K.O's addresses, which name both in the query.
   const [namedTab] = useQueryParameter("tab");

@@ -12,10 +12,10 @@ import {
   Stack,
 } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { HostedWarning, PluginDetail, PluginOverview, StatusReport } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { useHostEvents } from "../core/events.ts";
 import { useResource } from "../core/resource.ts";
-import type { Plugin, PluginDetail } from "../core/types.ts";
 import { common } from "../ui/words.ts";
 import { savePreferences } from "./control.ts";
 import { AccessChoices, LifeSwitches } from "./switches.tsx";
@@ -51,21 +51,17 @@ const t = words({
 });
 
 interface DetailsProps {
-  plugin: Plugin;
+  plugin: PluginOverview;
   detail: PluginDetail;
-  warnings: { message: string }[];
+  warnings: HostedWarning[];
 }
 
 export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
-  const { author } = detail;
+  // The page already shows a failed upgrade, above its tabs.
+  const ownWarnings = detail.warnings.filter((each) => each !== detail.failed_upgrade?.message);
   const facts = [
     { label: "ID", value: <code>{plugin.id}</code> },
-    {
-      label: t("author"),
-      value: typeof author === "string"
-        ? author
-        : Object.values(author ?? {}).filter(Boolean).join(" · "),
-    },
+    { label: t("author"), value: Object.values(detail.author ?? {}).filter(Boolean).join(" · ") },
     { label: t("type"), value: detail.passive ? `${detail.type}, ${t("passive")}` : detail.type },
     { label: t("keywords"), value: plugin.keywords.join(", ") },
     { label: t("node"), value: plugin.node },
@@ -74,7 +70,7 @@ export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
   ];
   return (
     <>
-      {[...detail.warnings, ...warnings.map(({ message }) => message)].map((warning) => (
+      {[...ownWarnings, ...warnings.map(({ message }) => message)].map((warning) => (
         <Alert key={warning} tone="warning">{warning}</Alert>
       ))}
       <div class="panes">
@@ -100,7 +96,7 @@ export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
   );
 }
 
-function MemoryLimit({ plugin }: { plugin: Plugin }) {
+function MemoryLimit({ plugin }: { plugin: PluginOverview }) {
   const [limit, setLimit] = useState<number | "">(plugin.memory_limit_mb ?? "");
   const [fault, setFault] = useState("");
 
@@ -125,8 +121,8 @@ function MemoryLimit({ plugin }: { plugin: Plugin }) {
   );
 }
 
-function ReportedStatus({ plugin: { id, revision } }: { plugin: Plugin }) {
-  const { data, reload } = useResource<{ source: string; status: object }>(
+function ReportedStatus({ plugin: { id, revision } }: { plugin: PluginOverview }) {
+  const { data, reload } = useResource<StatusReport>(
     path`/plugin/status?plugin_id=${id}`,
     revision,
   );

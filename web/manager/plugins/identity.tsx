@@ -1,17 +1,17 @@
 /** How a plugin is shown wherever it is mentioned. */
 
 import { Select, StatusBadge, type Tone } from "../../kit/index.ts";
+import type { PluginOverview, Status } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { plugins } from "../core/events.ts";
 import { locale } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
 import { Link } from "../core/router.tsx";
-import type { Plugin, PluginStatus } from "../core/types.ts";
 import { common } from "../ui/words.ts";
 import { usePlugin } from "./control.ts";
 import { t } from "./words.ts";
 
-const TONES: Record<PluginStatus, Tone> = {
+const TONES: Record<Status, Tone> = {
   stopped: "default",
   starting: "info",
   running: "success",
@@ -24,24 +24,26 @@ const TONES: Record<PluginStatus, Tone> = {
 };
 
 /** Every plugin, by name. */
-export function usePlugins(): Plugin[] {
+export function usePlugins(): PluginOverview[] {
   const { compare } = new Intl.Collator(locale.value, { numeric: true });
   return [...useObservable(plugins)!.values()].sort((a, b) => compare(a.name, b.name));
 }
 
-export function Avatar({ plugin }: { plugin: Plugin }) {
+export function Avatar({ plugin }: { plugin: PluginOverview }) {
   const hue = [...plugin.id].reduce((sum, letter) => (sum * 37 + letter.charCodeAt(0)) % 360, 0);
   const initial = plugin.name.match(/[\p{L}\p{N}]/u)?.[0]?.toUpperCase();
   return <span class="avatar" style={{ "--hue": hue }} data-initial={initial} aria-hidden="true" />;
 }
 
-export function PluginBadge({ plugin: { status, enabled, problem } }: { plugin: Plugin }) {
+export function PluginBadge({ plugin }: { plugin: PluginOverview }) {
+  const { status, enabled, problem, failed_upgrade } = plugin;
   if (status === "running" && problem) return <StatusBadge tone="warning" label={t("degraded")} />;
   const label = t(status === "stopped" && !enabled ? "disabled" : status);
-  return <StatusBadge tone={TONES[status]} label={label} />;
+  const tone = status === "running" && failed_upgrade ? "warning" : TONES[status];
+  return <StatusBadge tone={tone} label={label} />;
 }
 
-export function NodeTag({ plugin: { node } }: { plugin: Plugin }) {
+export function NodeTag({ plugin: { node } }: { plugin: PluginOverview }) {
   return node ? <span class="tag">{t("node", { node })}</span> : null;
 }
 

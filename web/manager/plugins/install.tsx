@@ -12,6 +12,7 @@ import {
   useAsync,
 } from "../../kit/index.ts";
 import { word, words } from "../../kit/words.ts";
+import type { InstallPlan, InstallStage, PlannedInstall } from "../../replies.ts";
 import { request } from "../../surface/request.ts";
 import { api, path } from "../core/api.ts";
 import { localized } from "../core/i18n.ts";
@@ -43,25 +44,7 @@ const t = words({
   ],
 });
 
-interface Step {
-  plugin_id: string;
-  name: unknown;
-  description: unknown;
-  version: string;
-  current_version: string | null;
-  action: "install" | "upgrade" | "reinstall" | "downgrade" | "blocked";
-  reason: string | null;
-  libraries: string[];
-  warnings: string[];
-}
-
-interface Stage {
-  progress?: string;
-  installed?: { plugin_id: string; version: string; restarted: boolean; notes: string[] }[];
-  error?: { message: string; traceback?: string };
-}
-
-async function install(file: File, report: (stage: Stage) => void) {
+async function install(file: File, report: (stage: InstallStage) => void) {
   const url = path`/api/packages/install?progress=true&name=${file.name}`;
   const { body } = await request("POST", url, file);
   const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
@@ -70,7 +53,9 @@ async function install(file: File, report: (stage: Stage) => void) {
     if (done) throw new Error(t("cut"));
     const lines = (unread + value).split("\n");
     unread = lines.pop()!;
-    const stage: Stage = lines.length ? JSON.parse(lines.at(-1)!) : { progress: t("installing") };
+    const stage: InstallStage = lines.length
+      ? JSON.parse(lines.at(-1)!)
+      : { progress: t("installing") };
     report(stage);
     if (stage.progress === undefined) return;
   }
@@ -78,16 +63,18 @@ async function install(file: File, report: (stage: Stage) => void) {
 
 export function InstallDialog({ file, onClose }: { file: File; onClose: () => void }) {
   const plan = useAsync(() =>
-    api.post<{ plugins: Step[] }>(path`/api/packages/plan?name=${file.name}`, file)
+    api.post<InstallPlan>(path`/api/packages/plan?name=${file.name}`, file)
   );
-  const [{ progress, installed, error }, setStage] = useState<Stage>({});
+  const [{ progress, installed, error }, setStage] = useState<InstallStage>({});
   const steps = plan.data?.plugins ?? [];
   const isBusy = progress !== undefined;
   const toStart = installed?.filter(({ restarted }) => !restarted) ?? [];
 
   function begin() {
     setStage({ progress: t("installing") });
-    install(file, setStage).catch(({ message }) => setStage({ error: { message } }));
+    install(file, setStage).catch(({ message }) =>
+      setStage({ error: { code: "", message, traceback: "" } })
+    );
   }
 
   function start() {
@@ -139,7 +126,7 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
   );
 }
 
-function PlannedStep({ step }: { step: Step }) {
+function PlannedStep({ step }: { step: PlannedInstall }) {
   const versions = [step.current_version, step.version].filter(Boolean).join(" → ");
   // Its translations are not loaded until it is installed.
   const shown = (text: unknown) => Object(text).$i18n ? Object(text).default : localized(text);

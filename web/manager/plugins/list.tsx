@@ -1,9 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
 import { Button, EmptyState, SegmentedControl } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { PluginOverview } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
-import type { Plugin } from "../core/types.ts";
 import { matcher, SearchBox } from "../ui/filters.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { steady } from "../ui/steady.tsx";
@@ -40,16 +40,20 @@ const say = words({
 
 const CARDS_PER_FRAME = 50;
 
+function problemOf({ problem, failed_upgrade }: PluginOverview): string | null {
+  return problem ?? (failed_upgrade && `${t("rolledBack")}: ${failed_upgrade}`);
+}
+
 const FILTERS = {
   all: () => true,
   running: isUp,
-  stopped: (plugin: Plugin) => !isUp(plugin),
-  problems: (plugin: Plugin) => !!plugin.problem,
+  stopped: (plugin: PluginOverview) => !isUp(plugin),
+  problems: (plugin: PluginOverview) => !!problemOf(plugin),
 };
 const FILTER_NAMES = Object.keys(FILTERS) as (keyof typeof FILTERS)[];
 
 /** More of the plugins after each paint, so that hundreds of cards do not freeze the page. */
-function useGradually(plugins: Plugin[]): Plugin[] {
+function useGradually(plugins: PluginOverview[]): PluginOverview[] {
   const [count, setCount] = useState(CARDS_PER_FRAME);
   useEffect(() => {
     if (count < plugins.length) setCount(count + CARDS_PER_FRAME);
@@ -98,8 +102,9 @@ export function PluginsView() {
   );
 }
 
-const PluginCard = steady(({ plugin }: { plugin: Plugin }) => {
+const PluginCard = steady(({ plugin }: { plugin: PluginOverview }) => {
   const { id, name, version, entry_count: count } = plugin;
+  const problem = problemOf(plugin);
   const [main] = commandsFor(plugin);
   const facts = [version, count > 0 && say(count === 1 ? "oneEntry" : "entries", { count })];
   return (
@@ -116,8 +121,8 @@ const PluginCard = steady(({ plugin }: { plugin: Plugin }) => {
         </div>
         <PluginBadge plugin={plugin} />
       </header>
-      <p class={plugin.problem ? "text-danger" : "text-muted"}>
-        {plugin.problem ?? plugin.description}
+      <p class={problem ? "text-danger" : "text-muted"}>
+        {problem ?? plugin.description}
       </p>
       <footer>
         <LifeSwitches plugin={plugin} />

@@ -1,5 +1,6 @@
 import { SegmentedControl } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { PluginOverview } from "../../replies.ts";
 import type { Surface } from "../../surface/index.ts";
 import { SurfaceFrame } from "../../surface/surface-frame.tsx";
 import { path } from "../core/api.ts";
@@ -7,13 +8,12 @@ import { locale } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
 import { navigate } from "../core/router.tsx";
 import { theme } from "../core/theme.ts";
-import type { Plugin } from "../core/types.ts";
 import { isUp } from "./control.ts";
 
 const t = words({ page: ["Page", "ページ", "页面"] });
 
 export function SurfaceTab(
-  props: { plugin: Plugin; tab: string; surfaces: Surface[]; surfaceId: string },
+  props: { plugin: PluginOverview; tab: string; surfaces: Surface[]; surfaceId: string },
 ) {
   const { plugin, tab, surfaces } = props;
   const surface = surfaces.find(({ id }) => id === props.surfaceId) ?? surfaces[0]!;

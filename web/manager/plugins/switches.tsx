@@ -3,8 +3,9 @@
 import { useState } from "preact/hooks";
 import { Alert, type CheckboxProps, Stack, Switch, useConfirm } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { PluginOverview } from "../../replies.ts";
 import { formatTime } from "../core/format.ts";
-import { type Plugin, PRIVATE_STORES, type PrivateStore } from "../core/types.ts";
+import { PRIVATE_STORES, type PrivateStore } from "../core/stores.ts";
 import { command, savePreferences, usePlugin } from "./control.ts";
 import { t } from "./words.ts";
 
@@ -51,7 +52,7 @@ function SavedSwitch(
   return <Switch {...props} checked={wanted ?? props.checked} onChange={change} />;
 }
 
-export function LifeSwitches({ plugin }: { plugin: Plugin }) {
+export function LifeSwitches({ plugin }: { plugin: PluginOverview }) {
   const { id, name, always_starts: always } = plugin;
   const confirm = useConfirm();
 
@@ -81,7 +82,7 @@ export function LifeSwitches({ plugin }: { plugin: Plugin }) {
 }
 
 export function StoreSwitch(
-  { plugin, store, ...naming }: CheckboxProps & { plugin: Plugin; store: PrivateStore },
+  { plugin, store, ...naming }: CheckboxProps & { plugin: PluginOverview; store: PrivateStore },
 ) {
   const readAt = plugin.stores_read[store];
   const save = (allowed: boolean) =>

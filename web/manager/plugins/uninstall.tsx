@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import { Checkbox, showToast, Stack, Text, useConfirm } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { PluginOverview, Uninstalled } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { navigate } from "../core/router.tsx";
-import type { Plugin } from "../core/types.ts";
 import { t } from "./words.ts";
 
 const say = words({
@@ -32,7 +32,7 @@ function RemoveData({ choice }: { choice: { removeData: boolean } }) {
 }
 
 /** A function that asks first, and then uninstalls the plugin. */
-export function useUninstall({ id, name }: Plugin) {
+export function useUninstall({ id, name }: PluginOverview) {
   const confirm = useConfirm();
   return async function uninstall() {
     const choice = { removeData: false };
@@ -44,7 +44,9 @@ export function useUninstall({ id, name }: Plugin) {
     });
     if (!accepted) return;
     navigate("/");
-    const done = await orToast(api.delete(path`/plugin/${id}?remove_data=${choice.removeData}`));
+    const done = await orToast(
+      api.delete<Uninstalled>(path`/plugin/${id}?remove_data=${choice.removeData}`),
+    );
     if (done) {
       showToast(done.message, { tone: done.success ? "success" : "warning", timeout: 8000 });
     }

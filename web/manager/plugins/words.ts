@@ -12,6 +12,7 @@ export const t = words({
   offline: ["Offline", "オフライン", "离线"],
   disabled: ["Disabled", "無効", "已禁用"],
   degraded: ["Running with errors", "エラーあり", "运行中（有错误）"],
+  rolledBack: ["Upgrade rolled back", "更新を差し戻し済み", "升级已回滚"],
   node: ["on {node}", "{node} 上", "位于 {node}"],
 
   start: ["Start", "起動", "启动"],

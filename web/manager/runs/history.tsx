@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { Button, DataTable, Inline, SegmentedControl } from "../../kit/index.ts";
+import type { RunRow, RunRows } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { useHostEvents } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
@@ -8,7 +9,7 @@ import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import { PluginFilter, PluginLink } from "../plugins/identity.tsx";
 import { Loaded, View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
-import { durationOf, RunBadge, type RunRow } from "./run.tsx";
+import { durationOf, RunBadge } from "./run.tsx";
 import { t } from "./words.ts";
 
 const PAGE = 100;
@@ -36,7 +37,7 @@ export function RunList({ pluginId }: { pluginId?: string }) {
   const [filter, setFilter] = useQueryChoice("status", FILTER_NAMES);
   const [limit, setLimit] = useState(PAGE);
   const statuses = FILTERS[filter].map((status) => `&status=${status}`).join("");
-  const history = useResource<{ runs: RunRow[] }>(
+  const history = useResource<RunRows>(
     path`/api/runs?plugin_id=${pluginId ?? picked}&limit=${limit}` + statuses,
   );
   useHostEvents({ runs: true }, ({ fresh, runs }) => (fresh || runs) && history.reload());

@@ -3,11 +3,12 @@
 import { safeUrl } from "../../kit/common.ts";
 import { Alert, Button, Card, CodeBlock, Inline, Progress } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
+import type { RunDetail } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { formatBytes, formatDuration } from "../core/format.ts";
 import { JsonText, Problem } from "../ui/output.tsx";
 import { Download, isCut, JsonPane, Pane } from "./pane.tsx";
-import { durationOf, RunBadge, type RunDetail } from "./run.tsx";
+import { durationOf, RunBadge } from "./run.tsx";
 import { t } from "./words.ts";
 
 export function RunOutcome({ run }: { run: RunDetail }) {

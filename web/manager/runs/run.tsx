@@ -1,6 +1,7 @@
 /** A run as the host describes it. */
 
-import { type Loose, StatusBadge, type Tone } from "../../kit/index.ts";
+import { StatusBadge, type Tone } from "../../kit/index.ts";
+import type { RunDetail, RunRow } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { useHostEvents } from "../core/events.ts";
 import { formatDuration } from "../core/format.ts";
@@ -15,46 +16,7 @@ const TONES = {
   failed: "danger",
   canceled: "default",
   timeout: "danger",
-} satisfies Record<string, Tone>;
-
-export interface RunRow {
-  run_id: string;
-  plugin_id: string;
-  entry_id: string;
-  caller: string;
-  status: keyof typeof TONES;
-  created_at: number;
-  started_at: number | null;
-  finished_at: number | null;
-  progress: number | null;
-}
-
-interface ExportPreview {
-  id: string;
-  label: string | null;
-  description: string | null;
-  text?: string;
-  url?: string;
-  bytes?: number;
-  is_image?: boolean;
-}
-
-export interface RunDetail extends RunRow {
-  stage: string | null;
-  message: string | null;
-  step: number | null;
-  step_total: number | null;
-  eta_seconds: number | null;
-  error: { code: string; message: string; details: Loose; traceback?: string } | null;
-  args: string;
-  exports: ExportPreview[];
-  export_count: number;
-  result?: string;
-  result_bytes?: number;
-  model_view?: string;
-  model_fields?: string[] | null;
-  withheld?: "passive" | "hidden";
-}
+} satisfies Record<RunRow["status"], Tone>;
 
 export async function startRun(pluginId: string, entryId: string, args: object = {}) {
   const run = await orToast(api.post("/runs", { plugin_id: pluginId, entry_id: entryId, args }));

@@ -3,10 +3,10 @@
 import { useState } from "preact/hooks";
 import { EmptyState, List, Modal, showToast, TextBlock } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { HudNotice } from "../../replies.ts";
 import { plugins, useHostEvents } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
 import { Observable, useObservable } from "../core/observable.ts";
-import type { Notice } from "../core/types.ts";
 import { IconButton } from "../ui/icon.tsx";
 
 const KEPT = 100;
@@ -24,14 +24,14 @@ const t = words({
   ],
 });
 
-const received = new Observable<Notice[]>([]);
+const received = new Observable<HudNotice[]>([]);
 const dismissals: (() => void)[] = [];
 
-function senderOf({ plugin_id }: Notice): string {
+function senderOf({ plugin_id }: HudNotice): string {
   return plugins.value?.get(plugin_id)?.name ?? plugin_id;
 }
 
-function toast(notice: Notice) {
+function toast(notice: HudNotice) {
   const { text } = notice;
   const brief = text.length > TOAST_CHARACTERS ? `${text.slice(0, TOAST_CHARACTERS)}…` : text;
   dismissals.push(showToast(`${senderOf(notice)}: ${brief}`, { tone: "primary", timeout: 8000 }));

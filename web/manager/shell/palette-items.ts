@@ -1,12 +1,12 @@
 /** What the command palette offers: every view, plugin, entry and command. */
 
 import { useMemo } from "preact/hooks";
+import type { EntryList, ListedEntry, PluginOverview } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { plugins } from "../core/events.ts";
 import { locale, localized } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { navigate } from "../core/router.tsx";
-import type { Entry, Plugin } from "../core/types.ts";
 import { entryHref, entryName } from "../entries/naming.ts";
 import { command, commandsFor, isUp } from "../plugins/control.ts";
 import { usePlugins } from "../plugins/identity.tsx";
@@ -15,11 +15,6 @@ import { startRun } from "../runs/run.tsx";
 import type { IconName } from "../ui/icon.tsx";
 import { common } from "../ui/words.ts";
 import { SECTIONS } from "./routes.tsx";
-
-type ListedEntry = Pick<Entry, "id" | "name" | "description" | "tool" | "quick_action"> & {
-  plugin_id: string;
-  needs_arguments: boolean;
-};
 
 export interface Item {
   icon: IconName;
@@ -30,7 +25,7 @@ export interface Item {
   choose: () => unknown;
 }
 
-function entryItem(entry: ListedEntry, plugin: Plugin): Item {
+function entryItem(entry: ListedEntry, plugin: PluginOverview): Item {
   const runsAtOnce = entry.quick_action && !entry.needs_arguments && isUp(plugin);
   return {
     icon: entry.quick_action ? "bolt" : "play",
@@ -44,7 +39,7 @@ function entryItem(entry: ListedEntry, plugin: Plugin): Item {
   };
 }
 
-function itemsOf(known: Plugin[], entries: ListedEntry[]): Item[] {
+function itemsOf(known: PluginOverview[], entries: ListedEntry[]): Item[] {
   const toItems = (some: ListedEntry[]) =>
     some.flatMap((entry) => {
       const plugin = plugins.value!.get(entry.plugin_id);
@@ -79,7 +74,7 @@ function itemsOf(known: Plugin[], entries: ListedEntry[]): Item[] {
 
 export function useItems(): Item[] {
   const known = usePlugins();
-  const { data } = useResource<{ entries: ListedEntry[] }>(
+  const { data } = useResource<EntryList>(
     path`/api/entries?locale=${locale.value}`,
   );
   return useMemo(() => itemsOf(known, data?.entries ?? []), [plugins.value, data]);

@@ -75,10 +75,10 @@ async def _call_folder(arguments: argparse.Namespace) -> Any:
     from nekohost.host.calls import run_views
     from nekohost.host.calls.callers import CLI
     from nekohost.host.plugins.plugin_views import describe
-    from nekohost.wire.values import to_json
+    from nekohost.wire.values import plain, to_json
 
     async with running_alone(arguments.plugin, arguments.data) as (host, plugin):
-        args = _entry_arguments(describe(plugin), arguments)
+        args = _entry_arguments(plain(describe(plugin)), arguments)
         run = await host.calls.perform(Run(plugin.id, arguments.entry, args, caller=CLI))
     if run.error:
         run.error.traceback = ""  # The log has shown it.

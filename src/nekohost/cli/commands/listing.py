@@ -57,7 +57,8 @@ async def _installed(layout: Layout) -> Any:
     from nekohost.wire.values import plain
 
     async with idle_host(layout) as host:
-        return plain([describe(plugin) for plugin in host.plugins])
+        previous = host.installer.previous_version
+        return plain([describe(each, previous_version=previous(each)) for each in host.plugins])
 
 
 def _in_folder(folder: str) -> Any:

@@ -1,5 +1,7 @@
 """What a surface may see of its plugin, and the actions that it may call."""
 
+from typing import TypedDict
+
 from nekohost.host.calls.access import AccessPolicy
 from nekohost.host.calls.callers import Caller, CallerKind
 from nekohost.host.calls.calls import Calls
@@ -13,6 +15,22 @@ CONTEXT_SECONDS = 5
 NO_STATE: Table = {"state": {}, "state_schema": None}
 
 
+class PanelAction(TypedDict):
+    """An entry that the plugin exposes with `@ui.action`."""
+
+    id: str
+    entry_id: str
+    label: str
+    description: str
+    input_schema: Table
+    icon: str | None
+    tone: str
+    group: str | None
+    order: float
+    confirm: bool | str
+    refresh_context: bool
+
+
 def surfaces_of(plugin: Plugin) -> Surfaces:
     return (
         read_surfaces(plugin.manifest, plugin.report.pages.static_ui)
@@ -21,7 +39,7 @@ def surfaces_of(plugin: Plugin) -> Surfaces:
     )
 
 
-def list_actions(plugin: Plugin, locale: str) -> list[Table]:
+def list_actions(plugin: Plugin, locale: str) -> list[PanelAction]:
     """The entries marked with `@ui.action`, in the viewer's language. None while it is stopped."""
     declared = [
         {
@@ -38,7 +56,7 @@ def list_actions(plugin: Plugin, locale: str) -> list[Table]:
     return sorted(plugin.i18n.resolve(declared, locale=locale), key=_place)
 
 
-def _place(action: Table) -> tuple[str, float, str]:
+def _place(action: PanelAction) -> tuple[str, float, str]:
     order = action.get("order")
     rank = order if isinstance(order, int | float) else 0
     return str(action.get("group") or ""), rank, str(action["label"])

@@ -3,60 +3,131 @@
 A result stays the JSON that the worker wrote, so these are encoded with `to_json`.
 """
 
-from typing import Any
+from typing import Any, Literal
 
-from msgspec import Raw, structs
+from msgspec import Raw, Struct, structs
 
-from nekohost.host.calls.runs import ExportItem, Run
+from nekohost.host.calls.runs import ExportItem, Run, RunStatus
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.wire.messages import Export, Table
 from nekohost.wire.values import iso_time
 
 
-def envelope(run: Run) -> Table:
+class RunError(Struct, omit_defaults=True):
+    code: str
+    """A `Code`, or one that the plugin chose."""
+    message: str
+    details: Any
+    retriable: bool
+    traceback: str = ""
+
+
+class Envelope(Struct):
     """The outcome of a finished run."""
-    data = Raw(run.returned.data) if run.returned else None
+
+    success: bool
+    code: int
+    data: Any
+    message: str
+    error: RunError | None
+    time: str
+    trace_id: str | None
+
+
+class RunRow(Struct):
+    """A run's record, less the fields that may be long."""
+
+    run_id: str
+    plugin_id: str
+    entry_id: str
+    caller: str
+    status: RunStatus
+    created_at: float
+    updated_at: float
+    started_at: float | None
+    finished_at: float | None
+    task_id: str | None
+    trace_id: str | None
+    idempotency_key: str | None
+    progress: float | None
+    stage: str | None
+    message: str | None
+    step: int | None
+    step_total: int | None
+    eta_seconds: float | None
+    cancel_requested: bool
+    cancel_reason: str | None
+    cancel_requested_at: float | None
+
+
+class RunRecord(RunRow):
+    metrics: Table
+    error: RunError | None
+    result_refs: list[str]
+
+
+class RunExport(Export, kw_only=True):
+    export_item_id: str
+    run_id: str
+    created_at: float
+    category: Literal["user", "system"]
+
+
+def envelope(run: Run) -> Envelope | Table:
+    """One that the handler built itself, as `finish` does, keeps whatever fields it has."""
+    data = raw_result(run)
     if run.returned and run.returned.envelope:
         return {**run.returned.envelope, "data": data}
-    return {
-        "success": run.error is None,
-        "code": run.error.http_status if run.error else 0,
-        "data": data,
-        "message": "",
-        "error": run.error and _error(run, run.error),
-        "time": iso_time(run.updated_at),
-        "trace_id": run.trace_id,
-    }
+    return Envelope(
+        success=run.error is None,
+        code=run.error.http_status if run.error else 0,
+        data=data,
+        message="",
+        error=_error(run, run.error) if run.error else None,
+        time=iso_time(run.updated_at),
+        trace_id=run.trace_id,
+    )
 
 
-def record(run: Run) -> Table:
-    progress = {**structs.asdict(run.progress), "metrics": run.progress.metrics or {}}
-    if run.status == "succeeded":
-        stage, message = run.progress.stage or "done", run.progress.message or "done"
-        progress |= {"progress": 1.0, "stage": stage, "message": message}
-    return {
-        "run_id": run.id,
-        "plugin_id": run.plugin_id,
-        "entry_id": run.entry_id,
-        "caller": run.caller.label,
-        "status": run.status,
-        "created_at": run.created_at,
-        "updated_at": run.updated_at or run.created_at,
-        "started_at": run.started_at,
-        "finished_at": run.finished_at,
-        "task_id": run.task_id,
-        "trace_id": run.trace_id,
-        "idempotency_key": run.idempotency_key,
-        **progress,
-        "cancel_requested": run.cancel_requested_at is not None,
-        "cancel_reason": run.cancel_reason,
-        "cancel_requested_at": run.cancel_requested_at,
-        "error": run.error and _error(run, run.error),
-        "result_refs": [item.id for item in run.exports] + [run.id] * _has_envelope(run),
-    }
+def raw_result(run: Run) -> Raw | None:
+    return Raw(run.returned.data) if run.returned else None
 
 
-def exports(run: Run) -> list[Table]:
+def record(run: Run) -> RunRecord:
+    progress, has_succeeded = run.progress, run.status == "succeeded"
+    return RunRecord(
+        run_id=run.id,
+        plugin_id=run.plugin_id,
+        entry_id=run.entry_id,
+        caller=run.caller.label,
+        status=run.status,
+        created_at=run.created_at,
+        updated_at=run.updated_at or run.created_at,
+        started_at=run.started_at,
+        finished_at=run.finished_at,
+        task_id=run.task_id,
+        trace_id=run.trace_id,
+        idempotency_key=run.idempotency_key,
+        progress=1.0 if has_succeeded else progress.progress,
+        stage=(progress.stage or "done") if has_succeeded else progress.stage,
+        message=(progress.message or "done") if has_succeeded else progress.message,
+        step=progress.step,
+        step_total=progress.step_total,
+        eta_seconds=progress.eta_seconds,
+        cancel_requested=run.cancel_requested_at is not None,
+        cancel_reason=run.cancel_reason,
+        cancel_requested_at=run.cancel_requested_at,
+        metrics=progress.metrics or {},
+        error=_error(run, run.error) if run.error else None,
+        result_refs=[item.id for item in run.exports] + [run.id] * _has_envelope(run),
+    )
+
+
+def row(run: Run) -> RunRow:
+    return RunRow(*structs.astuple(record(run))[: len(RunRow.__struct_fields__)])
+
+
+def exports(run: Run) -> list[RunExport]:
     """What the handler exported, oldest first, and then its envelope."""
     items = [_export(run, item, "user") for item in run.exports]
     if _has_envelope(run):
@@ -83,21 +154,20 @@ def _has_envelope(run: Run) -> bool:
     return run.status in ("succeeded", "failed")
 
 
-def _export(run: Run, item: ExportItem, category: str) -> Table:
-    identity = {"export_item_id": item.id, "run_id": run.id, "created_at": item.created_at}
-    return {**identity, "category": category, **structs.asdict(item.export)}
+def _export(run: Run, item: ExportItem, category: Literal["user", "system"]) -> RunExport:
+    return RunExport(
+        export_item_id=item.id,
+        run_id=run.id,
+        created_at=item.created_at,
+        category=category,
+        **structs.asdict(item.export),
+    )
 
 
-def _error(run: Run, error: HostError) -> Table:
+def _error(run: Run, error: HostError) -> RunError:
     code, message = error.code, error.message
     if isinstance(error, EntryError):
         message = f"Plugin '{run.plugin_id}' entry '{run.entry_id}' execution failed: {message}"
     elif code == Code.PLUGIN_NOT_FOUND:
         code = Code.NOT_FOUND
-    return {
-        "code": code,
-        "message": message,
-        "details": error.details,
-        "retriable": error.http_status == 503,
-        **({"traceback": error.traceback} if error.traceback else {}),
-    }
+    return RunError(code, message, error.details, error.http_status == 503, error.traceback)

@@ -1,19 +1,20 @@
 """Editing one layer of a plugin's config, the base or a profile, as a form or as TOML."""
 
-import asyncio
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
+from msgspec import Struct, structs
 
 from nekohost.host import Host, Plugin
 from nekohost.host.config import Config
 from nekohost.host.config.documents import save_text
+from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import parse_toml, read_optional_text
-from nekohost.wire.messages import Table, WriteConfig
+from nekohost.wire.messages import Problem, Table, WriteConfig
 
 router = APIRouter(prefix="/api/plugins/{plugin_id}/config")
 
@@ -23,7 +24,33 @@ _JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string"}
 _HOSTS_TABLES = ("plugin", "plugin_runtime")
 
 
+class ConfigForm(Struct):
+    """`section` is the table that holds the values, unless they are the whole config."""
+
+    section: str | None
+    schema: Table
+    values: Table
+
+
+class ConfigLayer(Struct):
+    profile: str
+    path: str
+    text: str
+    profiles: list[str]
+    active_profile: str
+    warnings: list[str] = []
+    form: ConfigForm | None = None
+    merged: str = ""
+
+
+class ConfigSaved(Struct):
+    """`problem` is why the running plugin could not take a change, which is saved all the same."""
+
+    problem: Problem | None
+
+
 @router.get("")
+@replies(ConfigLayer)
 async def read_layer(
     plugin: NamedPlugin, profile: str | None = None, locale: str | None = None
 ) -> Json:
@@ -32,10 +59,11 @@ async def read_layer(
     An empty `profile` is the base, and none is the layer on top. The form follows the plugin's
     `Settings` class or, without one, the values themselves.
     """
-    return Json(await asyncio.to_thread(_describe, plugin, profile, locale))
+    return Json(await plugin.with_config(lambda config: _describe(plugin, config, profile, locale)))
 
 
 @router.patch("")
+@replies(ConfigSaved)
 async def change_values(
     plugin: NamedPlugin,
     host: CurrentHost,
@@ -48,6 +76,7 @@ async def change_values(
 
 
 @router.put("/toml")
+@replies(ConfigSaved)
 async def replace_text(
     plugin: NamedPlugin, host: CurrentHost, text: _Text, previous: _Text, profile: str = ""
 ) -> Json:
@@ -68,6 +97,7 @@ async def replace_text(
 
 
 @router.post("/profiles")
+@replies(ConfigSaved)
 async def create_profile(plugin: NamedPlugin, host: CurrentHost, name: _Text) -> Json:
     """Adds an empty profile. The first one becomes the active one."""
 
@@ -80,58 +110,52 @@ async def create_profile(plugin: NamedPlugin, host: CurrentHost, name: _Text) ->
 
 
 @router.delete("/profiles")
+@replies(ConfigSaved)
 async def delete_profile(plugin: NamedPlugin, host: CurrentHost, name: str) -> Json:
     return await _apply(host, plugin, lambda config: config.profiles().delete(name))
 
 
 @router.put("/active-profile")
+@replies(ConfigSaved)
 async def activate_profile(plugin: NamedPlugin, host: CurrentHost, name: _Text) -> Json:
     """An empty `name` leaves only the base in effect."""
     return await _apply(host, plugin, lambda config: config.profiles().activate(name or None))
 
 
 async def _apply(host: Host, plugin: Plugin, change: Callable[[Config], object]) -> Json:
-    """`problem` is why the running plugin could not take a change, which is saved all the same."""
-    return Json({"problem": await host.configure(plugin.id, change)})
+    return Json(ConfigSaved(await host.configure(plugin.id, change)))
 
 
-def _describe(plugin: Plugin, profile: str | None, locale: str | None) -> Table:
+def _describe(
+    plugin: Plugin, config: Config, profile: str | None, locale: str | None
+) -> ConfigLayer:
     import tomlkit  # Slow to import, and most runs never open a config.
 
-    config, profiles = plugin.config, plugin.config.profiles()
+    profiles = config.profiles()
     active = profiles.active if profiles.active and profiles.exists(profiles.active) else ""
     profile = active if profile is None else profile
     path = _file_of(config, profile)
-    view = {
-        "profile": profile,
-        "path": path,
-        "text": read_optional_text(path),
-        "profiles": sorted(profiles.files),
-        "active_profile": active,
-    }
+    layer = ConfigLayer(
+        profile, str(path), read_optional_text(path), sorted(profiles.files), active
+    )
     try:
         values = config.effective(profile) if profile else config.base()
     except HostError as error:  # The text is still given, so that it can be repaired.
-        return {**view, "warnings": [error.message], "form": None, "merged": ""}
+        return structs.replace(layer, warnings=[error.message])
     values = {key: value for key, value in values.items() if key not in _HOSTS_TABLES}
-    merged = tomlkit.dumps(values)
-    return {
-        **view,
-        "warnings": config.warnings,
-        "form": _form(plugin, values, locale),
-        "merged": merged,
-    }
+    form, merged = _form(plugin, values, locale), tomlkit.dumps(values)
+    return structs.replace(layer, warnings=config.warnings, form=form, merged=merged)
 
 
-def _form(plugin: Plugin, values: Table, locale: str | None) -> Table | None:
+def _form(plugin: Plugin, values: Table, locale: str | None) -> ConfigForm | None:
     if plugin.report.settings is None:
-        return {"section": None, "schema": _schema_of(values), "values": values} if values else None
+        return ConfigForm(None, _schema_of(values), values) if values else None
     section = plugin.report.settings["section"]
-    return {
-        "section": section,
-        "schema": plugin.i18n.resolve(plugin.report.settings["schema"], locale=locale),
-        "values": values[section] if isinstance(values.get(section), dict) else {},
-    }
+    return ConfigForm(
+        section=section,
+        schema=plugin.i18n.resolve(plugin.report.settings["schema"], locale=locale),
+        values=values[section] if isinstance(values.get(section), dict) else {},
+    )
 
 
 def _schema_of(value: object) -> Table:

@@ -5,20 +5,21 @@ from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends
+from msgspec import Struct, structs
 
 from nekohost.host import Host, Plugin, Run
 from nekohost.host.bus.pushes import Push
 from nekohost.host.plugins.logs import LogLine
-from nekohost.server.manager.journal import CurrentJournal, Journal, is_notice
-from nekohost.server.manager.metrics import samples
-from nekohost.server.manager.plugins import overview
+from nekohost.server.manager.journal import CurrentJournal, HudNotice, Journal, is_notice
+from nekohost.server.manager.metrics import Sample, samples
+from nekohost.server.manager.plugins import PluginOverview, overview
 from nekohost.server.manager.previews import shortened
-from nekohost.server.web import CurrentHost, EventStream, event
+from nekohost.server.replies import replies, typed_event
+from nekohost.server.web import CurrentHost, EventStream
 from nekohost.support.version import __version__
-from nekohost.wire.messages import Table
 from nekohost.wire.records import Query, StoreName
 
 router = APIRouter()
@@ -48,7 +49,42 @@ class Topics:
     bus: StoreName | None = None
 
 
+class Greeting(Struct):
+    version: str
+    data_folder: str
+
+
+class PluginLogLine(Struct):
+    plugin_id: str
+    timestamp: str
+    level: str
+    file: str
+    line: int
+    message: str
+
+
+class HostEvents(Struct, omit_defaults=True):
+    """One message of the event stream: all that has changed since the one before."""
+
+    time: float
+    fresh: Greeting | None = None
+    """In the first message of a connection, which has every plugin and a log's latest lines."""
+    plugins: list[PluginOverview] = []
+    removed: list[str] = []
+    notices: list[HudNotice] = []
+    runs: list[str] = []
+    """The ids of the runs that changed."""
+    runs_skipped: int = 0
+    reports: list[str] = []
+    """The ids of the plugins that called `report_status`."""
+    logs: list[PluginLogLine] = []
+    logs_skipped: int = 0
+    bus: bool = False
+    metrics: Sample | None = None
+
+
 @router.get("/api/events", response_class=EventStream)
+@replies(HostEvents)
 async def stream_events(
     host: CurrentHost, journal: CurrentJournal, topics: Annotated[Topics, Depends()]
 ) -> EventStream:
@@ -57,7 +93,7 @@ async def stream_events(
     The first has `fresh` and every plugin. `logs` is a plugin's id, or `*`. `since` is the `time`
     of the last event of an earlier connection, whose notices are then not sent again.
     """
-    return EventStream(event(news) async for news in Subscription(host, journal, topics))
+    return EventStream(typed_event(news) async for news in Subscription(host, journal, topics))
 
 
 class Subscription:
@@ -67,17 +103,18 @@ class Subscription:
         self._host, self._journal, self._topics = host, journal, topics
         self._heard_until = topics.since
         self._stirred = asyncio.Event()
-        self._news: Table = {}
+        self._news = HostEvents(journal.time)
         self._plugin_ids: set[str] = set()
         self._run_ids: set[str] = set()
         self._reporters: set[str] = set()
         self._lines: deque[tuple[str, LogLine]] = deque(maxlen=MAX_LOG_LINES)
 
-    async def __aiter__(self) -> AsyncIterator[Table]:
+    async def __aiter__(self) -> AsyncIterator[HostEvents]:
         with ExitStack() as subscriptions:
             self._subscribe(subscriptions)
             self._plugin_ids = {plugin.id for plugin in self._host.plugins}
-            self._tell("fresh", {"version": __version__, "data_folder": self._host.layout.root})
+            self._news.fresh = Greeting(__version__, str(self._host.layout.root))
+            self._stirred.set()
             while True:
                 await self._stirred.wait()
                 is_flood = len(self._lines) + len(self._run_ids) > FLOOD_ITEMS
@@ -101,33 +138,28 @@ class Subscription:
         if topics.metrics:
             subscriptions.callback(asyncio.create_task(self._watch_metrics()).cancel)
 
-    def _take(self) -> Table:
+    def _take(self) -> HostEvents:
         host, journal = self._host, self._journal
         self._skip_excess_lines()
         changed = {id: host.plugins.get(id) for id in self._plugin_ids}
-        lists = {
-            "plugins": [
+        news = structs.replace(
+            self._news,
+            time=journal.time,
+            plugins=[
                 overview(plugin, host, journal, self._topics.locale)
                 for plugin in changed.values()
                 if plugin
             ],
-            "removed": [id for id, plugin in changed.items() if plugin is None],
-            "notices": journal.notices_since(self._heard_until),
-            "runs": list(self._run_ids),
-            "reports": list(self._reporters),
-            "logs": [{"plugin_id": id, **line._asdict()} for id, line in self._lines],
-        }
-        news, self._news, self._heard_until = self._news, {}, journal.time
+            removed=[id for id, plugin in changed.items() if plugin is None],
+            notices=journal.notices_since(self._heard_until),
+            runs=list(self._run_ids),
+            reports=list(self._reporters),
+            logs=[PluginLogLine(id, *line) for id, line in self._lines],
+        )
+        self._news, self._heard_until = HostEvents(journal.time), journal.time
         for pile in (self._plugin_ids, self._run_ids, self._reporters, self._lines, self._stirred):
             pile.clear()
-        return {"time": journal.time, **news, **{name: it for name, it in lists.items() if it}}
-
-    def _tell(self, name: str, value: Any) -> None:
-        self._news[name] = value
-        self._stirred.set()
-
-    def _count(self, name: str) -> None:
-        self._tell(name, self._news.get(name, 0) + 1)
+        return news
 
     def _plugin_changed(self, plugin: Plugin) -> None:
         self._plugin_ids.add(plugin.id)
@@ -144,15 +176,15 @@ class Subscription:
     def _run_changed(self, run: Run) -> None:
         if len(self._run_ids) < MAX_RUNS:
             self._run_ids.add(run.id)
-            self._stirred.set()
         else:
-            self._count("runs_skipped")
+            self._news.runs_skipped += 1
+        self._stirred.set()
 
     def _logged(self, logged: tuple[str, LogLine]) -> None:
         plugin_id, line = logged
         if self._topics.logs in (EVERY_PLUGIN, plugin_id):
             if len(self._lines) == MAX_LOG_LINES:
-                self._count("logs_skipped")
+                self._news.logs_skipped += 1
             self._lines.append((plugin_id, _brief(line)))
             self._stirred.set()
 
@@ -161,7 +193,7 @@ class Subscription:
         while characters > MAX_LOG_CHARACTERS:
             _, oldest = self._lines.popleft()
             characters -= len(oldest.message)
-            self._count("logs_skipped")
+            self._news.logs_skipped += 1
 
     def _earlier_lines(self) -> list[tuple[str, LogLine]]:
         plugins = [p for p in self._host.plugins if self._topics.logs in (EVERY_PLUGIN, p.id)]
@@ -175,13 +207,15 @@ class Subscription:
         nothing = Query(name, max_count=0)
         while True:
             cursor = store.read(nothing).cursor
-            self._tell("bus", True)
+            self._news.bus = True
+            self._stirred.set()
             await asyncio.sleep(BUS_PAUSE_SECONDS)
             await store.follow(nothing, cursor)
 
     async def _watch_metrics(self) -> None:
         async for sample in samples(self._host):
-            self._tell("metrics", sample)
+            self._news.metrics = sample
+            self._stirred.set()
 
 
 def _brief(line: LogLine) -> LogLine:

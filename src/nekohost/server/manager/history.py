@@ -3,15 +3,18 @@
 import mimetypes
 from collections.abc import Iterable
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from nekohost.host import Host, Run
 from nekohost.host.calls import run_views
 from nekohost.host.calls.callers import HTTP
+from nekohost.host.calls.run_views import RunRecord, RunRow
 from nekohost.host.calls.runs import ExportItem
 from nekohost.server.manager.previews import json_preview, shortened
+from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json
 from nekohost.support.errors import Code, HostError
 from nekohost.tools.tool import tools_of
@@ -22,11 +25,43 @@ router = APIRouter()
 
 SHOWN_EXPORTS = 50
 EXPORT_PREVIEW_BYTES = 4000
-_LONG_FIELDS = ("error", "metrics", "result_refs")
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
+Withheld = Literal["passive", "hidden"]
+
+
+class RunRows(Struct):
+    runs: list[RunRow]
+
+
+class ExportPreview(Struct):
+    id: str
+    label: str | None
+    description: str | None
+    text: str | UnsetType = UNSET
+    url: str | UnsetType | None = UNSET
+    bytes: int | UnsetType = UNSET
+    is_image: bool | UnsetType = UNSET
+
+
+class RunDetail(RunRecord):
+    args: str
+    exports: list[ExportPreview]
+    export_count: int
+    result: str | UnsetType = UNSET
+    result_bytes: int | UnsetType = UNSET
+    withheld: Withheld | UnsetType = UNSET
+    model_view: str | UnsetType = UNSET
+    model_fields: list[str] | UnsetType | None = UNSET
+
+
+class RunRepeated(Struct):
+    run_id: str
+
+
 @router.get("/api/runs")
+@replies(RunRows)
 async def list_runs(
     host: CurrentHost,
     plugin_id: str | None = None,
@@ -39,43 +74,45 @@ async def list_runs(
         runs = (run for run in runs if run.plugin_id == plugin_id)
     if status:
         runs = (run for run in runs if run.status in status)
-    return Json({"runs": [_row(run) for run in islice(runs, limit)]})
+    return Json(RunRows([run_views.row(run) for run in islice(runs, limit)]))
 
 
 @router.get("/api/runs/{run_id}")
+@replies(RunDetail)
 async def show_run(run_id: str, host: CurrentHost) -> Json:
     """The run's record, and previews of its arguments, exports and result as indented text."""
     run = host.calls.history[run_id]
-    view = {
-        **run_views.record(run),
-        "args": json_preview(to_json(_arguments(run))),
-        "exports": [_export_preview(item) for item in run.exports[-SHOWN_EXPORTS:]],
-        "export_count": len(run.exports),
-    }
+    view = RunDetail(
+        **structs.asdict(run_views.record(run)),
+        args=json_preview(to_json(_arguments(run))),
+        exports=[_export_preview(item) for item in run.exports[-SHOWN_EXPORTS:]],
+        export_count=len(run.exports),
+    )
     if run.returned:
-        view |= {"result": json_preview(run.returned.data), "result_bytes": len(run.returned.data)}
+        view.result, view.result_bytes = json_preview(run.returned.data), len(run.returned.data)
     if withheld := _why_withheld(run, host):
-        view["withheld"] = withheld
+        view.withheld = withheld
     elif run.status == "succeeded":
-        fields = run.handler.llm_result_fields if run.handler else None
-        seen = (
-            view["result"] if fields is None else json_preview(to_json(run_views.model_view(run)))
+        fields = view.model_fields = run.handler.llm_result_fields if run.handler else None
+        view.model_view = (
+            view.result if fields is None else json_preview(to_json(run_views.model_view(run)))
         )
-        view |= {"model_view": seen, "model_fields": fields}
     return Json(view)
 
 
 @router.get("/api/runs/{run_id}/args")
+@replies(dict)
 async def get_arguments(run_id: str, host: CurrentHost) -> Json:
     return Json(_arguments(host.calls.history[run_id]))
 
 
 @router.post("/api/runs/{run_id}/repeat")
+@replies(RunRepeated)
 async def repeat_run(run_id: str, host: CurrentHost) -> Json:
     """Starts a new run of the same entry with the same arguments."""
     old = host.calls.history[run_id]
     new = Run(old.plugin_id, old.entry_id, _arguments(old), caller=HTTP, event_type=old.event_type)
-    return Json({"run_id": host.calls.submit(new).id})
+    return Json(RunRepeated(host.calls.submit(new).id))
 
 
 @router.get("/api/runs/{run_id}/result", response_class=Response)
@@ -95,13 +132,7 @@ async def download_export(run_id: str, export_id: str, host: CurrentHost) -> Res
     raise HostError(Code.NOT_FOUND, f"The run {run.id} has no export {export_id[:64]!r}.")
 
 
-def _row(run: Run) -> Table:
-    return {
-        name: value for name, value in run_views.record(run).items() if name not in _LONG_FIELDS
-    }
-
-
-def _why_withheld(run: Run, host: Host) -> str | None:
+def _why_withheld(run: Run, host: Host) -> Withheld | None:
     """Why no model is offered the run's entry, if that is so."""
     plugin = host.plugins.get(run.plugin_id)
     entry = run.handler
@@ -119,18 +150,19 @@ def _arguments(run: Run) -> Table:
     return arguments
 
 
-def _export_preview(item: ExportItem) -> Table:
+def _export_preview(item: ExportItem) -> ExportPreview:
     export = item.export
-    view: Table = {"id": item.id, "label": export.label, "description": export.description}
+    view = ExportPreview(item.id, export.label, export.description)
     match export.type:
         case "text":
-            return {**view, "text": shortened(export.text or "", EXPORT_PREVIEW_BYTES)}
+            view.text = shortened(export.text or "", EXPORT_PREVIEW_BYTES)
         case "json":
-            return {**view, "text": json_preview(to_json(export.json), EXPORT_PREVIEW_BYTES)}
+            view.text = json_preview(to_json(export.json), EXPORT_PREVIEW_BYTES)
         case "binary":
-            size = len(export.binary or b"")
-            return {**view, "bytes": size, "is_image": export.mime in _IMAGE_TYPES}
-    return {**view, "url": export.url or export.binary_url}
+            view.bytes, view.is_image = len(export.binary or b""), export.mime in _IMAGE_TYPES
+        case _:
+            view.url = export.url or export.binary_url
+    return view
 
 
 def _content(export: Export) -> tuple[bytes, str]:

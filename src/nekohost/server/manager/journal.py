@@ -8,13 +8,19 @@ from itertools import takewhile
 from typing import Annotated
 
 from fastapi import Depends, FastAPI, Request
+from msgspec import Struct
 
 from nekohost.host import Host, Plugin
 from nekohost.host.bus.pushes import Push, fill_names
-from nekohost.wire.messages import Table
 
 MAX_NOTICES = 100
 MAX_NOTICE_CHARACTERS = 4000
+
+
+class HudNotice(Struct):
+    plugin_id: str
+    time: float
+    text: str
 
 
 class Journal:
@@ -25,13 +31,13 @@ class Journal:
         """The time of the latest news. It never repeats or goes back, so it serves as a cursor."""
         self._host = host
         self._revisions: dict[str, float] = {}
-        self._notices: deque[Table] = deque(maxlen=MAX_NOTICES)
+        self._notices: deque[HudNotice] = deque(maxlen=MAX_NOTICES)
 
     def revision_of(self, plugin: Plugin) -> float:
         return self._revisions.get(plugin.id, self._began)
 
-    def notices_since(self, cursor: float) -> list[Table]:
-        return list(takewhile(lambda each: each["time"] > cursor, reversed(self._notices)))[::-1]
+    def notices_since(self, cursor: float) -> list[HudNotice]:
+        return list(takewhile(lambda each: each.time > cursor, reversed(self._notices)))[::-1]
 
     def note_change(self, plugin: Plugin) -> None:
         self._revisions[plugin.id] = self._advance()
@@ -39,9 +45,7 @@ class Journal:
     def note_push(self, push: Push) -> None:
         if is_notice(push):
             text = fill_names(push.text, self._host.conversation.names)[:MAX_NOTICE_CHARACTERS]
-            self._notices.append(
-                {"plugin_id": push.plugin_id, "time": self._advance(), "text": text}
-            )
+            self._notices.append(HudNotice(push.plugin_id, self._advance(), text))
 
     def _advance(self) -> float:
         self.time = max(time.time(), self.time + 1e-6)

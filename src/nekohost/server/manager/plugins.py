@@ -1,21 +1,62 @@
 """Plugins as the manager lists them, and what the user decides about each."""
 
 from fastapi import APIRouter, Request
+from msgspec import Struct
 
-from nekohost.host import Host, Plugin
+from nekohost.host import Host, Plugin, Status
 from nekohost.host.plugins.plugin_views import text_of
-from nekohost.host.plugins.preferences import Preference
+from nekohost.host.plugins.preferences import Preference, PrivateStore
 from nekohost.server.manager.journal import CurrentJournal, Journal
 from nekohost.server.manager.previews import shortened
+from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object
-from nekohost.wire.messages import Table
+from nekohost.wire.messages import Problem, Table, ToolInfo
 
 router = APIRouter()
 
 MAX_SUMMARY_CHARACTERS = 500
 
 
+class PluginOverview(Struct):
+    """A plugin as the event stream keeps it current."""
+
+    id: str
+    name: str
+    description: str
+    version: str
+    keywords: list[str]
+    status: Status
+    problem: str | None
+    failed_upgrade: str | None
+    node: str | None
+    installed: bool
+    always_starts: bool
+    entry_count: int
+    enabled: bool
+    auto_start: bool
+    denied_stores: tuple[PrivateStore, ...]
+    memory_limit_mb: int | None
+    stores_read: dict[str, float]
+    revision: float
+    """Differs after every change, also of its entries, pages or config."""
+
+
+class ListedEntry(Struct):
+    plugin_id: str
+    id: str
+    name: str
+    description: str
+    tool: ToolInfo | None
+    quick_action: Table | None
+    needs_arguments: bool
+
+
+class EntryList(Struct):
+    entries: list[ListedEntry]
+
+
 @router.patch("/api/plugins/{plugin_id}/preferences", openapi_extra=json_body(Preference))
+@replies(PluginOverview)
 async def change_preferences(
     plugin: NamedPlugin,
     host: CurrentHost,
@@ -29,44 +70,50 @@ async def change_preferences(
 
 
 @router.get("/api/entries")
+@replies(EntryList)
 async def list_entries(host: CurrentHost, locale: str | None = None) -> Json:
     """Every entry of every plugin, without its schemas."""
     entries = [
-        {
-            "plugin_id": plugin.id,
-            "id": entry.id,
-            "name": plugin.i18n.resolve(entry.name, locale=locale),
-            "description": plugin.i18n.resolve(entry.description, locale=locale),
-            "tool": entry.tool,
-            "quick_action": entry.quick_action,
-            "needs_arguments": bool(entry.input_schema.get("required")),
-        }
+        ListedEntry(
+            plugin_id=plugin.id,
+            id=entry.id,
+            name=plugin.i18n.resolve(entry.name, locale=locale),
+            description=plugin.i18n.resolve(entry.description, locale=locale),
+            tool=entry.tool,
+            quick_action=entry.quick_action,
+            needs_arguments=bool(entry.input_schema.get("required")),
+        )
         for plugin in host.plugins
         for entry in plugin.entries()
     ]
-    return Json({"entries": entries})
+    return Json(EntryList(entries))
 
 
-def overview(plugin: Plugin, host: Host, journal: Journal, locale: str | None) -> Table:
+def overview(plugin: Plugin, host: Host, journal: Journal, locale: str | None) -> PluginOverview:
     """What the list shows. Unlike `describe`, it stays small however many entries there are."""
     declared = plugin.manifest.plugin if plugin.manifest else None
     about = text_of(plugin, "description", locale) or text_of(plugin, "short_description", locale)
-    return {
-        "id": plugin.id,
-        "name": text_of(plugin, "name", locale) or plugin.id,
-        "description": about,
-        "version": plugin.version,
-        "keywords": declared.keywords if declared else [],
-        "status": plugin.status,
-        "problem": plugin.problem and shortened(plugin.problem.message, MAX_SUMMARY_CHARACTERS),
-        "node": plugin.node,
-        "installed": plugin.folder.is_relative_to(host.layout.installed),
-        "always_starts": plugin.always_starts,
-        "entry_count": sum(1 for _ in plugin.entries()),
-        "enabled": plugin.enabled,
-        "auto_start": plugin.auto_start,
-        "denied_stores": plugin.preference.denied_stores,
-        "memory_limit_mb": plugin.preference.memory_limit_mb,
-        "stores_read": plugin.stores_read,
-        "revision": journal.revision_of(plugin),
-    }
+    return PluginOverview(
+        id=plugin.id,
+        name=text_of(plugin, "name", locale) or plugin.id,
+        description=about,
+        version=plugin.version,
+        keywords=declared.keywords if declared else [],
+        status=plugin.status,
+        problem=_summary(plugin.problem),
+        failed_upgrade=_summary(plugin.failed_upgrade),
+        node=plugin.node,
+        installed=plugin.folder.is_relative_to(host.layout.installed),
+        always_starts=plugin.always_starts,
+        entry_count=sum(1 for _ in plugin.entries()),
+        enabled=plugin.enabled,
+        auto_start=plugin.auto_start,
+        denied_stores=plugin.preference.denied_stores,
+        memory_limit_mb=plugin.preference.memory_limit_mb,
+        stores_read=plugin.stores_read,
+        revision=journal.revision_of(plugin),
+    )
+
+
+def _summary(problem: Problem | None) -> str | None:
+    return shortened(problem.message, MAX_SUMMARY_CHARACTERS) if problem else None

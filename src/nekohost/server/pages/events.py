@@ -6,8 +6,11 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from fastapi import APIRouter, Request
+from msgspec import Struct
 
 from nekohost.host import Host, Run
+from nekohost.host.calls.runs import RunStatus
+from nekohost.server.replies import replies, typed_event
 from nekohost.server.web import EventStream, Json, NamedPlugin, event, read_body
 from nekohost.support.errors import HostError
 from nekohost.support.sizes import MIB
@@ -22,10 +25,28 @@ _CHOICES = {"style": ("catgirl", "narration"), "placement": ("scrolling", "top")
 router = APIRouter()
 
 
+class PageGreeting(Struct, tag="hello"):
+    lanes: int = 12
+
+
+class RunEnded(Struct, tag="run"):
+    plugin_id: str
+    run_id: str
+    status: RunStatus
+
+
+class PushOutcome(Struct, omit_defaults=True):
+    """`queued` is how many pages are listening, and `error` is why a push was refused."""
+
+    ok: bool
+    queued: int | None = None
+    error: str | None = None
+
+
 class _Reader:
     def __init__(self, plugin_id: str) -> None:
         self.plugin_id = plugin_id
-        self.frames = deque([event({"type": "hello", "lanes": 12})], BUFFERED_EVENTS)
+        self.frames = deque([typed_event(PageGreeting())], BUFFERED_EVENTS)
         self.woken = asyncio.Event()
 
     def offer(self, frame: bytes) -> None:
@@ -34,8 +55,7 @@ class _Reader:
 
     def note_run(self, run: Run) -> None:
         if run.plugin_id == self.plugin_id and run.finished_at is not None:
-            ending = {"plugin_id": run.plugin_id, "run_id": run.id, "status": run.status}
-            self.offer(event({"type": "run", **ending}))
+            self.offer(typed_event(RunEnded(run.plugin_id, run.id, run.status)))
 
 
 class PageEvents:
@@ -75,12 +95,14 @@ class PageEvents:
 
 
 @router.get("/plugin/{plugin_id}/ui-api/events", response_class=EventStream)
+@replies(PageGreeting, RunEnded, dict)
 async def get_events(plugin: NamedPlugin, request: Request) -> EventStream:
     """Server-sent events: a greeting, then the plugin's pushes and the end of each of its runs."""
     return EventStream(request.app.state.page_events.stream(plugin.id))
 
 
 @router.post("/plugin/{plugin_id}/ui-api/push")
+@replies(PushOutcome)
 async def push(plugin: NamedPlugin, request: Request) -> Json:
     """Sends plain text, or `{text, type, data, style, placement, avatar}`, to the open pages."""
     try:
@@ -91,11 +113,11 @@ async def push(plugin: NamedPlugin, request: Request) -> Json:
         return _refusal("A push must be UTF-8.", 400)
     if not (isinstance(pushed.get("text"), str) and pushed["text"].strip()):
         return _refusal("A push needs text.", 400)
-    return Json({"ok": True, "queued": request.app.state.page_events.publish(plugin.id, pushed)})
+    return Json(PushOutcome(True, request.app.state.page_events.publish(plugin.id, pushed)))
 
 
 def _refusal(reason: str, status: int) -> Json:
-    return Json({"ok": False, "error": reason}, status)
+    return Json(PushOutcome(False, error=reason), status)
 
 
 def _read_push(body: str) -> Table:

@@ -7,10 +7,12 @@ from urllib.parse import unquote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
+from msgspec import Struct
 
 from nekohost.host import Plugin
 from nekohost.host.surfaces.sources import LOCALE
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
+from nekohost.server.replies import replies
 from nekohost.server.web import Json, NamedPlugin
 from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import StaticUi
@@ -33,6 +35,21 @@ _MEDIA_TYPES = {
 _HEADERS = {"Access-Control-Allow-Origin": "*", "X-Content-Type-Options": "nosniff"}
 
 router = APIRouter()
+
+
+class ViewerLocale(Struct):
+    locale: str
+
+
+class UiInfo(Struct):
+    plugin_id: str
+    has_ui: bool
+    explicitly_registered: bool
+    origin: str
+    ui_path: str | None
+    static_dir: str | None
+    static_files: list[str]
+    static_files_count: int
 
 
 def _media_type(path: Path) -> str:
@@ -98,14 +115,16 @@ def get_catalog(plugin: NamedPlugin, locale: str, request: Request) -> FileRespo
 
 
 @router.get("/plugin/{plugin_id}/ui-api/locale")
+@replies(ViewerLocale)
 async def get_locale(plugin: NamedPlugin, request: Request) -> Json:
     """The language last chosen in the manager, else the browser's, else `en`. Needs no token."""
     chosen = unquote(request.cookies.get("nekohost_locale", ""))
     locale = LOCALE.match(chosen or request.headers.get("accept-language", ""))
-    return Json({"locale": locale[0] if locale else "en"}, headers=_HEADERS)
+    return Json(ViewerLocale(locale[0] if locale else "en"), headers=_HEADERS)
 
 
 @router.get("/plugin/{plugin_id}/ui-info")
+@replies(UiInfo)
 def get_ui_info(plugin: NamedPlugin, request: Request) -> Json:
     """What the plugin's static folder holds, and the `origin` that its pages run on."""
     site = _site(plugin)
@@ -113,14 +132,14 @@ def get_ui_info(plugin: NamedPlugin, request: Request) -> Json:
     root = Path(site.directory if site else "")
     files = sorted(path.relative_to(root).as_posix() for path in paths if path.is_file())
     return Json(
-        {
-            "plugin_id": plugin.id,
-            "has_ui": has_index(site),
-            "explicitly_registered": plugin.report.pages.static_ui is not None,
-            "origin": request.app.state.origins.pages,
-            "ui_path": static_url(plugin.id) if has_index(site) else None,
-            "static_dir": site.directory if site else None,
-            "static_files": files[:LISTED_FILES],
-            "static_files_count": len(files),
-        }
+        UiInfo(
+            plugin_id=plugin.id,
+            has_ui=has_index(site),
+            explicitly_registered=plugin.report.pages.static_ui is not None,
+            origin=request.app.state.origins.pages,
+            ui_path=static_url(plugin.id) if has_index(site) else None,
+            static_dir=site.directory if site else None,
+            static_files=files[:LISTED_FILES],
+            static_files_count=len(files),
+        )
     )

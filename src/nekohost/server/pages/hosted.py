@@ -1,6 +1,5 @@
 """Surfaces, and the state, source and actions of those that the host renders."""
 
-import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -17,9 +16,21 @@ from nekohost.host.calls.panels import (
     read_state,
     surfaces_of,
 )
-from nekohost.host.plugins.plugin_views import describe
-from nekohost.host.surfaces.declarations import Surface
+from nekohost.host.plugins.plugin_views import describe_entries, facts_of
+from nekohost.host.surfaces.declarations import Surface, Surfaces
 from nekohost.host.surfaces.sources import read_source
+from nekohost.server.pages.hosted_replies import (
+    ActionResult,
+    HostedConfig,
+    HostedI18n,
+    HostedSurface,
+    HostedWarning,
+    Script,
+    SurfaceContext,
+    SurfaceList,
+    SurfaceSource,
+)
+from nekohost.server.replies import replies
 from nekohost.server.routes.config import describe_config
 from nekohost.server.web import (
     CurrentHost,
@@ -31,7 +42,6 @@ from nekohost.server.web import (
     shaped,
 )
 from nekohost.support.errors import Code, HostError
-from nekohost.wire.messages import Table
 
 
 class _HostedRoute(APIRoute):
@@ -53,25 +63,28 @@ router = APIRouter(route_class=_HostedRoute)
 
 
 @router.get("/plugin/{plugin_id}/surfaces")
+@replies(SurfaceList)
 async def get_surfaces(plugin: NamedPlugin, locale: str = "en") -> Json:
     """The plugin's panels and guides, and the mistakes in their declarations."""
     found = surfaces_of(plugin)
-    surfaces = plugin.i18n.resolve([surface.dump() for surface in found.items], locale=locale)
-    return Json({"plugin_id": plugin.id, "surfaces": surfaces, "warnings": found.warnings})
+    surfaces = [_translated(plugin, surface, locale) for surface in found.items]
+    return Json(SurfaceList(plugin.id, surfaces, _warnings(found)))
 
 
 @router.get("/plugin/{plugin_id}/hosted-ui/source")
+@replies(SurfaceSource)
 def get_source(
     plugin: NamedPlugin, kind: str = "panel", id: str = "main", locale: str = ""
 ) -> Json:
     """A TSX or Markdown surface's file in the nearest language, and the scripts that it imports."""
     found = surfaces_of(plugin)
     source = read_source(plugin.folder, found.find(kind, id), locale)
-    names = {"plugin_id": plugin.id, "kind": kind, "surface_id": id}
-    return Json({**names, **source, "warnings": found.warnings})
+    source["dependencies"] = [Script(**each) for each in source["dependencies"]]
+    return Json(SurfaceSource(plugin.id, kind, id, _warnings(found), **source))
 
 
 @router.get("/plugin/{plugin_id}/hosted-ui/context")
+@replies(SurfaceContext)
 async def get_context(
     plugin: NamedPlugin,
     host: CurrentHost,
@@ -87,35 +100,44 @@ async def get_context(
     except HostError as error:
         state = NO_STATE
         found.warn(f"plugin.ui.{kind}.{id}", "ui_context_failed", f"has no state: {error}")
-    about, i18n = describe(plugin, locale), plugin.i18n
-    entries = about.pop("entries")
+    i18n = plugin.i18n
     return Json(
-        {
-            "plugin_id": plugin.id,
-            "kind": kind,
-            "surface_id": id,
-            "plugin": about,
-            **i18n.resolve({"surface": surface.dump(), **state}, locale=locale),
-            "actions": list_actions(plugin, locale) if "action:call" in surface.permissions else [],
-            "entries": entries,
-            "config": await asyncio.to_thread(_config_for, plugin, surface),
-            "warnings": found.warnings,
-            "i18n": {
-                "locale": locale,
-                "default_locale": i18n.default_locale,
-                "messages": i18n.messages,
-            },
-        }
+        SurfaceContext(
+            plugin_id=plugin.id,
+            kind=kind,
+            surface_id=id,
+            warnings=_warnings(found),
+            plugin=facts_of(plugin, locale),
+            surface=_translated(plugin, surface, locale),
+            state=i18n.resolve(state["state"], locale=locale),
+            state_schema=i18n.resolve(state["state_schema"], locale=locale),
+            actions=list_actions(plugin, locale) if "action:call" in surface.permissions else [],
+            entries=describe_entries(plugin, locale),
+            config=await _config_for(plugin, surface),
+            i18n=HostedI18n(locale, i18n.default_locale, i18n.messages),
+        )
     )
 
 
-def _config_for(plugin: Plugin, surface: Surface) -> Table:
-    view = {"schema": {"type": "object", "additionalProperties": True}, "readonly": True}
+def _translated(plugin: Plugin, surface: Surface, locale: str) -> HostedSurface:
+    return HostedSurface(**plugin.i18n.resolve(surface.dump(), locale=locale))
+
+
+def _warnings(found: Surfaces) -> list[HostedWarning]:
+    return [HostedWarning(**each) for each in found.warnings]
+
+
+async def _config_for(plugin: Plugin, surface: Surface) -> HostedConfig:
+    schema = {"type": "object", "additionalProperties": True}
     if "config:read" not in surface.permissions:
-        return {**view, "value": {}}
-    config = describe_config(plugin)
-    facts = {key: config[key] for key in ("last_modified", "profiles_state")}
-    return {**view, "value": config["config"], **facts}
+        return HostedConfig(schema=schema)
+    described = await plugin.with_config(describe_config)
+    return HostedConfig(
+        schema=schema,
+        value=described.config,
+        last_modified=described.last_modified,
+        profiles_state=described.profiles_state,
+    )
 
 
 class ActionCall(msgspec.Struct):
@@ -128,6 +150,7 @@ class ActionCall(msgspec.Struct):
 @router.post(
     "/plugin/{plugin_id}/hosted-ui/action/{action_id:path}", openapi_extra=json_body(ActionCall)
 )
+@replies(ActionResult)
 async def post_action(
     plugin: NamedPlugin, action_id: str, host: CurrentHost, request: Request
 ) -> Json:
@@ -135,6 +158,6 @@ async def post_action(
     call = shaped(await read_object(request), ActionCall)
     surface = surfaces_of(plugin).find(call.kind, call.surface_id)
     run = await call_action(host.calls, plugin, surface, action_id, call.args or {})
-    envelope = run_views.envelope(run)
-    result = envelope if run.returned and run.returned.envelope else envelope["data"]
-    return Json({"plugin_id": plugin.id, "action_id": run.entry_id, "result": result})
+    is_finished = run.returned and run.returned.envelope
+    result = run_views.envelope(run) if is_finished else run_views.raw_result(run)
+    return Json(ActionResult(plugin.id, run.entry_id, result))

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 from nekohost.host import Run
 from nekohost.host.calls import run_views
 from nekohost.host.calls.callers import HTTP
+from nekohost.server.replies import replies
 from nekohost.server.web import ON_HANG_UP, Json, host_of, json_body, parameters, read_object
 
 router = APIRouter(tags=["Calls"])
@@ -15,6 +16,7 @@ _DESCRIPTION = json_body() | parameters("plugin_id", "entry_id")
 
 
 @router.post("/api/call/{plugin_id}/{entry_id:path}", openapi_extra=_DESCRIPTION)
+@replies(run_views.Envelope, dict)
 async def call_entry(request: Request) -> Json:
     """The body is the arguments. The reply is the envelope, whose `success` tells the outcome.
 

@@ -8,11 +8,14 @@ from typing import Any, TypeVar
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
+from msgspec import Struct
 from starlette.requests import ClientDisconnect
 
 from nekohost.host import Host
-from nekohost.host.install.installer import Installed
+from nekohost.host.install.installer import Installed, RolledBack, Uninstalled
+from nekohost.host.install.plan import InstallPlan
 from nekohost.host.packages.archive import check_archive_size
+from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json
 from nekohost.support.errors import Code, HostError
 from nekohost.support.scratch import scratch_folder
@@ -27,6 +30,20 @@ _ARCHIVE_BODY = {
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
 }
+
+
+class InstallFailure(Struct):
+    code: str
+    message: str
+    traceback: str
+
+
+class InstallStage(Struct, omit_defaults=True):
+    """It has exactly one of its fields."""
+
+    progress: str | None = None
+    installed: list[Installed] | None = None
+    error: InstallFailure | None = None
 
 
 @asynccontextmanager
@@ -48,6 +65,7 @@ router = APIRouter(tags=["Packages"], lifespan=_lifespan)
 
 
 @router.post("/api/packages/plan", openapi_extra=_ARCHIVE_BODY)
+@replies(InstallPlan)
 async def plan_install(
     request: Request, host: CurrentHost, path: str | None = None, name: str = "The upload"
 ) -> Json:
@@ -58,6 +76,7 @@ async def plan_install(
 
 
 @router.post("/api/packages/install", openapi_extra=_ARCHIVE_BODY, response_class=Json)
+@replies(InstallStage)
 async def install(
     request: Request,
     host: CurrentHost,
@@ -77,12 +96,13 @@ async def install(
         kept_for_the_task = upload.pop_all()
     task.add_done_callback(lambda _: kept_for_the_task.close())
     if not progress:
-        return Json({"installed": await asyncio.shield(task)})
+        return Json(InstallStage(installed=await asyncio.shield(task)))
     task.add_done_callback(lambda _: lines.put_nowait(None))
     return StreamingResponse(_follow(task, lines), media_type="application/x-ndjson")
 
 
 @router.delete("/plugin/{plugin_id}")
+@replies(Uninstalled)
 async def uninstall(
     request: Request, host: CurrentHost, plugin_id: str, remove_data: bool = False
 ) -> Json:
@@ -92,6 +112,7 @@ async def uninstall(
 
 
 @router.post("/api/plugins/{plugin_id}/rollback")
+@replies(RolledBack)
 async def roll_back(request: Request, host: CurrentHost, plugin_id: str) -> Json:
     """Returns to the code and data from before the last upgrade. The newer are kept aside."""
     return Json(await asyncio.shield(_begin(request, host.installer.roll_back(plugin_id))))
@@ -120,9 +141,9 @@ async def _follow(
     task: asyncio.Task[list[Installed]], lines: asyncio.Queue[str | None]
 ) -> AsyncIterator[bytes]:
     while (line := await lines.get()) is not None:
-        yield to_json({"progress": line}) + b"\n"
+        yield to_json(InstallStage(progress=line)) + b"\n"
     try:
-        yield to_json({"installed": task.result()}) + b"\n"
+        yield to_json(InstallStage(installed=task.result())) + b"\n"
     except HostError as error:
-        failure = {"code": error.code, "message": error.message, "traceback": error.traceback}
-        yield to_json({"error": failure}) + b"\n"
+        failure = InstallFailure(error.code, error.message, error.traceback)
+        yield to_json(InstallStage(error=failure)) + b"\n"

@@ -1,9 +1,14 @@
 """Listing, starting and stopping plugins."""
 
+import asyncio
+from typing import Literal
+
 from fastapi import APIRouter, Response
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from nekohost.host import Host, Plugin, Status
-from nekohost.host.plugins.plugin_views import describe
+from nekohost.host.plugins.plugin_views import PluginDetail, describe
+from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, now
 from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import Table
@@ -12,30 +17,63 @@ from nekohost.wire.values import iso_time
 router = APIRouter(tags=["Plugins"])
 
 
+class PluginList(Struct):
+    plugins: list[PluginDetail]
+    message: str
+
+
+class StatusReport(Struct):
+    """`time` is there when one plugin was asked for."""
+
+    plugin_id: str
+    status: Table
+    updated_at: str
+    source: Literal["host", "plugin"]
+    time: str | UnsetType = UNSET
+
+
+class StatusReports(Struct):
+    plugins: dict[str, StatusReport]
+    time: str
+
+
+class CommandDone(Struct):
+    success: bool
+    plugin_id: str
+    message: str
+
+
 @router.get("/plugins")
+@replies(PluginList)
 async def list_plugins(host: CurrentHost, locale: str | None = None, summary: bool = False) -> Json:
     """Every plugin with its entries, in the language of `locale`. A summary has no schemas."""
-    plugins = [describe(plugin, locale, summary=summary) for plugin in host.plugins]
-    return Json({"plugins": plugins, "message": "" if plugins else "no plugins registered"})
+    plugins = await _details(host, list(host.plugins), locale, summary=summary)
+    return Json(PluginList(plugins, "" if plugins else "no plugins registered"))
 
 
 @router.get("/api/plugins/{plugin_id}")
-async def get_plugin(plugin: NamedPlugin, locale: str | None = None, settled: bool = False) -> Json:
+@replies(PluginDetail)
+async def get_plugin(
+    plugin: NamedPlugin, host: CurrentHost, locale: str | None = None, settled: bool = False
+) -> Json:
     """One item of `/plugins`. With `settled`, a plugin that is starting is waited for."""
     if settled:
         await plugin.settled()
-    return Json(describe(plugin, locale))
+    [detail] = await _details(host, [plugin], locale)
+    return Json(detail)
 
 
 @router.get("/plugin/status")
+@replies(StatusReports, StatusReport)
 async def get_status(host: CurrentHost, plugin_id: str | None = None) -> Json:
     """What each running plugin last gave to `report_status`, or else the state of its process."""
     if plugin_id is not None:
-        return Json({**_status(host.plugins[plugin_id]), "time": now()})
-    return Json({"plugins": {plugin.id: _status(plugin) for plugin in host.plugins}, "time": now()})
+        return Json(structs.replace(_status(host.plugins[plugin_id]), time=now()))
+    return Json(StatusReports({plugin.id: _status(plugin) for plugin in host.plugins}, now()))
 
 
 @router.post("/plugin/{plugin_id}/start")
+@replies(CommandDone)
 async def start_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
     """Answers once it is running. It then also starts with the host."""
     try:
@@ -46,6 +84,7 @@ async def start_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
 
 
 @router.post("/plugin/{plugin_id}/stop")
+@replies(CommandDone)
 async def stop_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
     """Answers once its processes have ended. It then no longer starts with the host."""
     was_idle = plugin.status in (Status.STOPPED, Status.LOAD_FAILED)
@@ -56,6 +95,7 @@ async def stop_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
 
 
 @router.post("/plugin/{plugin_id}/reload")
+@replies(CommandDone)
 async def reload_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
     return _done(await host.reload(plugin.id), "is reloaded")
 
@@ -71,12 +111,22 @@ async def get_media(media_id: str, host: CurrentHost) -> Response:
     )
 
 
-def _status(plugin: Plugin) -> Table:
-    status, updated_at, source = {"status": plugin.status}, now(), "host"
+async def _details(
+    host: Host, plugins: list[Plugin], locale: str | None, *, summary: bool = False
+) -> list[PluginDetail]:
+    versions = await asyncio.to_thread(lambda: list(map(host.installer.previous_version, plugins)))
+    return [
+        describe(plugin, locale, summary=summary, previous_version=version)
+        for plugin, version in zip(plugins, versions, strict=True)
+    ]
+
+
+def _status(plugin: Plugin) -> StatusReport:
+    status = {"status": plugin.status}
     if plugin.reported and plugin.status is Status.RUNNING:
         reported, at = plugin.reported
-        status, updated_at, source = {**status, **reported}, iso_time(at), "plugin"
-    return {"plugin_id": plugin.id, "status": status, "updated_at": updated_at, "source": source}
+        return StatusReport(plugin.id, status | reported, iso_time(at), "plugin")
+    return StatusReport(plugin.id, status, now(), "host")
 
 
 async def _save_auto_start(host: Host, plugin: Plugin, auto_start: bool) -> str:
@@ -91,4 +141,4 @@ async def _save_auto_start(host: Host, plugin: Plugin, auto_start: bool) -> str:
 def _done(plugin: Plugin, outcome: str, unsaved: str = "") -> Json:
     caveats = filter(None, (plugin.problem.message if plugin.problem else "", unsaved))
     message = " But ".join([f"Plugin '{plugin.id}' {outcome}.", *caveats])
-    return Json({"success": True, "plugin_id": plugin.id, "message": message})
+    return Json(CommandDone(True, plugin.id, message))

@@ -11,6 +11,9 @@ from fastapi import APIRouter, Request
 from nekohost.host import Run
 from nekohost.host.calls import run_views
 from nekohost.host.calls.callers import HTTP
+from nekohost.host.calls.run_views import RunExport, RunRecord
+from nekohost.host.calls.runs import RunStatus
+from nekohost.server.replies import replies
 from nekohost.server.web import Json, host_of, json_body, parameters, read_object, shaped
 
 router = APIRouter(tags=["Runs"])
@@ -36,7 +39,20 @@ class Cancellation(msgspec.Struct):
     reason: Any = None
 
 
+class RunCreated(msgspec.Struct):
+    run_id: str
+    status: RunStatus
+    run_token: str
+    expires_at: int
+
+
+class RunExports(msgspec.Struct):
+    items: list[RunExport]
+    next_after: str | None
+
+
 @router.post("/runs", openapi_extra=json_body(NewRun))
+@replies(RunCreated)
 async def create_run(request: Request) -> Json:
     """Answers at once. Whatever then goes wrong, an unknown plugin included, is in the run."""
     new = shaped(await read_object(request), NewRun)
@@ -51,27 +67,29 @@ async def create_run(request: Request) -> Json:
     )
     run = (await host_of(request)).calls.submit(run)
     # Clients of N.E.K.O insist on a run_token. Here it opens nothing: the host's token does.
-    token = {"run_token": run.id, "expires_at": int(run.created_at) + 3600}
-    return Json({"run_id": run.id, "status": run.status, **token})
+    return Json(RunCreated(run.id, run.status, run.id, int(run.created_at) + 3600))
 
 
 @router.get("/runs/{run_id}", openapi_extra=parameters("run_id"))
+@replies(RunRecord)
 async def get_run(request: Request) -> Json:
     return Json(run_views.record(await _named_run(request)))
 
 
 @router.get("/runs/{run_id}/export", openapi_extra=parameters("run_id", query=ExportPage))
+@replies(RunExports)
 async def get_exports(request: Request) -> Json:
     """Oldest first. Once the run has succeeded or failed, the last item holds its envelope."""
     after, limit = msgspec.structs.astuple(shaped(request.query_params, ExportPage, strict=False))
     items = run_views.exports(await _named_run(request))
-    start = next((n for n, item in enumerate(items, 1) if item["export_item_id"] == after), 0)
+    start = next((n for n, item in enumerate(items, 1) if item.export_item_id == after), 0)
     page = items[start : start + limit]
     more = start + limit < len(items)
-    return Json({"items": page, "next_after": page[-1]["export_item_id"] if more else None})
+    return Json(RunExports(page, page[-1].export_item_id if more else None))
 
 
 @router.post("/runs/{run_id}/cancel", openapi_extra=parameters("run_id") | json_body(Cancellation))
+@replies(RunRecord)
 async def cancel_run(request: Request) -> Json:
     """Does nothing to a run that has ended."""
     run = await _named_run(request)

@@ -1,0 +1,775 @@
+// deno-fmt-ignore-file
+// deno-lint-ignore-file no-explicit-any
+// The host's replies. Do not edit: change the Python type, and run
+// python -m nekohost.server.typescript web/replies.ts
+
+export interface ActionResult {
+  plugin_id: string;
+  action_id: string;
+  result: any;
+}
+
+export interface BusRecord {
+  id: string;
+  time: number;
+  type: string;
+  plugin_id: string | null;
+  source: string;
+  summary: string;
+  fields: string;
+  image: string | null;
+}
+
+export interface BusRecords {
+  records: BusRecord[];
+}
+
+export interface CallStats {
+  count: number;
+  failed: number;
+  median_ms: number;
+  p95_ms: number;
+  latest_ms: number[];
+}
+
+export interface ChatPage {
+  items: Item[];
+  has_earlier: boolean;
+}
+
+export interface ChatReply {
+  reply: string;
+}
+
+export interface ChatSettings {
+  has_key: boolean;
+  locked: Record<string, string>;
+  character: string;
+  user: string;
+  persona: string;
+  url: string;
+  model: string;
+  vision: boolean;
+  tools: boolean;
+  context_tokens: number;
+  timeout_seconds: number;
+  unprompted_per_hour: number;
+}
+
+export interface ChatState {
+  character: string;
+  model: string | null;
+  busy: boolean;
+}
+
+/** The host's own error codes. Each equals its name as text, and has an HTTP status. */
+export type Code =
+  | "VALIDATION_ERROR"
+  | "INVALID_FILE"
+  | "PLUGIN_DISABLED"
+  | "PLUGIN_DEPENDENCY_CHECK_FAILED"
+  | "PLUGIN_PYTHON_DEPENDENCIES_MISSING"
+  | "UNAUTHORIZED"
+  | "FORBIDDEN"
+  | "PLUGIN_UI_ACTION_FORBIDDEN"
+  | "NOT_FOUND"
+  | "PLUGIN_NOT_FOUND"
+  | "PLUGIN_NOT_RUNNING"
+  | "PLUGIN_UI_ACTION_NOT_FOUND"
+  | "PLUGIN_UI_SURFACE_NOT_FOUND"
+  | "RUN_NOT_FOUND"
+  | "CONFLICT"
+  | "MODEL_NOT_SET"
+  | "TOO_LARGE"
+  | "MALFORMED_BODY"
+  | "BUSY"
+  | "CANCELED"
+  | "INTERNAL"
+  | "PLUGIN_START_FAILED"
+  | "PLUGIN_UI_ACTION_FAILED"
+  | "PLUGIN_UPGRADE_ROLLED_BACK"
+  | "MODEL_FAILED"
+  | "NOT_READY"
+  | "TIMEOUT"
+  | "STORAGE_ERROR";
+
+export interface CommandDone {
+  success: boolean;
+  plugin_id: string;
+  message: string;
+}
+
+/** `section` is the table that holds the values, unless they are the whole config. */
+export interface ConfigForm {
+  section: string | null;
+  schema: Record<string, any>;
+  values: Record<string, any>;
+}
+
+export interface ConfigLayer {
+  profile: string;
+  path: string;
+  text: string;
+  profiles: string[];
+  active_profile: string;
+  warnings: string[];
+  form: ConfigForm | null;
+  merged: string;
+}
+
+export interface ConfigReplaced {
+  success: boolean;
+  plugin_id: string;
+  config: Record<string, any>;
+  requires_reload: boolean;
+  message: string;
+}
+
+/** `problem` is why the running plugin could not take a change, which is saved all the same. */
+export interface ConfigSaved {
+  problem: Problem | null;
+}
+
+/** More text for a running item. */
+export interface DeltaEvent {
+  type: "delta";
+  id: number;
+  text: string;
+}
+
+export interface EntryList {
+  entries: ListedEntry[];
+}
+
+/** An entry in the viewer's language. A summary has no schemas. */
+export interface EntryView {
+  id: string;
+  name: string;
+  description: string;
+  event_key: string;
+  kind: string;
+  timeout: number | null;
+  return_message: string;
+  llm_result_fields: string[];
+  metadata: Record<string, any>;
+  dynamic: boolean;
+  tool: ToolInfo | null;
+  quick_action: Record<string, any> | null;
+  input_schema?: Record<string, any>;
+  llm_result_schema?: Record<string, any> | null;
+}
+
+/** The outcome of a finished run. */
+export interface Envelope {
+  success: boolean;
+  code: number;
+  data: any;
+  message: string;
+  error: RunError | null;
+  time: string;
+  trace_id: string | null;
+}
+
+export interface ExportPreview {
+  id: string;
+  label: string | null;
+  description: string | null;
+  text?: string;
+  url?: string | null;
+  bytes?: number;
+  is_image?: boolean;
+}
+
+export interface Greeting {
+  version: string;
+  data_folder: string;
+}
+
+export interface Health {
+  status: "ok";
+  time: string;
+}
+
+/** The latest items, in place of all before. `problem` is why they cannot be read. */
+export interface HistoryEvent {
+  type: "history";
+  items: Item[];
+  has_earlier?: boolean;
+  problem?: string;
+}
+
+/** One message of the event stream: all that has changed since the one before. */
+export interface HostEvents {
+  time: number;
+  fresh?: Greeting;
+  plugins?: PluginOverview[];
+  removed?: string[];
+  notices?: HudNotice[];
+  runs?: string[];
+  runs_skipped?: number;
+  reports?: string[];
+  logs?: PluginLogLine[];
+  logs_skipped?: number;
+  bus?: boolean;
+  metrics?: Sample;
+}
+
+export interface HostedConfig {
+  schema: Record<string, any>;
+  readonly: boolean;
+  value: Record<string, any>;
+  last_modified?: string | null;
+  profiles_state?: Record<string, any>;
+}
+
+export interface HostedI18n {
+  locale: string;
+  default_locale: string;
+  messages: Record<string, Record<string, any>>;
+}
+
+/** A page that a plugin declares in its manifest. */
+export interface HostedSurface {
+  id: string;
+  kind: "docs" | "guide" | "panel";
+  mode: "auto" | "hosted-tsx" | "markdown" | "static";
+  title?: string;
+  entry?: string;
+  url?: string;
+  open_in: "iframe" | "new_tab" | "same_tab";
+  context?: string;
+  permissions: string[];
+  available: boolean;
+  legacy_static_compat?: boolean;
+  ui_path?: string;
+}
+
+export interface HostedWarning {
+  path: string;
+  code: string;
+  message: string;
+}
+
+export interface HudNotice {
+  plugin_id: string;
+  time: number;
+  text: string;
+}
+
+export interface InstallFailure {
+  code: string;
+  message: string;
+  traceback: string;
+}
+
+export interface InstallPlan {
+  package_type: "bundle" | "folder" | "plugin" | "zip";
+  package_id: string;
+  payload_hash_verified: boolean | null;
+  plugins: PlannedInstall[];
+}
+
+/** It has exactly one of its fields. */
+export interface InstallStage {
+  progress?: string;
+  installed?: Installed[];
+  error?: InstallFailure;
+}
+
+export interface Installed {
+  plugin_id: string;
+  version: string;
+  previous_version: string | null;
+  action: "blocked" | "downgrade" | "install" | "reinstall" | "upgrade";
+  restarted: boolean;
+  notes: string[];
+}
+
+export interface Item {
+  kind: "assistant" | "notice" | "push" | "tool" | "user";
+  parts: Part[];
+  id?: number;
+  time?: number;
+  plugin_id?: string;
+  title?: string;
+  arguments?: string;
+  status?: "done" | "failed" | "running" | "stopped" | "unanswered";
+  progress?: number;
+}
+
+/** An item is new, or has changed. */
+export interface ItemEvent {
+  type: "item";
+  item: Item;
+}
+
+/** An item of a plugin's menu. It also has any other keys that the plugin gave it. */
+export interface ListAction {
+  confirm_message?: any;
+  confirm_mode?: string;
+  danger?: boolean;
+  disabled?: boolean;
+  id: string;
+  kind: "builtin" | "route" | "ui" | "url";
+  label?: any;
+  open_in: string;
+  requires_running?: boolean;
+  target: string;
+}
+
+export interface ListedEntry {
+  plugin_id: string;
+  id: string;
+  name: string;
+  description: string;
+  tool: ToolInfo | null;
+  quick_action: Record<string, any> | null;
+  needs_arguments: boolean;
+}
+
+export interface PageGreeting {
+  type: "hello";
+  lanes: number;
+}
+
+/** An entry that the plugin exposes with `@ui.action`. */
+export interface PanelAction {
+  confirm: boolean | string;
+  description: string;
+  entry_id: string;
+  group: string | null;
+  icon: string | null;
+  id: string;
+  input_schema: Record<string, any>;
+  label: string;
+  order: number;
+  refresh_context: boolean;
+  tone: string;
+}
+
+/** Text, or media by `url`. */
+export interface Part {
+  autoplay?: boolean;
+  text?: string;
+  title?: string;
+  type: "audio" | "image" | "text" | "video";
+  url?: string;
+}
+
+export interface PlannedInstall {
+  plugin_id: string;
+  name: string | Record<string, any>;
+  description: string | Record<string, any>;
+  version: string;
+  current_version: string | null;
+  action: "blocked" | "downgrade" | "install" | "reinstall" | "upgrade";
+  reason: string | null;
+  libraries: string[];
+  warnings: string[];
+}
+
+export interface PluginConfig {
+  plugin_id: string;
+  config: Record<string, any>;
+  base_config: Record<string, any>;
+  last_modified: string | null;
+  config_path: string;
+  profiles_state: Record<string, any>;
+  warnings: string[];
+}
+
+/** An item of `GET /plugins`. */
+export interface PluginDetail {
+  id: string;
+  name: string;
+  description: string;
+  short_description: string;
+  status: Status;
+  degraded: boolean;
+  problem: Problem | null;
+  warnings: string[];
+  path: string;
+  node: string | null;
+  pid: number | null;
+  sdk_version: string;
+  runtime_enabled: boolean;
+  runtime_auto_start: boolean;
+  denied_stores: ("conversations" | "frames" | "memory")[];
+  memory_limit_mb: number | null;
+  stores_read: Record<string, number>;
+  list_actions: ListAction[];
+  install_source: null;
+  type: string;
+  version: string;
+  keywords: string[];
+  passive: boolean;
+  author?: Record<string, any>;
+  dependencies?: string[];
+  i18n?: Record<string, string>;
+  sdk_recommended?: string | null;
+  sdk_supported?: string | null;
+  sdk_untested?: string | null;
+  sdk_conflicts?: string[] | boolean;
+  entries: EntryView[];
+  previous_version: string | null;
+  failed_upgrade: Problem | null;
+}
+
+/** A plugin in the viewer's language. The optional fields need a readable manifest. */
+export interface PluginFacts {
+  id: string;
+  name: string;
+  description: string;
+  short_description: string;
+  status: Status;
+  degraded: boolean;
+  problem: Problem | null;
+  warnings: string[];
+  path: string;
+  node: string | null;
+  pid: number | null;
+  sdk_version: string;
+  runtime_enabled: boolean;
+  runtime_auto_start: boolean;
+  denied_stores: ("conversations" | "frames" | "memory")[];
+  memory_limit_mb: number | null;
+  stores_read: Record<string, number>;
+  list_actions: ListAction[];
+  install_source: null;
+  type: string;
+  version: string;
+  keywords: string[];
+  passive: boolean;
+  author?: Record<string, any>;
+  dependencies?: string[];
+  i18n?: Record<string, string>;
+  sdk_recommended?: string | null;
+  sdk_supported?: string | null;
+  sdk_untested?: string | null;
+  sdk_conflicts?: string[] | boolean;
+}
+
+export interface PluginList {
+  plugins: PluginDetail[];
+  message: string;
+}
+
+export interface PluginLogLine {
+  plugin_id: string;
+  timestamp: string;
+  level: string;
+  file: string;
+  line: number;
+  message: string;
+}
+
+/** A plugin as the event stream keeps it current. */
+export interface PluginOverview {
+  id: string;
+  name: string;
+  description: string;
+  version: string;
+  keywords: string[];
+  status: Status;
+  problem: string | null;
+  failed_upgrade: string | null;
+  node: string | null;
+  installed: boolean;
+  always_starts: boolean;
+  entry_count: number;
+  enabled: boolean;
+  auto_start: boolean;
+  denied_stores: ("conversations" | "frames" | "memory")[];
+  memory_limit_mb: number | null;
+  stores_read: Record<string, number>;
+  revision: number;
+}
+
+/** Why a plugin is not as it should be. */
+export interface Problem {
+  message: string;
+  traceback: string;
+  code: Code;
+}
+
+/** `queued` is how many pages are listening, and `error` is why a push was refused. */
+export interface PushOutcome {
+  ok: boolean;
+  queued?: number;
+  error?: string;
+}
+
+export interface RolledBack {
+  plugin_id: string;
+  version: string;
+  abandoned_version: string;
+  kept_in: string;
+  restarted: boolean;
+  message: string;
+}
+
+export interface RunCreated {
+  run_id: string;
+  status: "cancel_requested" | "canceled" | "failed" | "queued" | "running" | "succeeded" | "timeout";
+  run_token: string;
+  expires_at: number;
+}
+
+export interface RunDetail {
+  run_id: string;
+  plugin_id: string;
+  entry_id: string;
+  caller: string;
+  status: "cancel_requested" | "canceled" | "failed" | "queued" | "running" | "succeeded" | "timeout";
+  created_at: number;
+  updated_at: number;
+  started_at: number | null;
+  finished_at: number | null;
+  task_id: string | null;
+  trace_id: string | null;
+  idempotency_key: string | null;
+  progress: number | null;
+  stage: string | null;
+  message: string | null;
+  step: number | null;
+  step_total: number | null;
+  eta_seconds: number | null;
+  cancel_requested: boolean;
+  cancel_reason: string | null;
+  cancel_requested_at: number | null;
+  metrics: Record<string, any>;
+  error: RunError | null;
+  result_refs: string[];
+  args: string;
+  exports: ExportPreview[];
+  export_count: number;
+  result?: string;
+  result_bytes?: number;
+  withheld?: "hidden" | "passive";
+  model_view?: string;
+  model_fields?: string[] | null;
+}
+
+export interface RunEnded {
+  type: "run";
+  plugin_id: string;
+  run_id: string;
+  status: "cancel_requested" | "canceled" | "failed" | "queued" | "running" | "succeeded" | "timeout";
+}
+
+export interface RunError {
+  code: string;
+  message: string;
+  details: any;
+  retriable: boolean;
+  traceback?: string;
+}
+
+export interface RunExport {
+  type: "binary" | "binary_url" | "json" | "text" | "url";
+  label: string | null;
+  description: string | null;
+  text: string | null;
+  json: any;
+  url: string | null;
+  binary_url: string | null;
+  binary: string | null;
+  mime: string | null;
+  metadata: Record<string, any>;
+  export_item_id: string;
+  run_id: string;
+  created_at: number;
+  category: "system" | "user";
+}
+
+export interface RunExports {
+  items: RunExport[];
+  next_after: string | null;
+}
+
+export interface RunRecord {
+  run_id: string;
+  plugin_id: string;
+  entry_id: string;
+  caller: string;
+  status: "cancel_requested" | "canceled" | "failed" | "queued" | "running" | "succeeded" | "timeout";
+  created_at: number;
+  updated_at: number;
+  started_at: number | null;
+  finished_at: number | null;
+  task_id: string | null;
+  trace_id: string | null;
+  idempotency_key: string | null;
+  progress: number | null;
+  stage: string | null;
+  message: string | null;
+  step: number | null;
+  step_total: number | null;
+  eta_seconds: number | null;
+  cancel_requested: boolean;
+  cancel_reason: string | null;
+  cancel_requested_at: number | null;
+  metrics: Record<string, any>;
+  error: RunError | null;
+  result_refs: string[];
+}
+
+export interface RunRepeated {
+  run_id: string;
+}
+
+/** A run's record, less the fields that may be long. */
+export interface RunRow {
+  run_id: string;
+  plugin_id: string;
+  entry_id: string;
+  caller: string;
+  status: "cancel_requested" | "canceled" | "failed" | "queued" | "running" | "succeeded" | "timeout";
+  created_at: number;
+  updated_at: number;
+  started_at: number | null;
+  finished_at: number | null;
+  task_id: string | null;
+  trace_id: string | null;
+  idempotency_key: string | null;
+  progress: number | null;
+  stage: string | null;
+  message: string | null;
+  step: number | null;
+  step_total: number | null;
+  eta_seconds: number | null;
+  cancel_requested: boolean;
+  cancel_reason: string | null;
+  cancel_requested_at: number | null;
+}
+
+export interface RunRows {
+  runs: RunRow[];
+}
+
+export interface RunningProcess {
+  alive: boolean;
+  pid: number | null;
+}
+
+export interface Sample {
+  time: number;
+  host: Usage;
+  plugins: Record<string, Usage>;
+  calls: Record<string, CallStats>;
+}
+
+export interface Script {
+  path: string;
+  source: string;
+}
+
+export interface ServerInfo {
+  sdk_version: string;
+  plugins_count: number;
+  registered_plugins: string[];
+  running_plugins_count: number;
+  running_plugins: string[];
+  running_plugins_status: Record<string, RunningProcess>;
+  time: string;
+}
+
+export interface StateEvent {
+  type: "state";
+  character: string;
+  model: string | null;
+  busy: boolean;
+}
+
+export type Status =
+  | "stopped"
+  | "starting"
+  | "running"
+  | "unresponsive"
+  | "stopping"
+  | "load_failed"
+  | "start_failed"
+  | "crashed"
+  | "offline";
+
+/** `time` is there when one plugin was asked for. */
+export interface StatusReport {
+  plugin_id: string;
+  status: Record<string, any>;
+  updated_at: string;
+  source: "host" | "plugin";
+  time?: string;
+}
+
+export interface StatusReports {
+  plugins: Record<string, StatusReport>;
+  time: string;
+}
+
+/** All that a panel shows. */
+export interface SurfaceContext {
+  plugin_id: string;
+  kind: string;
+  surface_id: string;
+  warnings: HostedWarning[];
+  plugin: PluginFacts;
+  surface: HostedSurface;
+  state: any;
+  state_schema: Record<string, any> | null;
+  actions: PanelAction[];
+  entries: EntryView[];
+  config: HostedConfig;
+  i18n: HostedI18n;
+}
+
+export interface SurfaceList {
+  plugin_id: string;
+  surfaces: HostedSurface[];
+  warnings: HostedWarning[];
+}
+
+/** A TSX or Markdown surface's files. */
+export interface SurfaceSource {
+  plugin_id: string;
+  kind: string;
+  surface_id: string;
+  warnings: HostedWarning[];
+  mode: string;
+  entry: string;
+  source: string;
+  source_locale: string | null;
+  translations: Record<string, string>;
+  dependencies: Script[];
+}
+
+export interface ToolInfo {
+  name: string;
+  role: string | null;
+}
+
+export interface UiInfo {
+  plugin_id: string;
+  has_ui: boolean;
+  explicitly_registered: boolean;
+  origin: string;
+  ui_path: string | null;
+  static_dir: string | null;
+  static_files: string[];
+  static_files_count: number;
+}
+
+export interface Uninstalled {
+  success: boolean;
+  plugin_id: string;
+  message: string;
+  left_behind: string[];
+}
+
+export interface Usage {
+  memory_bytes: number;
+  cpu_percent: number;
+}
+
+export interface ViewerLocale {
+  locale: string;
+}
