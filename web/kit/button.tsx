@@ -1,5 +1,6 @@
 import type { ButtonHTMLAttributes } from "preact";
 import { type BaseProps, classes, type Tone } from "./common.ts";
+import "./single-action.ts";
 
 export type ButtonProps =
   & BaseProps
@@ -10,9 +11,13 @@ export type ButtonProps =
     /** `solid` marks a view's main action; `ghost` has no border or fill until hovered. */
     look?: "soft" | "solid" | "ghost";
     size?: "sm" | "md";
+    /** Count every click, as a stepper does. Otherwise a double click is one. */
+    repeatable?: boolean;
   };
 
-export function Button({ tone, variant, look, size, className, ...attributes }: ButtonProps) {
+export function Button(
+  { tone, variant, look, size, repeatable, className, ...attributes }: ButtonProps,
+) {
   return (
     <button
       type="button"
@@ -20,6 +25,7 @@ export function Button({ tone, variant, look, size, className, ...attributes }: 
       data-tone={tone ?? variant ?? "primary"}
       data-look={look}
       data-size={size}
+      data-repeatable={repeatable || undefined}
       {...attributes}
     />
   );

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { Alert, SegmentedControl, showToast } from "../../kit/index.ts";
 import type { ConfigLayer, ConfigSaved, PluginOverview } from "../../replies.ts";
 import { api, path } from "../core/api.ts";
+import { discardDrafts, useDraftKeys } from "../core/drafts.ts";
 import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
@@ -9,7 +10,6 @@ import { isUp } from "../plugins/control.ts";
 import { Problem } from "../ui/output.tsx";
 import { Loaded } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
-import { discardDrafts, useDraftsOf } from "./drafts.ts";
 import { FormEditor, TomlEditor } from "./editors.tsx";
 import { Profiles } from "./profiles.tsx";
 import { t } from "./words.ts";
@@ -44,7 +44,7 @@ export function ConfigTab({ plugin }: { plugin: PluginOverview }) {
     <Loaded from={resource}>
       {({ profile, active_profile: active, form, ...layer }) => {
         const query = path`?profile=${profile}`;
-        const layerId = { pluginId: plugin.id, profile };
+        const layerId = ["plugin", plugin.id, "config", profile];
         const showsForm = form && editor === "form";
         return (
           <>
@@ -103,10 +103,10 @@ export function UnsavedConfig({ pluginId, shown }: {
   pluginId: string;
   shown?: { profile: string; editor: string };
 }) {
-  const links = useDraftsOf(pluginId)
-    .filter(({ profile, editor }) => profile !== shown?.profile || editor !== shown.editor)
-    .map(({ profile, editor }) => {
-      const href = path`/plugins/${pluginId}/config?profile=${profile || BASE}&editor=${editor}`;
+  const links = useDraftKeys(["plugin", pluginId, "config"])
+    .filter(([profile, editor]) => profile !== shown?.profile || editor !== shown?.editor)
+    .map(([profile, editor]) => {
+      const href = path`/plugins/${pluginId}/config?profile=${profile || BASE}&editor=${editor!}`;
       const label = `${profile || t("base")} (${editor === "form" ? t("form") : "TOML"})`;
       return <Link key={href} href={href}>{label}</Link>;
     });

@@ -13,13 +13,13 @@ import {
   Textarea,
 } from "../../kit/index.ts";
 import type { ConfigForm } from "../../replies.ts";
+import { type DraftKey, useDraft } from "../core/drafts.ts";
 import { isTable, sameJson } from "../core/json.ts";
 import { useFaults } from "../forms/faults.ts";
 import { SchemaFields } from "../forms/fields.tsx";
 import { propertiesOf, withDefaults } from "../forms/schema.ts";
 import { settle } from "../forms/settle.ts";
 import { common } from "../ui/words.ts";
-import { type LayerId, useDraft } from "./drafts.ts";
 import { t } from "./words.ts";
 
 type Table = Record<string, unknown>;
@@ -56,12 +56,12 @@ function Actions({ isEdited, onRevert }: { isEdited: boolean; onRevert: () => vo
 }
 
 export function FormEditor({ layer, form, save }: {
-  layer: LayerId;
+  layer: DraftKey;
   form: ConfigForm;
   save: (patch: Table, isHot: boolean) => Promise<void>;
 }) {
   const { schema, section } = form;
-  const [edit, setEdit] = useDraft<{ before: Table; draft: Table }>(layer, "form");
+  const [edit, setEdit] = useDraft<{ before: Table; draft: Table }>([...layer, "form"]);
   const [error, setError] = useState<unknown>();
   const { ref, faults, show, keepOnly } = useFaults();
   const saved = withDefaults(schema, form.values);
@@ -108,13 +108,13 @@ export function FormEditor({ layer, form, save }: {
 }
 
 export function TomlEditor({ layer, path, text, merged, save }: {
-  layer: LayerId;
+  layer: DraftKey;
   path: string;
   text: string;
   merged: string;
   save: (edit: { text: string; previous: string }) => Promise<void>;
 }) {
-  const [edit, setEdit] = useDraft<{ text: string; previous: string }>(layer, "toml");
+  const [edit, setEdit] = useDraft<{ text: string; previous: string }>([...layer, "toml"]);
   const [error, setError] = useState("");
 
   function revert() {
