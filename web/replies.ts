@@ -356,6 +356,12 @@ export interface Part {
   url?: string;
 }
 
+/** What a message says, in no language. A value may be the phrase of its cause. */
+export interface Phrase {
+  key: "own_words";
+  values: Record<string, string | Phrase>;
+}
+
 export interface PlannedInstall {
   plugin_id: string;
   name: string | Record<string, any>;
@@ -490,6 +496,7 @@ export interface Problem {
   message: string;
   traceback: string;
   code: Code;
+  phrase: Phrase | null;
 }
 
 /** `queued` is how many pages are listening, and `error` is why a push was refused. */

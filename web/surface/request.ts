@@ -1,6 +1,7 @@
 /** Requests to the host. The sign-in cookie goes with each. */
 
 import { words } from "../kit/words.ts";
+import type { Phrase } from "../replies.ts";
 
 const t = words({
   unreachable: [
@@ -11,7 +12,12 @@ const t = words({
 });
 
 export class HostError extends Error {
-  constructor(message: string, readonly code?: string, readonly status?: number) {
+  constructor(
+    message: string,
+    readonly code?: string,
+    readonly status?: number,
+    readonly phrase?: Phrase,
+  ) {
     super(message);
   }
 }
@@ -33,7 +39,8 @@ export async function request(
     throw signal?.aborted ? error : new HostError(t("unreachable"));
   });
   if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
+  const { detail, phrase } = await response.json().catch(() => ({ detail: response.statusText }));
   const message = typeof detail === "string" ? detail : JSON.stringify(detail);
-  throw new HostError(message, response.headers.get("X-Error-Code") ?? undefined, response.status);
+  const code = response.headers.get("X-Error-Code") ?? undefined;
+  throw new HostError(message, code, response.status, phrase);
 }

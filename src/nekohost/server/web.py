@@ -61,7 +61,8 @@ def event(data: Table) -> bytes:
 
 
 def error_response(error: HostError, status: int | None = None) -> Json:
-    body = {"detail": error.message, **({"traceback": error.traceback} if error.traceback else {})}
+    extras = {"traceback": error.traceback, "phrase": error.phrase}
+    body = {"detail": error.message, **{name: value for name, value in extras.items() if value}}
     code = error.code if error.code.isascii() and error.code.isidentifier() else Code.INTERNAL
     return Json(body, status or error.http_status, {"X-Error-Code": code})
 

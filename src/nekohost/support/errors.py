@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Any, Self
 
+from nekohost.support.phrases import phrase_of
+
 
 class Code(StrEnum):
     """The host's own error codes. Each equals its name as text, and has an HTTP status."""
@@ -56,7 +58,8 @@ class HostError(Exception):
         super().__init__(message)
         self.code: str = code
         self.http_status = code.http_status
-        self.message = message
+        self.message = str(message)
+        self.phrase = phrase_of(message)
         self.details = details
         self.traceback = traceback
 

@@ -8,8 +8,10 @@ from functools import cache
 from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar, Union, get_args
 
 from msgspec import Meta, Raw, Struct, msgpack
+from msgspec.structs import force_setattr
 
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import Phrase, phrase_of, with_phrase
 from nekohost.wire.framing import Body
 from nekohost.wire.records import Query
 
@@ -46,10 +48,21 @@ class Problem(Struct, frozen=True):
     traceback: str = ""
     code: Code = Code.PLUGIN_START_FAILED
     """The code of the error that a failed start is reported with."""
+    phrase: Phrase | None = None
+
+    def __post_init__(self) -> None:
+        if phrase := phrase_of(self.message):
+            force_setattr(self, "phrase", phrase)
+            force_setattr(self, "message", str(self.message))
 
     @classmethod
     def of(cls, error: HostError) -> "Problem":
-        return cls(error.message, error.traceback, Code.parse(error.code))
+        return cls(error.message, error.traceback, Code.parse(error.code), error.phrase)
+
+    @property
+    def phrased(self) -> str:
+        """The message, for an error that repeats it or names it as its cause."""
+        return with_phrase(self.message, self.phrase)
 
 
 class Names(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import { type Loose, showToast } from "../../kit/index.ts";
 import { request } from "../../surface/request.ts";
+import { errorText } from "../messages/explain.ts";
 import { parseJson } from "./json.ts";
 
 function method(name: string) {
@@ -24,5 +25,5 @@ export function path(parts: TemplateStringsArray, ...values: (string | number | 
 
 /** Resolves to the result or, having shown the failure in a toast, to undefined. */
 export function orToast<Result>(work: Promise<Result>): Promise<Result | undefined> {
-  return work.catch((error) => void showToast(error, { tone: "danger", timeout: 8000 }));
+  return work.catch((error) => void showToast(errorText(error), { tone: "danger", timeout: 8000 }));
 }

@@ -1,8 +1,9 @@
 /** What plugins produce, always shown as text. */
 
 import type { ComponentChildren } from "preact";
-import { CodeBlock, InlineError } from "../../kit/index.ts";
+import { Alert, CodeBlock, InlineError } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import { asMessage, explain, type HostMessage } from "../messages/explain.ts";
 import { steady } from "./steady.tsx";
 
 const SHORT_CHARACTERS = 20_000;
@@ -10,7 +11,10 @@ const SHORT_CHARACTERS = 20_000;
 const BLOCK = /.{1,5000}(?:[^\n]{0,1000}\n)?/gsu;
 const TOKEN = /("(?:[^"\\]|\\.)*":?|-?\d[\d.eE+-]*|true|false|null)/;
 
-const t = words({ traceback: ["Traceback", "トレースバック", "错误堆栈"] });
+const t = words({
+  traceback: ["Traceback", "トレースバック", "错误堆栈"],
+  detail: ["Full message", "詳細（英語）", "详情（英文）"],
+});
 
 function colored(json: string): ComponentChildren {
   return json.split(TOKEN).map((part, index) => {
@@ -31,19 +35,39 @@ export const JsonText = steady(({ text }: { text: string }) => (
   <CodeBlock>{text.length > SHORT_CHARACTERS ? <LongText text={text} /> : colored(text)}</CodeBlock>
 ));
 
-interface ProblemProps {
+/** The sentence in the viewer's language, and under it what the host said in English. */
+function Explanation(message: HostMessage) {
+  const { text, detail, isWhole } = explain(message);
+  return (
+    <>
+      <div class="problem-message" tabIndex={text.length > 1000 ? 0 : undefined}>
+        <LongText text={text} />
+      </div>
+      {detail && (
+        <details class="more" open={!isWhole}>
+          <summary>{t("detail")}</summary>
+          <div class="problem-message" lang="en">
+            <LongText text={detail} />
+          </div>
+        </details>
+      )}
+    </>
+  );
+}
+
+interface ProblemProps extends Partial<HostMessage> {
   title?: string;
-  message: string;
+  /** Whatever was thrown, in place of the fields of a `HostMessage`. */
+  error?: unknown;
   traceback?: string;
   children?: ComponentChildren;
 }
 
-export function Problem({ title, message, traceback, children }: ProblemProps) {
+/** How every view shows an error: `<Problem error={thrown} />` or `<Problem {...problem} />`. */
+export function Problem({ title, error, traceback, children, ...fields }: ProblemProps) {
   return (
     <InlineError title={title}>
-      <div class="problem-message" tabIndex={message.length > 1000 ? 0 : undefined}>
-        <LongText text={message} />
-      </div>
+      <Explanation {...asMessage(error ?? fields)} />
       {children}
       {traceback && (
         <details class="more" open>
@@ -54,5 +78,18 @@ export function Problem({ title, message, traceback, children }: ProblemProps) {
         </details>
       )}
     </InlineError>
+  );
+}
+
+/** How every view shows the host's warnings and notes. */
+export function Warnings({ of }: { of: readonly (string | HostMessage)[] }) {
+  return (
+    <>
+      {of.map(asMessage).map((warning) => (
+        <Alert key={warning.message} tone="warning">
+          <Explanation {...warning} code={warning.code ?? "warning"} />
+        </Alert>
+      ))}
+    </>
   );
 }

@@ -1,11 +1,11 @@
 /** The parts that most views are made of. */
 
 import type { ComponentChildren } from "preact";
-import { Retry } from "../../kit/errors.tsx";
-import { EmptyState } from "../../kit/index.ts";
+import { Button, EmptyState } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import type { Resource } from "../core/resource.ts";
 import { Link, useTitle } from "../core/router.tsx";
+import { Problem } from "./output.tsx";
 import { common } from "./words.ts";
 
 interface ViewProps {
@@ -48,5 +48,10 @@ export function Loaded<Data>(
   { from, children }: { from: Resource<Data>; children: (data: Data) => ComponentChildren },
 ) {
   if (from.data !== undefined) return <>{children(from.data)}</>;
-  return from.error ? <Retry error={from.error} retry={from.reload} /> : <Loading />;
+  if (!from.error) return <Loading />;
+  return (
+    <Problem title={word("error")} error={from.error}>
+      <Button tone="default" size="sm" onClick={from.reload}>{word("retry")}</Button>
+    </Problem>
+  );
 }
