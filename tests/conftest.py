@@ -42,8 +42,9 @@ def shared_provider():
 def load(neko, tmp_path):
     """Write a plugin as `write_plugin` does, and start it on this test's host."""
 
-    def load(body="", *, config=None, **options):
-        return neko.load(write_plugin(tmp_path / "plugins", body, **options), config=config)
+    def load(body="", *, config=None, allow=(), **options):
+        folder = write_plugin(tmp_path / "plugins", body, **options)
+        return neko.load(folder, config=config, allow=allow)
 
     return load
 

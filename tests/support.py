@@ -80,6 +80,7 @@ def remove_plugins(harness):
     """Take every plugin off its host, with its data, pushes and log."""
     for plugin in list(harness.host.plugins):
         harness.do(harness.host.remove, plugin.id)
+        harness.do(harness.host.grants.forget, plugin.id)
         shutil.rmtree(plugin.storage_dir, ignore_errors=True)
     harness.pushes.clear()
     harness.logs.clear()

@@ -71,6 +71,7 @@ export type Code =
   | "PLUGIN_PYTHON_DEPENDENCIES_MISSING"
   | "UNAUTHORIZED"
   | "FORBIDDEN"
+  | "PLUGIN_PERMISSION_DENIED"
   | "PLUGIN_UI_ACTION_FORBIDDEN"
   | "NOT_FOUND"
   | "PLUGIN_NOT_FOUND"
@@ -79,6 +80,7 @@ export type Code =
   | "PLUGIN_UI_SURFACE_NOT_FOUND"
   | "RUN_NOT_FOUND"
   | "CONFLICT"
+  | "PLUGIN_UPGRADE_NEEDS_RIGHTS"
   | "MODEL_NOT_SET"
   | "TOO_LARGE"
   | "MALFORMED_BODY"
@@ -283,6 +285,8 @@ export interface Installed {
   action: "blocked" | "downgrade" | "install" | "reinstall" | "upgrade";
   restarted: boolean;
   notes: string[];
+  rights: RightView[];
+  may_ask_for: RightView[];
 }
 
 export interface Item {
@@ -371,6 +375,9 @@ export interface PlannedInstall {
   action: "blocked" | "downgrade" | "install" | "reinstall" | "upgrade";
   reason: string | null;
   libraries: string[];
+  rights: RightView[];
+  new_rights: RightView[];
+  may_ask_for: RightView[];
   warnings: string[];
 }
 
@@ -397,6 +404,8 @@ export interface PluginDetail {
   path: string;
   node: string | null;
   pid: number | null;
+  confinement: "guarded" | "none" | "sandboxed";
+  rights: string[];
   sdk_version: string;
   runtime_enabled: boolean;
   runtime_auto_start: boolean;
@@ -434,6 +443,8 @@ export interface PluginFacts {
   path: string;
   node: string | null;
   pid: number | null;
+  confinement: "guarded" | "none" | "sandboxed";
+  rights: string[];
   sdk_version: string;
   runtime_enabled: boolean;
   runtime_auto_start: boolean;
@@ -504,6 +515,43 @@ export interface PushOutcome {
   ok: boolean;
   queued?: number;
   error?: string;
+}
+
+export interface RefusalView {
+  right: RightView;
+  attempt: string;
+  time: number;
+  was_denied: boolean;
+}
+
+export type RightKind =
+  | "network"
+  | "programs"
+  | "conversation"
+  | "model"
+  | "desktop"
+  | "read"
+  | "write"
+  | "env"
+  | "call"
+  | "everything";
+
+export interface RightView {
+  right: string;
+  kind: RightKind;
+  target: string;
+  description: string;
+  reason: string;
+  hosts: string[];
+}
+
+export interface RightsView {
+  plugin_id: string;
+  confinement: "guarded" | "none" | "sandboxed";
+  granted: RightView[];
+  denied: RightView[];
+  may_ask_for: RightView[];
+  refusals: RefusalView[];
 }
 
 export interface RolledBack {

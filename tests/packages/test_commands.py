@@ -28,7 +28,7 @@ def server(layout, wheels):
 def test_the_commands_need_no_host(nekohost, layout, tmp_path):
     status, printed = nekohost("install", write_release(tmp_path / "one"))
     assert (status, "Installed demo 1.0.0" in printed) == (0, True)
-    assert "conversations and screen frames" in printed
+    assert "use the network (network)" in printed
 
     assert nekohost("uninstall", "demo") == (0, "demo is uninstalled.\n")
     assert list(layout.installed.iterdir()) == []

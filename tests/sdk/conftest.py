@@ -26,7 +26,7 @@ def on_node(neko, tmp_path_factory, monkeypatch):
 
     host, scratch, nodes = neko.host, tmp_path_factory.mktemp("cluster"), {}
 
-    def load(folder, *, config=None):
+    def load(folder, *, config=None, allow=()):
         manifest = read_manifest(folder)
         id = manifest.id
         if config:
@@ -37,6 +37,7 @@ def on_node(neko, tmp_path_factory, monkeypatch):
             nodes[id] = cluster.node(id, folder)
             wait_for(lambda: cluster.state(id) == ("stopped", id))
             neko.do(host.preferences.change, id, enabled=None)
+        neko.do(host.allow, id, *allow)
         neko.do(host.start, id)
         return PluginOnNode(neko, id, nodes[id])
 

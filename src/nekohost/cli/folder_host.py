@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from nekohost.host import Host, Plugin
@@ -10,10 +10,20 @@ from nekohost.support.log_files import format_line
 
 
 @asynccontextmanager
-async def running_alone(folder: str, data: str | None) -> AsyncIterator[tuple[Host, Plugin]]:
+async def running_alone(
+    folder: str, data: str | None, allow: Sequence[str] = ()
+) -> AsyncIterator[tuple[Host, Plugin]]:
     """Its log goes to stderr: with scratch data, there is no other."""
     with tempfile.TemporaryDirectory(prefix="nekohost-", ignore_cleanup_errors=True) as scratch:
         host = Host(folder, data=data or scratch)
         with host.signals.logged.connected(lambda logged: sys.stderr.write(format_line(logged[1]))):
-            async with host:
-                yield host, next(each for each in host.plugins if each.always_starts)
+            try:
+                await host.open(start=False)
+                plugin = next(each for each in host.plugins if each.always_starts)
+                if allow:
+                    await host.allow(plugin.id, *allow)
+                host.start_wanted()
+                await host.ready()
+                yield host, plugin
+            finally:
+                await host.close()

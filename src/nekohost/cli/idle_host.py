@@ -8,7 +8,6 @@ from pathlib import Path
 
 from nekohost.host import Host
 from nekohost.host.install.installer import Installed
-from nekohost.host.install.plan import plan_install
 from nekohost.host.install.staging import install_libraries, unpacked
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
@@ -35,11 +34,12 @@ async def idle_host(layout: Layout) -> AsyncIterator[Host]:
 
 
 async def install_alone(
-    layout: Layout, source: Path, report: Callable[[str], None]
+    layout: Layout, source: Path, report: Callable[[str], None], *, accept_rights: bool = False
 ) -> list[Installed]:
-    """Libraries may take minutes, so the folder is locked only after them."""
+    """Libraries may take minutes, so the folder is not locked meanwhile."""
     async with unpacked(layout, source, None) as package:
-        plan_install(package, layout, served={}).refuse_if_blocked()
-        await install_libraries(layout, package, report)
         async with idle_host(layout) as host:
-            return await host.installer.install_staged(package, report)
+            plan = await host.installer.check(package, accept_rights)
+        await install_libraries(layout, package, plan, report)
+        async with idle_host(layout) as host:
+            return await host.installer.install_staged(package, report, accept_rights)

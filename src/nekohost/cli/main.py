@@ -6,7 +6,18 @@ import os
 import sys
 from collections.abc import Sequence
 
-from nekohost.cli.commands import call, chat, control, install, listing, logs, mcp, node, serve
+from nekohost.cli.commands import (
+    call,
+    chat,
+    control,
+    install,
+    listing,
+    logs,
+    mcp,
+    node,
+    rights,
+    serve,
+)
 from nekohost.cli.parsing import Commands
 from nekohost.support.errors import HostError
 from nekohost.support.version import __version__
@@ -20,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"nekohost {__version__}")
     commands = Commands(parser)
-    for module in (serve, call, listing, control, logs, install, chat, mcp, node):
+    for module in (serve, call, listing, control, logs, install, rights, chat, mcp, node):
         module.register(commands)
     arguments = commands.parse(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):

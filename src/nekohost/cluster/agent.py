@@ -71,10 +71,11 @@ class Agent:
         return self._renumbered(reply) if isinstance(reply, m.ConfigSnapshot) else reply
 
     def on_notice(self, notice: m.Notice) -> None:
-        self._plugin.on_notice(notice)
+        if not isinstance(notice, m.Refused):  # The host logs that, by its own record.
+            self._plugin.on_notice(notice)
         if isinstance(notice, m.Pushed):
             self.outbox.add(notice)
-        elif isinstance(notice, m.HandlersChanged | m.StatusReported):
+        elif isinstance(notice, m.HandlersChanged | m.StatusReported | m.Refused):
             self._uplink.notify(notice)
 
     def tell_state(self) -> None:
@@ -123,6 +124,8 @@ class Agent:
             case m.NamesChanged(names):
                 self._on_names(names)
                 plugin.link.notify(notice)
+            case _:
+                plugin.link.notify(notice)
 
     # Joining
 
@@ -132,7 +135,8 @@ class Agent:
         # To a restarted host, a plugin that is running was evidently meant to.
         wants_to_run = plugin.always_starts or plugin.is_up
         identity = plugin.id, self._node, uplink.claimant, self._replica
-        return c.Claim(*identity, wants_to_run, self.outbox.confirmed, await self._files())
+        state = self.outbox.confirmed, await self._files(), plugin.rights.granted, plugin.is_up
+        return c.Claim(*identity, wants_to_run, *state)
 
     def _tell_everything(self) -> None:
         plugin = self._plugin

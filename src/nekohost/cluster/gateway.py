@@ -22,6 +22,7 @@ from nekohost.support.errors import Code, HostError
 from nekohost.support.tasks import Tasks, cancel_all, in_background
 from nekohost.support.version import __version__
 from nekohost.wire.messages import Ping
+from nekohost.wire.rights import needs_restart
 
 logger = logging.getLogger(__name__)
 
@@ -109,8 +110,15 @@ class Gateway:
                 if runner.wanted and not runner.plugin.enabled:
                     await self._host.lifecycle.stop(claim.plugin_id)
                 yield runner
+                if claim.is_up and needs_restart(claim.rights, runner.plugin.rights.granted):
+                    self._sessions.spawn(self._restart(runner.plugin))
             finally:
                 runner.refresh()  # Its node may have gone meanwhile.
+
+    async def _restart(self, plugin: Plugin) -> None:
+        """Its rights were changed while its node was out of reach."""
+        with suppress(HostError):  # The reason is in its status and its log.
+            await self._host.lifecycle.restart_if_wanted(plugin.id)
 
     def _holder(self, claim: Claim) -> RemoteRunner | None:
         holder = self._host.plugins.rival_for(claim.plugin_id)
@@ -129,6 +137,7 @@ class Gateway:
             claim.node,
             lambda plugin: RemoteRunner(plugin, mirror, self._broker),
             is_wanted=claim.wants_to_run,
+            default_rights=claim.rights,
         )
 
     async def _greet(self, message: Msg) -> None:

@@ -17,6 +17,7 @@ from nekohost.wire.messages import (
     Request,
     Table,
 )
+from nekohost.wire.rights import Right, Rights
 
 Files: TypeAlias = dict[str, bytes]
 """Contents, by their path in the plugin's folder."""
@@ -34,6 +35,7 @@ class Welcome(Struct):
 class Prepared(Struct):
     config: ConfigSnapshot
     memory_limit_mb: int | None
+    rights: Rights
 
 
 class StaticFile(Struct):
@@ -57,6 +59,9 @@ class Claim(Request[Welcome]):
     confirmed: int
     """How many pushes and log lines the node no longer holds."""
     files: Files
+    rights: frozenset[Right]
+    """Those of its last start, or else its defaults. A host that knows it has its own record."""
+    is_up: bool
 
 
 class StateChanged(Notice):

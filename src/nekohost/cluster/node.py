@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack
 from nekohost.cluster.agent import Agent
 from nekohost.cluster.broker import Broker
 from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.paths import checked_path
 from nekohost.host.plugins.plugin import Plugin, PluginDeps
 from nekohost.host.plugins.preferences import Preferences
@@ -48,6 +49,7 @@ class Node:
 
         self._catalog = Catalog()
         self._preferences = Preferences(self.layout.preferences)
+        self._grants = Grants(self.layout)
         self._planner = LaunchPlanner(self.layout, self._catalog, lambda: self._names)
         supervisor_deps = SupervisorDeps(
             plan_launch=self._plan_launch,
@@ -55,7 +57,7 @@ class Node:
             on_notice=lambda plugin, notice: self._agents[plugin.id].on_notice(notice),
             names=lambda: self._names,
         )
-        plugin_deps = PluginDeps(self.layout, self._preferences)
+        plugin_deps = PluginDeps(self.layout, self._preferences, self._grants)
         self._lifecycle = Lifecycle(self._catalog, plugin_deps, supervisor_deps)
         self.plugin_changed = plugin_deps.changed
 
@@ -63,7 +65,6 @@ class Node:
         """Serve until cancelled. Raises `HostError` if NATS is refused, or every plugin is."""
         async with AsyncExitStack() as resources:
             resources.enter_context(lock_folder(self.layout))
-            self._preferences.load()
             await resources.enter_async_context(self._lifecycle.running())
             plugins = await self._find_plugins()
             for plugin in plugins:
@@ -124,4 +125,5 @@ class Node:
         prepared = await self._agents[plugin.id].prepare()
         plugin.adopt_runtime(prepared.config.config)
         await self._preferences.change(plugin.id, memory_limit_mb=prepared.memory_limit_mb)
+        await self._grants.change(plugin.id, lambda _: prepared.rights)
         return await self._planner.plan_with(plugin, prepared.config)

@@ -102,6 +102,7 @@ class NodeSession:
 
             # What the node has missed.
             self.channel.peer.notify(m.NamesChanged(self._deps.conversation.names))
+            self.channel.peer.notify(m.RightsChanged(plugin.rights))
             if snapshot:
                 runner.apply_config(member, m.ApplyConfig(snapshot))
             return c.Welcome(self._deps.host_id, heard)
@@ -110,6 +111,7 @@ class NodeSession:
         plugin = runner.plugin
         await asyncio.to_thread(runner.mirror.replace, files)
         config = await prepare_start(plugin, self._deps.catalog)
+        await plugin.save_rights()
         plugin.report.status = None
         runner.share_config_file()
-        return c.Prepared(config, plugin.preference.memory_limit_mb)
+        return c.Prepared(config, plugin.preference.memory_limit_mb, plugin.rights)

@@ -13,6 +13,7 @@ from nekohost.host.config import Config
 from nekohost.host.install.installer import Installer
 from nekohost.host.install.upgrade_policy import UpgradePolicy
 from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.paths import PluginPaths, checked_path
 from nekohost.host.plugins.plugin import Plugin, PluginDeps
 from nekohost.host.plugins.preferences import Preferences
@@ -22,6 +23,7 @@ from nekohost.host.running.supervisor import SupervisorDeps
 from nekohost.host.services.configs import Configs
 from nekohost.host.services.conversation import Conversation
 from nekohost.host.services.media import Media
+from nekohost.host.services.rights import RightsEditor
 from nekohost.host.services.services import Services
 from nekohost.host.signals import Signals
 from nekohost.support.folder_lock import lock_folder
@@ -52,6 +54,7 @@ class Host:
         """Added to each worker's environment."""
 
         self.preferences = Preferences(layout.preferences)
+        self.grants = Grants(layout)
         self.plugins = catalog = Catalog()
         self.bus = Bus()
         self.media = Media()
@@ -69,7 +72,7 @@ class Host:
             return self.conversation.names
 
         planner = LaunchPlanner(layout, catalog, names, lambda: self.environ, spawn=spawn)
-        plugin_deps = PluginDeps(layout, self.preferences)
+        plugin_deps = PluginDeps(layout, self.preferences, self.grants)
         supervisor_deps = SupervisorDeps(
             plan_launch=planner.plan,
             on_request=self.services.serve,
@@ -78,11 +81,15 @@ class Host:
             policy=self._upgrade_policy,
         )
         self.lifecycle = Lifecycle(catalog, plugin_deps, supervisor_deps, self.bus.note_lifecycle)
-        self.installer = Installer(layout, self.paths, catalog, self.preferences, self.lifecycle)
+        self.installer = Installer(
+            layout, self.paths, catalog, self.preferences, self.grants, self.lifecycle
+        )
+        self._rights = RightsEditor(catalog, self.grants, self.lifecycle)
 
         self.signals = Signals(
             plugin_changed=plugin_deps.changed,
             plugin_removed=catalog.removed,
+            refused=plugin_deps.refused,
             status_reported=plugin_deps.status_reported,
             run_changed=self.calls.run_changed,
             pushed=self.services.pushed,
@@ -107,7 +114,6 @@ class Host:
     async def open(self, *, start: bool = True) -> None:
         """Take the data folder, find the plugins and begin to start them. Calls may follow."""
         self._resources.enter_context(lock_folder(self.layout))
-        self.preferences.load()
         await self._resources.enter_async_context(self.lifecycle.running())
         self._upgrade_policy.recover_all()
         found = self.lifecycle.scan(self.paths)
@@ -164,6 +170,13 @@ class Host:
     async def set_preference(self, plugin_id: str, **changes: Any) -> None:
         """Save `enabled`, `auto_start`, `denied_stores` or `memory_limit_mb` for a plugin."""
         await self.lifecycle.set_preference(plugin_id, changes)
+
+    async def allow(self, plugin_id: str, *rights: str) -> None:
+        """Give a plugin rights, such as "network" or "read=/srv/music". It may be restarted."""
+        await self._rights.allow(plugin_id, *rights)
+
+    async def deny(self, plugin_id: str, *rights: str) -> None:
+        await self._rights.deny(plugin_id, *rights)
 
     # Config
 

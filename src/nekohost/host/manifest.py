@@ -10,8 +10,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import read_toml
+from nekohost.support.translations import PluginI18n
 from nekohost.wire import SDK_VERSION
 from nekohost.wire.messages import Table, Text
+from nekohost.wire.rights import PERMISSION_IDS
 
 MANIFEST_NAME = "plugin.toml"
 PLUGIN_ID = re.compile(r"[A-Za-z0-9_-]{1,128}")
@@ -95,11 +97,32 @@ class RuntimeSection(Section):
     startup_failure: Literal["warn", "fail", "ignore"] = "warn"
 
 
+class Permission(Section):
+    reason: str | dict[str, str] = ""
+    """Text, or text by language."""
+    hosts: _OneOrMore = []
+
+    def reason_in(self, locale: str | None) -> str:
+        if isinstance(self.reason, str):
+            return self.reason
+        by_language = {language: {"reason": text} for language, text in self.reason.items()}
+        first = next(iter(self.reason.values()), "")
+        return PluginI18n(by_language).t("reason", locale=locale, default=first) if first else ""
+
+
+class PermissionsSection(Section):
+    """The [permissions] table, by N.E.K.O's ids."""
+
+    require: dict[str, Permission] = {}
+    ask: dict[str, Permission] = {}
+
+
 @dataclass(frozen=True)
 class Manifest:
     folder: Path
     plugin: PluginSection
     sdk: VersionRanges
+    permissions: PermissionsSection | None
     document: Table
     """The whole file, unknown keys included."""
     warnings: list[str]
@@ -131,7 +154,20 @@ def parse_manifest(document: Table, folder: Path) -> Manifest:
             raise ValueError("plugin.i18n.locales_dir must stay inside the plugin's folder")
     except ValueError as error:
         raise HostError(Code.INVALID_FILE, f"{folder / MANIFEST_NAME}: {error}.") from error
-    return Manifest(folder, plugin, sdk, document, warnings)
+    return Manifest(folder, plugin, sdk, _read_permissions(document, warnings), document, warnings)
+
+
+def _read_permissions(document: Table, warnings: list[str]) -> PermissionsSection | None:
+    """Some plugins have long kept settings of their own in a table of this name."""
+    table = document.get("permissions")
+    if not isinstance(table, dict) or (table and table.keys().isdisjoint({"require", "ask"})):
+        return None
+    permissions = read_section(PermissionsSection, table, "permissions", warnings)
+    for id in sorted({*permissions.require, *permissions.ask} - PERMISSION_IDS.keys()):
+        warnings.append(
+            f"The permission {id!r} is ignored. Use one of {', '.join(PERMISSION_IDS)}."
+        )
+    return permissions
 
 
 S = TypeVar("S", bound=Section)

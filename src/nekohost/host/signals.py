@@ -7,6 +7,7 @@ from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.support.log_files import LogLine
 from nekohost.support.signals import Signal
+from nekohost.wire.rights import Right
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Signals:
     plugin_changed: Signal[Plugin]
     """A plugin was added, or its status, entries, pages, config or preferences changed."""
     plugin_removed: Signal[Plugin]
+    refused: Signal[tuple[Plugin, Right]]
+    """A plugin lacked a right. It is not repeated until the user has answered."""
     status_reported: Signal[Plugin]
     run_changed: Signal[Run]
     """A run that is kept in the history began, made progress or ended."""

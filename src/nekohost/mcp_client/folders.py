@@ -31,7 +31,7 @@ def write_folders(layout: Layout, servers_file: Path | None) -> list[Path]:
     for name, server in _read_servers(path).items():
         if isinstance(server, dict) and server.get("disabled") is True:
             continue
-        folder = layout.own / "mcp" / _plugin_id(name)
+        folder = layout.mcp_plugins / _plugin_id(name)
         manifest = {
             "plugin": {
                 "id": folder.name,

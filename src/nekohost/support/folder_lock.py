@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from nekohost.support.atomic_write import make_folder
@@ -16,7 +16,7 @@ from nekohost.support.sqlite_files import cause_of, is_busy
 def lock_folder(layout: Layout) -> Iterator[None]:
     """SQLite's lock works on every platform, and the system releases it when its holder dies."""
     try:
-        make_folder(layout.own, mode=0o700)
+        _make_private(layout)
         connection = _lock(layout.lock)
     except (OSError, sqlite3.Error) as error:
         if is_busy(error):
@@ -41,6 +41,21 @@ def is_locked(layout: Layout) -> bool:
     except sqlite3.Error as error:
         return is_busy(error)  # SQLite asks for the lock before it reads, so damage hides none.
     return False
+
+
+def _make_private(layout: Layout) -> None:
+    """Close the folders to other users of the machine, also those that an earlier run left open.
+
+    A root that holds anything else, such as a home folder, is not nekohost's to close.
+    """
+    folders = [layout.own, layout.storage, layout.logs.parent, layout.installations]
+    for folder in folders:
+        make_folder(folder, mode=0o700)
+    is_ours = set(layout.root.iterdir()) <= set(folders)
+    for folder in [*folders, layout.root] if is_ours else folders:
+        if folder.stat().st_mode & 0o077:
+            with suppress(PermissionError):  # It is another user's, who has chosen to share it.
+                folder.chmod(0o700)
 
 
 def _lock(path: Path) -> sqlite3.Connection:

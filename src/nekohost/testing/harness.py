@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
@@ -53,7 +53,11 @@ class Harness:
         self._resources.close()
 
     def load(
-        self, folder: str | os.PathLike[str] | None = None, *, config: Table | None = None
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        config: Table | None = None,
+        allow: Iterable[str] = (),
     ) -> "RunningPlugin":
         """Start the plugin in `folder`, by default the one around the test's file.
 
@@ -61,6 +65,8 @@ class Harness:
         """
         path = self._enclosing_plugin() if folder is None else Path(folder).resolve()
         plugin_id = self.do(self.host.lifecycle.add_folder, path).id
+        if allow:
+            self.do(self.host.allow, plugin_id, *allow)
         if config:
             self.do(self.host.update_config, plugin_id, config)
         self.do(self.host.start, plugin_id)
@@ -142,6 +148,12 @@ class RunningPlugin:
         """Change the config as the user would, and wait for `config_change`."""
         if problem := self._harness.do(self._host.update_config, self.id, patch):
             raise AssertionError(f"{problem.message}\n{problem.traceback}")
+
+    def allow(self, *rights: str) -> None:
+        self._harness.do(self._host.allow, self.id, *rights)
+
+    def deny(self, *rights: str) -> None:
+        self._harness.do(self._host.deny, self.id, *rights)
 
     def restart(self) -> None:
         self._harness.do(self._host.reload, self.id)

@@ -14,6 +14,7 @@ from nekohost.support.errors import Code, HostError
 from nekohost.support.phrases import Phrase, phrase_of, with_phrase
 from nekohost.wire.framing import Body
 from nekohost.wire.records import Query
+from nekohost.wire.rights import Rights
 
 R = TypeVar("R")
 Table: TypeAlias = dict[str, Any]
@@ -142,6 +143,7 @@ class Launch(Struct):
     environ: dict[str, str]
     config: ConfigSnapshot
     names: Names
+    rights: Rights
     store_enabled: bool
     database_enabled: bool
     database_name: str
@@ -187,6 +189,10 @@ class NamesChanged(Notice):
     names: Names
 
 
+class RightsChanged(Notice):
+    rights: Rights
+
+
 # From a worker to the host
 
 
@@ -205,6 +211,14 @@ class Stalled(Notice):
     """Where it hangs; None once it runs again."""
     part: Literal["loop", "threads"] = "loop"
     """The event loop is blocked, or plain handlers hold every thread."""
+
+
+class Refused(Notice):
+    """The plugin tried something for which it lacks a right."""
+
+    right: str
+    attempt: str
+    """What follows "tried to"."""
 
 
 class HandlersChanged(Notice):

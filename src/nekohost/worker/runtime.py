@@ -20,6 +20,7 @@ from nekohost.wire.messages import (
     NamesChanged,
     Ping,
     Problem,
+    RightsChanged,
     Start,
     Stop,
     Table,
@@ -68,8 +69,12 @@ class Runtime:
             return self._start()
         return self._stop() if isinstance(request, Stop) else asyncio.sleep(0)
 
-    def on_notice(self, notice: NamesChanged) -> None:
-        self._ctx.names = notice.names
+    def on_notice(self, notice: NamesChanged | RightsChanged) -> None:
+        if isinstance(notice, NamesChanged):
+            self._ctx.names = notice.names
+        elif notice.rights != self._ctx.launch.rights:
+            self._ctx.permissions.adopt(notice.rights)
+            self._ctx.launch.rights = notice.rights
 
     async def _start(self) -> Problem | None:
         restored = False

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nekohost.cli.client import Client, segment
+from nekohost.cli.commands.rights import full_right
 from nekohost.cli.parsing import Commands, names_a_folder
 from nekohost.support.coercion import allowed_types, from_text, properties_of
 from nekohost.support.errors import Code, HostError
@@ -35,6 +36,14 @@ def register(commands: Commands) -> None:
         metavar="KEY=VALUE",
         help="text where the entry takes text, and JSON where it takes anything else",
     )
+    command.add_argument(
+        "--allow",
+        metavar="RIGHT",
+        type=full_right,
+        action="append",
+        default=[],
+        help="give a folder's plugin this right, as `nekohost allow` does",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -60,6 +69,9 @@ def _call(arguments: argparse.Namespace) -> Any:
             if not names_a_folder(name):
                 raise
         else:
+            if arguments.allow:
+                advice = f"For a plugin on the host, run `nekohost allow {name} RIGHT`."
+                raise HostError(Code.VALIDATION_ERROR, f"--allow is for a folder. {advice}")
             path = f"/api/call/{segment(name)}/{segment(arguments.entry)}"
             return client.request("POST", path, _entry_arguments(plugin, arguments))
     if not names_a_folder(name):
@@ -77,7 +89,7 @@ async def _call_folder(arguments: argparse.Namespace) -> Any:
     from nekohost.host.plugins.plugin_views import describe
     from nekohost.wire.values import plain, to_json
 
-    async with running_alone(arguments.plugin, arguments.data) as (host, plugin):
+    async with running_alone(arguments.plugin, arguments.data, arguments.allow) as (host, plugin):
         args = _entry_arguments(plain(describe(plugin)), arguments)
         run = await host.calls.perform(Run(plugin.id, arguments.entry, args, caller=CLI))
     if run.error:

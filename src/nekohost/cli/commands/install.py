@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from nekohost.cli.client import Client, segment
+from nekohost.cli.commands.rights import print_granted
 from nekohost.cli.parsing import Commands
+from nekohost.cli.terminal import user_agrees
 from nekohost.support.errors import Code, HostError
+from nekohost.support.folder_lock import is_locked
 from nekohost.support.layout import Layout
 
 if TYPE_CHECKING:
     from nekohost.host.install.installer import Installer
 
-_TRUST = (
-    "An enabled plugin runs with your rights, and can read your conversations and screen frames. "
-    "Its page in the manager can deny it those."
-)
 _DONE = {
     "install": "Installed {plugin_id} {version}.",
     "reinstall": "Reinstalled {plugin_id} {version}.",
@@ -35,6 +34,7 @@ def register(commands: Commands) -> None:
     command.add_argument(
         "path", metavar="PATH", type=Path, help="a .neko-plugin, .neko-bundle, zip or folder"
     )
+    command.add_argument("--yes", action="store_true", help="accept an upgrade's new rights")
     summary = "Return a plugin to the version before its last upgrade."
     details = "Its config and data go back too. The newer ones are kept aside, and not deleted."
     command = commands.add("rollback", roll_back, summary, details)
@@ -48,16 +48,25 @@ def register(commands: Commands) -> None:
 
 def install(arguments: argparse.Namespace) -> None:
     layout, source = Layout(arguments.data), arguments.path.expanduser().resolve()
-    client = Client.find(layout)
-    for plugin in _install_through(client, source) if client else _install_alone(layout, source):
+    try:
+        installed = _install(layout, source, accept_rights=arguments.yes)
+    except HostError as error:
+        is_a_question = error.code == Code.PLUGIN_UPGRADE_NEEDS_RIGHTS
+        if not (is_a_question and user_agrees(f"{error.message}\nAccept them now?")):
+            raise
+        installed = _install(layout, source, accept_rights=True)
+    for plugin in installed:
         print(_DONE[plugin["action"]].format_map(plugin), *plugin["notes"], sep="\n")
+        print_granted("It", plugin["rights"])
+        if plugin["may_ask_for"]:
+            print(f"It may later ask for: {', '.join(it['kind'] for it in plugin['may_ask_for'])}")
+        print(f"Change that with `nekohost allow` or `nekohost deny {plugin['plugin_id']} RIGHT`.")
         if plugin["restarted"]:
             print("It is running on the new code.")
-        elif client:
+        elif is_locked(layout):
             print(f"Run it with `nekohost start {plugin['plugin_id']}`.")
         else:
             print(f"Run it with `nekohost serve`, then `nekohost start {plugin['plugin_id']}`.")
-    print(_TRUST)
 
 
 def roll_back(arguments: argparse.Namespace) -> None:
@@ -91,15 +100,19 @@ def _with_idle_host(layout: Layout, change: "Callable[[Installer], Awaitable[obj
     return vars(run_async(run()))
 
 
-def _install_alone(layout: Layout, source: Path) -> list[dict[str, Any]]:
+def _install(layout: Layout, source: Path, *, accept_rights: bool) -> Any:
+    if client := Client.find(layout):
+        return _install_through(client, source, accept_rights)
     from nekohost.cli.idle_host import install_alone
     from nekohost.cli.running import run_async
+    from nekohost.wire.values import plain
 
-    return list(map(vars, run_async(install_alone(layout, source, _show))))
+    return plain(run_async(install_alone(layout, source, _show, accept_rights=accept_rights)))
 
 
-def _install_through(client: Client, source: Path) -> list[dict[str, Any]]:
-    query = urlencode({"path": source, "progress": True}, errors="replace")
+def _install_through(client: Client, source: Path, accept_rights: bool) -> list[dict[str, Any]]:
+    options = {"path": source, "progress": True, "accept_rights": accept_rights}
+    query = urlencode(options, errors="replace")
     with suppress(OSError, HTTPException):
         for line in client.open("POST", f"/api/packages/install?{query}"):
             match json.loads(line):

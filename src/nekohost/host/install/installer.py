@@ -20,13 +20,16 @@ from nekohost.host.install.versions import Versions
 from nekohost.host.libraries import discard_environments
 from nekohost.host.packages.source import Package
 from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.paths import PluginPaths
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.preferences import Preferences
+from nekohost.host.plugins.rights_views import RightView
 from nekohost.host.running.lifecycle import Lifecycle, until_running
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
 from nekohost.support.tasks import run_to_end
+from nekohost.wire.rights import Right, Rights
 
 T = TypeVar("T")
 
@@ -39,6 +42,8 @@ class Installed:
     action: Action
     restarted: bool
     notes: list[str]
+    rights: list[RightView]
+    may_ask_for: list[RightView]
 
 
 @dataclass(frozen=True)
@@ -70,39 +75,56 @@ class Installer:
         paths: PluginPaths,
         catalog: Catalog,
         preferences: Preferences,
+        grants: Grants,
         lifecycle: Lifecycle,
     ) -> None:
         self._layout = layout
         self._paths = paths
         self._catalog = catalog
         self._preferences = preferences
+        self._grants = grants
         self._lifecycle = lifecycle
         self._one_at_a_time = asyncio.Lock()
 
-    async def plan(self, source: Path, label: str | None = None) -> InstallPlan:
+    async def plan(
+        self, source: Path, label: str | None = None, *, locale: str | None = None
+    ) -> InstallPlan:
         """What `install` would do. `label` is the name of `source` in messages."""
         async with unpacked(self._layout, source, label) as package:
-            return await self._plan(package)
+            return await self._plan(package, locale)
 
     async def install(
-        self, source: Path, report: Callable[[str], None], label: str | None = None
+        self,
+        source: Path,
+        report: Callable[[str], None],
+        label: str | None = None,
+        *,
+        accept_rights: bool = False,
     ) -> list[Installed]:
         """Install a package, bundle, zip or folder, and its libraries. `report` gets progress.
 
-        None of its code runs, unless it replaces a plugin that was running.
+        None of its code runs, unless it replaces a plugin that was running. An upgrade that wants
+        more rights is refused without `accept_rights`.
         """
         async with unpacked(self._layout, source, label) as package:
-            (await self._plan(package)).refuse_if_blocked()
-            await install_libraries(self._layout, package, report)
-            return await self.install_staged(package, report)
+            plan = await self.check(package, accept_rights)
+            await install_libraries(self._layout, package, plan, report)
+            return await self.install_staged(package, report, accept_rights)
+
+    async def check(self, package: Package, accept_rights: bool) -> InstallPlan:
+        """The first step of `install`, for a package that is unpacked."""
+        plan = await self._plan(package)
+        plan.refuse_if_blocked()
+        if not accept_rights:
+            plan.refuse_new_rights()
+        return plan
 
     async def install_staged(
-        self, package: Package, report: Callable[[str], None]
+        self, package: Package, report: Callable[[str], None], accept_rights: bool
     ) -> list[Installed]:
         """The last step of `install`, for a package that is unpacked and has its libraries."""
         async with self._one_at_a_time:
-            plan = await self._plan(package)  # The libraries may have taken minutes.
-            plan.refuse_if_blocked()
+            plan = await self.check(package, accept_rights)  # The libraries may have taken minutes.
             pairs = zip(plan.plugins, package.plugins, strict=True)
             return [await self._place(planned, each.folder, report) for planned, each in pairs]
 
@@ -161,14 +183,30 @@ class Installer:
         if (plugin := self._catalog.get(id)) and plugin.is_up:
             report(f"Restarting {id}")
         versions = Versions(self._layout, id)
+        await self._grant(planned, versions.folder)
         notes, resumed = await self._swap(versions, partial(versions.place, staged))
         if resumed:
             plugin = self._catalog[id]
             way_back = f" `nekohost rollback {id}` undoes that." * bool(planned.current_version)
             await _await_restart(plugin, f"{id} {version} is installed.{way_back}")
             notes += [plugin.problem.message] if plugin.problem else []
-        notes = [*planned.warnings, *notes]
-        return Installed(id, version, planned.current_version, planned.action, resumed, notes)
+        return Installed(
+            plugin_id=id,
+            version=version,
+            previous_version=planned.current_version,
+            action=planned.action,
+            restarted=resumed,
+            notes=[*planned.warnings, *notes],
+            rights=planned.rights,
+            may_ask_for=planned.may_ask_for,
+        )
+
+    async def _grant(self, planned: PlannedInstall, folder: Path) -> None:
+        id, added = planned.plugin_id, {Right(new.kind, new.target) for new in planned.new_rights}
+        if planned.action == "install" or id not in self._grants:
+            await self._grants.grant(id, folder, planned.granted)
+        else:
+            await self._grants.change(id, lambda old: Rights(old.granted | added, old.denied))
 
     async def _swap(self, versions: Versions, change: Callable[[], T]) -> tuple[T, bool]:
         """Even if cancelled, this waits for the change: its files must not vanish under it."""
@@ -185,7 +223,9 @@ class Installer:
         if installed := installed_plugins(self._layout).get(plugin_id):
             return installed[0]
         has_data = plugin_id in [each.name for each in self._layout.storage.glob("*")]
-        if remove_data and (has_data or plugin_id in self._preferences):
+        if remove_data and (
+            has_data or plugin_id in self._preferences or plugin_id in self._grants
+        ):
             return None
         message = f"No plugin {plugin_id[:200]!r} is installed. See `nekohost list`."
         raise HostError(Code.PLUGIN_NOT_FOUND, message)
@@ -204,11 +244,14 @@ class Installer:
         await self._lifecycle.remove(listed, delete)
         if remove_data:
             await self._preferences.forget(plugin_id)
+        await (self._grants.forget if remove_data else self._grants.revoke)(plugin_id)
         self._lifecycle.scan(self._paths.fallback)
         return list(map(str, left))
 
-    async def _plan(self, package: Package) -> InstallPlan:
-        return await asyncio.to_thread(plan_install, package, self._layout, self._served())
+    async def _plan(self, package: Package, locale: str | None = None) -> InstallPlan:
+        self._catalog.require_open()
+        layout, served = self._layout, self._served()
+        return await asyncio.to_thread(plan_install, package, layout, served, self._grants, locale)
 
     def _served(self) -> dict[str, Path]:
         """The plugins that the host has from elsewhere, and that do not give way."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,9 +13,13 @@ from nekohost.host.libraries.needs import parse_requirements
 from nekohost.host.manifest import MANIFEST_NAME, Manifest, read_manifest
 from nekohost.host.packages.source import Kind, Package
 from nekohost.host.plugins.catalog import storage_key
+from nekohost.host.plugins.default_rights import default_rights
+from nekohost.host.plugins.grants import Grants
+from nekohost.host.plugins.rights_views import RightView, describe_rights, not_granted
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
 from nekohost.wire.messages import Text
+from nekohost.wire.rights import Right, Rights
 
 Action = Literal["install", "upgrade", "reinstall", "downgrade", "blocked"]
 
@@ -31,7 +36,16 @@ class PlannedInstall:
     """Why it is blocked, and what to do."""
     libraries: list[str]
     """Those that it declares."""
+    rights: list[RightView]
+    """What it will have."""
+    new_rights: list[RightView]
+    """Those of `rights` that the installed version lacks. An upgrade waits for consent to them."""
+    may_ask_for: list[RightView]
     warnings: list[str]
+
+    @property
+    def granted(self) -> frozenset[Right]:
+        return frozenset(Right(each.kind, each.target) for each in self.rights)
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,16 @@ class InstallPlan:
     def refuse_if_blocked(self) -> None:
         if reasons := [each.reason for each in self.plugins if each.reason]:
             raise HostError(Code.CONFLICT, "\n".join(reasons))
+
+    def refuse_new_rights(self) -> None:
+        for each in (each for each in self.plugins if each.new_rights):
+            wishes = "; ".join(f"{new.description} ({new.right})" for new in each.new_rights)
+            message = (
+                f"{each.plugin_id} {each.version} wants rights that the installed version does not "
+                f"have: {wishes}. Nothing has changed. Accept them with `nekohost install --yes`, "
+                "or first decide on each with `nekohost allow` or `deny`."
+            )
+            raise HostError(Code.PLUGIN_UPGRADE_NEEDS_RIGHTS, message)
 
 
 def version_in(folder: Path) -> str:
@@ -66,7 +90,9 @@ def installed_plugins(layout: Layout) -> dict[str, tuple[Path, str | None]]:
     return found
 
 
-def plan_install(package: Package, layout: Layout, served: Mapping[str, Path]) -> InstallPlan:
+def plan_install(
+    package: Package, layout: Layout, served: Mapping[str, Path], grants: Grants, locale: str | None
+) -> InstallPlan:
     """`served` is the folder of each plugin that a running host has from elsewhere."""
     installed = installed_plugins(layout)
     taken = {**{id: folder for id, (folder, _) in installed.items()}, **served}
@@ -81,6 +107,10 @@ def plan_install(package: Package, layout: Layout, served: Mapping[str, Path]) -
         warnings = list(manifest.warnings)
         if (folder / "requirements.txt").exists():
             warnings.append("requirements.txt is not read. Libraries go in pyproject.toml.")
+        old, is_upgrade = grants.of(plugin.id), plugin.id in installed
+        kept = Rights(old.granted if is_upgrade else frozenset())
+        added = {right for right in default_rights(manifest) - old.denied if not kept.allows(right)}
+        describe = partial(describe_rights, manifest=manifest, locale=locale)
         steps.append(
             PlannedInstall(
                 plugin_id=plugin.id,
@@ -91,6 +121,9 @@ def plan_install(package: Package, layout: Layout, served: Mapping[str, Path]) -
                 action="blocked" if reason else action,
                 reason=reason,
                 libraries=list(map(str, parse_requirements(declared_requirements(folder), folder))),
+                rights=describe(kept.granted | added),
+                new_rights=describe(added if is_upgrade else ()),
+                may_ask_for=describe(not_granted(manifest, kept.granted | added) - old.denied),
                 warnings=warnings,
             )
         )

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
+from nekohost.host.install.plan import InstallPlan
 from nekohost.host.libraries import prepare_libraries
 from nekohost.host.packages.source import Package, unpack
 from nekohost.support.layout import Layout
@@ -24,7 +25,7 @@ async def unpacked(layout: Layout, source: Path, label: str | None) -> AsyncIter
 
 
 async def install_libraries(
-    layout: Layout, package: Package, report: Callable[[str], None]
+    layout: Layout, package: Package, plan: InstallPlan, report: Callable[[str], None]
 ) -> None:
-    for each in package.plugins:
+    for each, _planned in zip(package.plugins, plan.plugins, strict=True):
         await prepare_libraries(each.id, each.folder, layout.environments, report, retry=True)

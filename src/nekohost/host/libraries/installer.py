@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from nekohost.host.libraries.needs import name_of
-from nekohost.host.running.processes.process import environment_for_children
+from nekohost.support.environment import environment_for_children
 
 _PLANNED = re.compile(r"^ \+ ([\w.-]+)(==\S+)?", re.MULTILINE)
 _WORTH_SHOWING = ("Downloading", "Building", "+ ")

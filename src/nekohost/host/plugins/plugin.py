@@ -3,13 +3,15 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from nekohost.host.config import Config
 from nekohost.host.manifest import Manifest, RuntimeSection, read_manifest, read_section
+from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.link import WorkerLink
 from nekohost.host.plugins.logs import PluginLog
 from nekohost.host.plugins.preferences import Preference, Preferences
@@ -22,8 +24,17 @@ from nekohost.support.signals import Signal
 from nekohost.support.tasks import run_to_end
 from nekohost.support.translations import PluginI18n, load_translations
 from nekohost.wire import messages as m
+from nekohost.wire.rights import EVERYTHING, ConfinementLevel, Right, Rights, explain_refusal
 
 T = TypeVar("T")
+
+MAX_REFUSALS = 20
+MAX_ATTEMPT_CHARACTERS = 500
+
+
+class Refusal(NamedTuple):
+    attempt: str
+    time: float
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,9 @@ class PluginDeps:
 
     layout: Layout
     preferences: Preferences
+    grants: Grants
     changed: Signal["Plugin"] = field(default_factory=Signal)
+    refused: Signal[tuple["Plugin", Right]] = field(default_factory=Signal)
     status_reported: Signal["Plugin"] = field(default_factory=Signal)
     logged: Signal[tuple[str, LogLine]] = field(default_factory=Signal)
 
@@ -68,6 +81,10 @@ class Plugin:
         self.runtime = RuntimeSection()
         self.stores_read: dict[str, float] = {}
         """When it last read each of the private stores."""
+        self.refusals: dict[Right, Refusal] = {}
+        """The rights that it has lately lacked, oldest first."""
+        self.available_confinement: ConfinementLevel = "none"
+        """What the machine that runs it offers."""
 
         self._files_lock = asyncio.Lock()
         self._config: Config | None = None
@@ -96,8 +113,11 @@ class Plugin:
     @property
     def config(self) -> Config:
         if self._config is None:
-            raise HostError(Code.INVALID_FILE, self.problem.message if self.problem else self.id)
+            raise self.unreadable()
         return self._config
+
+    def unreadable(self) -> HostError:
+        return HostError(Code.INVALID_FILE, self.problem.message if self.problem else self.id)
 
     @cached_property
     def i18n(self) -> PluginI18n:
@@ -133,6 +153,7 @@ class Plugin:
         self.runtime = read_section(RuntimeSection, table, "plugin_runtime", self.warnings)
 
     def _adopt(self, manifest: Manifest) -> None:
+        self._deps.grants.admit(manifest)
         self.warnings = list(manifest.warnings)
         if self.failed_upgrade:
             self.warnings.append(self.failed_upgrade.message)
@@ -156,6 +177,35 @@ class Plugin:
         declared = self.manifest.plugin.auto_start if self.manifest else None
         choices = (self.preference.auto_start, self.runtime.auto_start, declared)
         return next((choice for choice in choices if choice is not None), False)
+
+    @property
+    def rights(self) -> Rights:
+        return self._deps.grants.of(self.id)
+
+    async def save_rights(self) -> None:
+        """Before its code runs, and could change what its defaults are worked out from."""
+        await self._deps.grants.save()
+
+    @property
+    def confinement(self) -> ConfinementLevel:
+        return "none" if EVERYTHING in self.rights.granted else self.available_confinement
+
+    def note_refusal(self, right: Right, attempt: str) -> HostError:
+        """Tell the user once that it lacks `right`. Returns the error to give the plugin."""
+        attempt = attempt[:MAX_ATTEMPT_CHARACTERS]
+        message = explain_refusal(self.id, right, attempt)
+        if right not in self.refusals:
+            if len(self.refusals) == MAX_REFUSALS:
+                del self.refusals[next(iter(self.refusals))]
+            self.refusals[right] = Refusal(attempt, time.time())
+            self.log.note("WARNING", message)
+            self._deps.refused.emit((self, right))
+            self.changed()
+        return HostError(Code.PLUGIN_PERMISSION_DENIED, message, {"right": str(right)})
+
+    def forget_refusals(self, is_settled: Callable[[Right], bool]) -> None:
+        self.refusals = {right: it for right, it in self.refusals.items() if not is_settled(right)}
+        self.changed()
 
     # Its status
 
@@ -210,6 +260,11 @@ class Plugin:
             case m.StatusReported(status):
                 self.report.status = status, time.time()
                 self._deps.status_reported.emit(self)
+            case m.Refused(text, attempt):
+                with suppress(HostError):  # No right would have allowed it.
+                    # Only the user's own act gives everything, so a plugin cannot ask for that.
+                    if (right := Right.parse(text)) != EVERYTHING:
+                        self.note_refusal(right, attempt)
             case m.HandlersChanged():
                 self.report.change_handlers(notice)
                 self.changed()

@@ -12,6 +12,7 @@ from nekohost.host.surfaces.declarations import read_surfaces
 from nekohost.host.surfaces.static import has_index, static_site, static_url
 from nekohost.wire import SDK_VERSION
 from nekohost.wire.messages import HandlerInfo, Problem, Table, ToolInfo
+from nekohost.wire.rights import ConfinementLevel
 from nekohost.wire.values import to_json
 
 _BUILTIN_ACTIONS = (
@@ -68,6 +69,8 @@ class PluginFacts(Struct, kw_only=True):
     path: str
     node: str | None
     pid: int | None
+    confinement: ConfinementLevel
+    rights: list[str]
     sdk_version: str
     runtime_enabled: bool
     runtime_auto_start: bool
@@ -143,6 +146,8 @@ def facts_of(plugin: Plugin, locale: str | None) -> PluginFacts:
         path=str(plugin.folder),
         node=plugin.node,
         pid=plugin.link.pid,
+        confinement=plugin.confinement,
+        rights=sorted(map(str, plugin.rights.granted)),
         sdk_version=SDK_VERSION,
         runtime_enabled=plugin.enabled,
         runtime_auto_start=plugin.auto_start,

@@ -73,6 +73,7 @@ class LaunchPlanner:
             environ=self._environ(),
             config=config,
             names=self._names(),
+            rights=plugin.rights,
             store_enabled=manifest.plugin.store.enabled,
             database_enabled=manifest.plugin.database.enabled,
             database_name=manifest.plugin.database.name,

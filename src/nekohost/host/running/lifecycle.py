@@ -21,6 +21,7 @@ from nekohost.host.running.supervisor import Supervisor, SupervisorDeps
 from nekohost.support.errors import Code, HostError
 from nekohost.support.tasks import Tasks
 from nekohost.wire.messages import Problem
+from nekohost.wire.rights import Right
 
 logger = logging.getLogger(__name__)
 
@@ -75,6 +76,8 @@ class Lifecycle:
         changed = self._plugin_deps.changed
         with self._catalog.opened(), changed.connected(self._record_status):
             self._record("server_startup_begin", None)
+            self._plugin_deps.preferences.load()
+            self._plugin_deps.grants.load()
             self._launcher = launcher = Launcher()
             try:
                 async with guarding_memory(changed):
@@ -98,7 +101,7 @@ class Lifecycle:
 
     def add_folder(self, folder: Path, *, always_starts: bool = False) -> Plugin:
         """List the plugin in `folder`, broken or not. If its id is taken, return the holder."""
-        launcher, found = self._require_open(), _read(folder)
+        launcher, found = self._require_open(), self._read(folder)
         plugin_id = found.id if isinstance(found, Manifest) else re.sub(r"[^\w-]", "_", folder.name)
         if holder := self._catalog.rival_for(plugin_id):
             if holder.folder == folder:
@@ -120,10 +123,13 @@ class Lifecycle:
         create_runner: Callable[[Plugin], RunnerT],
         *,
         is_wanted: bool,
+        default_rights: frozenset[Right],
     ) -> RunnerT:
         """List a plugin that `node` runs. `folder` is this machine's copy of its manifest."""
         self._require_open()
-        plugin = Plugin(plugin_id, folder, _read(folder), self._plugin_deps, node=node)
+        if isinstance(found := self._read(folder), Manifest):
+            self._plugin_deps.grants.admit(found, default_rights)  # Only its node has its source.
+        plugin = Plugin(plugin_id, folder, found, self._plugin_deps, node=node)
         plugin.set_status(Status.STARTING)  # Until its node has said how it is.
         runner = create_runner(plugin)
         runner.wanted = plugin.enabled and (is_wanted or plugin.auto_start)
@@ -169,6 +175,20 @@ class Lifecycle:
         if restart:
             self._record("plugin_reloaded", plugin.id)
         return plugin
+
+    async def restart_if_wanted(self, plugin_id: str) -> None:
+        """Like a reload, but a plugin that is stopped stays so."""
+
+        async def begin() -> tuple[Plugin, Problem | None] | None:
+            plugin, runner = self._catalog[plugin_id], self._runners[plugin_id]
+            if not runner.wanted:
+                return None
+            await runner.stop(to_restart=True)
+            await self._resume(plugin)
+            return plugin, plugin.failed_upgrade
+
+        if begun := await self._in_turn(plugin_id, begin):
+            await until_running(*begun)
 
     async def begin(self, plugin_id: str) -> None:
         """Begin to start it as it is listed. Its status tells how that goes."""
@@ -307,12 +327,13 @@ class Lifecycle:
 
     async def _reread(self, plugin: Plugin) -> Plugin:
         """If its manifest now has another id, the plugin of that id takes its place."""
-        found = await asyncio.to_thread(_read, plugin.folder)
+        found = await asyncio.to_thread(_read_manifest, plugin.folder)
         if isinstance(found, HostError) or found.id == plugin.id:
             with suppress(HostError):  # The start meets the same fault, and records it.
                 await plugin.reread()
             return plugin
         self._refuse_if_taken(found.id, plugin)
+        self._plugin_deps.grants.check_id(found)
         await self._stop(plugin)
         self._refuse_if_taken(found.id, plugin)  # The stop may have taken seconds.
         self._unlist(plugin)
@@ -327,6 +348,13 @@ class Lifecycle:
             )
             plugin.log.note("ERROR", message)
             raise HostError(Code.CONFLICT, message)
+
+    def _read(self, folder: Path) -> Manifest | HostError:
+        try:
+            self._plugin_deps.grants.check_id(manifest := read_manifest(folder))
+        except HostError as error:
+            return error
+        return manifest
 
     def _add(self, plugin: Plugin, runner: Runner) -> None:
         self._runners[plugin.id] = runner
@@ -362,7 +390,7 @@ async def until_running(plugin: Plugin, earlier_failure: Problem | None = None) 
         raise HostError(problem.code, problem.message, traceback=problem.traceback)
 
 
-def _read(folder: Path) -> Manifest | HostError:
+def _read_manifest(folder: Path) -> Manifest | HostError:
     try:
         return read_manifest(folder)
     except HostError as error:

@@ -14,7 +14,7 @@ class Blame(Enum):
     PLUGIN = auto()
     """Its own code raised or exited."""
     ENVIRONMENT = auto()
-    """Something that it needs is missing: another plugin, a library, a readable config."""
+    """Something that it needs is missing: another plugin, a library, a right or its config."""
     UNKNOWN = auto()
     """It ran out of time or was killed, which a busy machine can cause too."""
 

@@ -17,10 +17,18 @@ from nekohost.host.running.launch import LaunchPlan
 from nekohost.host.running.processes import Launcher
 from nekohost.host.running.start_policy import Blame, StartOutcome, StartPolicy
 from nekohost.host.running.worker import Worker
-from nekohost.support.errors import HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.support.sqlite_files import checkpoint_folder
 from nekohost.support.tasks import awake_timeout, cancel_all, run_to_end
-from nekohost.wire.messages import Names, NamesChanged, Notice, Problem, Request, Start
+from nekohost.wire.messages import (
+    Names,
+    NamesChanged,
+    Notice,
+    Problem,
+    Request,
+    RightsChanged,
+    Start,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -120,6 +128,7 @@ class Supervisor:
             while True:
                 await run_to_end(policy.before_planning(plugin))
                 plan = await self._deps.plan_launch(plugin)
+                await run_to_end(plugin.save_rights())
                 await run_to_end(policy.before_launch(plugin))
                 outcome = await self._start_worker(plan)
                 if await run_to_end(review(outcome)):
@@ -155,8 +164,7 @@ class Supervisor:
             message = f"Plugin '{plugin.id}' {ending} while it was starting."
             blame = Blame.UNKNOWN if worker.was_killed else Blame.PLUGIN
             return StartOutcome(Status.START_FAILED, Problem(message, worker.last_output), blame)
-        lacks_library = problem and plan.lacks_libraries and "No module named" in problem.message
-        return StartOutcome(status, problem, Blame.ENVIRONMENT if lacks_library else Blame.PLUGIN)
+        return StartOutcome(status, problem, _blame_for(problem, plan))
 
     async def _launch(self, plan: LaunchPlan) -> Worker:
         plugin = self._plugin
@@ -181,7 +189,9 @@ class Supervisor:
         if loaded.problem:
             return Status.LOAD_FAILED, loaded.problem
         self._plugin.report.settings = loaded.settings
-        worker.notify(NamesChanged(self._deps.names()))  # They may have changed as it loaded.
+        # These may have changed as it loaded.
+        worker.notify(NamesChanged(self._deps.names()))
+        worker.notify(RightsChanged(self._plugin.rights))
         try:
             problem = await worker.request(Start())
         except HostError as error:
@@ -249,3 +259,10 @@ class Supervisor:
     def _fail(self, status: Status, problem: Problem) -> None:
         self._plugin.log.note("ERROR", f"{problem.message}\n{problem.traceback}".strip())
         self._plugin.set_status(status, problem)
+
+
+def _blame_for(problem: Problem | None, plan: LaunchPlan) -> Blame:
+    """The plugin's own code raises too, when it lacks a right or a library."""
+    lacks_right = problem and problem.code is Code.PLUGIN_PERMISSION_DENIED
+    lacks_library = problem and plan.lacks_libraries and "No module named" in problem.message
+    return Blame.ENVIRONMENT if lacks_right or lacks_library else Blame.PLUGIN

@@ -67,12 +67,16 @@ router = APIRouter(tags=["Packages"], lifespan=_lifespan)
 @router.post("/api/packages/plan", openapi_extra=_ARCHIVE_BODY)
 @replies(InstallPlan)
 async def plan_install(
-    request: Request, host: CurrentHost, path: str | None = None, name: str = "The upload"
+    request: Request,
+    host: CurrentHost,
+    path: str | None = None,
+    name: str = "The upload",
+    locale: str | None = None,
 ) -> Json:
     """What installing would do. Send an archive called `name` as the body, or give a `path`."""
     with ExitStack() as upload:
         source = await _source(request, path, host, upload)
-        return Json(await host.installer.plan(source, path or name))
+        return Json(await host.installer.plan(source, path or name, locale=locale))
 
 
 @router.post("/api/packages/install", openapi_extra=_ARCHIVE_BODY, response_class=Json)
@@ -83,8 +87,11 @@ async def install(
     path: str | None = None,
     name: str = "The upload",
     progress: bool = False,
+    accept_rights: bool = False,
 ) -> Response:
     """Installs or upgrades, from the same input as `plan`.
+
+    An upgrade whose plan has `new_rights` is refused without `accept_rights`.
 
     With `progress` the reply is JSON lines: any number of `{progress}`, then `{installed}` or
     `{error: {code, message, traceback}}`.
@@ -92,7 +99,10 @@ async def install(
     lines: asyncio.Queue[str | None] = asyncio.Queue()
     with ExitStack() as upload:
         source = await _source(request, path, host, upload)
-        task = _begin(request, host.installer.install(source, lines.put_nowait, path or name))
+        report, label = lines.put_nowait, path or name
+        task = _begin(
+            request, host.installer.install(source, report, label, accept_rights=accept_rights)
+        )
         kept_for_the_task = upload.pop_all()
     task.add_done_callback(lambda _: kept_for_the_task.close())
     if not progress:

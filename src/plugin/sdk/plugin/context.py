@@ -29,6 +29,7 @@ from plugin.sdk.plugin.runs import RunReporting
 if TYPE_CHECKING:
     from plugin.sdk.plugin.bus import SdkBusContext
     from plugin.sdk.plugin.images import Images
+    from plugin.sdk.plugin.permissions import Permissions
     from plugin.sdk.plugin.state import PluginState
 
 
@@ -59,6 +60,12 @@ class PluginContext(RunReporting):
         from plugin.sdk.plugin.images import Images
 
         return Images(self.link)
+
+    @cached_property
+    def permissions(self) -> "Permissions":
+        from plugin.sdk.plugin.permissions import Permissions
+
+        return Permissions(self.launch.rights, self.logger)
 
     @cached_property
     def state(self) -> "PluginState":

@@ -1,6 +1,9 @@
-"""Decorators that make a method a handler. Each returns the function itself."""
+"""Decorators that make a method a handler. Each returns the function itself.
 
-from collections.abc import Callable
+`permissions` tells a reader which of the manifest's a handler uses. It grants nothing.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from nekohost.wire.messages import ENTRY, LIFECYCLE, Table, Text
@@ -35,6 +38,7 @@ def plugin_entry(
     llm_result_model: type | None = None,
     fields: type | None = None,
     metadata: Table | None = None,
+    permissions: Sequence[str] | None = None,
     quick_action: bool = False,
 ) -> Callable[[F], F]:
     """Make a method callable by people, by the model and by other plugins."""
@@ -75,6 +79,7 @@ def on_event(
     seconds: float | None = None,
     extra: Table | None = None,
     metadata: Table | None = None,
+    permissions: Sequence[str] | None = None,
 ) -> Callable[[F], F]:
     """Handle an event of any type. The other decorators are shorter forms of this one."""
     if seconds is not None and not seconds > 0:
@@ -95,7 +100,12 @@ def on_event(
 
 
 def lifecycle(
-    *, id: str, name: Text | None = None, description: Text = "", metadata: Table | None = None
+    *,
+    id: str,
+    name: Text | None = None,
+    description: Text = "",
+    metadata: Table | None = None,
+    permissions: Sequence[str] | None = None,
 ) -> Callable[[F], F]:
     """Run at `startup`, `shutdown`, `config_change`, `freeze` or `unfreeze`."""
     return _handler(LIFECYCLE, id, metadata, name=name, description=description, kind="lifecycle")
@@ -109,6 +119,7 @@ def timer_interval(
     description: Text = "",
     auto_start: bool = True,
     metadata: Table | None = None,
+    permissions: Sequence[str] | None = None,
 ) -> Callable[[F], F]:
     """Run right after startup, and again `seconds` after each run ends."""
     return on_event(
@@ -132,6 +143,7 @@ def message(
     input_schema: Table | None = None,
     source: str | None = None,
     metadata: Table | None = None,
+    permissions: Sequence[str] | None = None,
 ) -> Callable[[F], F]:
     """Receive each of the user's chat messages, as `text`, `sender` and `role`."""
     return _handler(
@@ -156,6 +168,7 @@ def custom_event(
     auto_start: bool = False,
     trigger_method: str = "message",
     metadata: Table | None = None,
+    permissions: Sequence[str] | None = None,
 ) -> Callable[[F], F]:
     """Handle `plugins.call_event("<plugin>:<event_type>:<id>")`."""
     return _handler(

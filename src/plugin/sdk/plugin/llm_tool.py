@@ -1,7 +1,7 @@
 """Tools that the model calls in the middle of a conversation."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from nekohost.wire.messages import ENTRY, TOOL_PREFIX, Table, Text, ToolInfo
@@ -46,6 +46,7 @@ def llm_tool(
     parameters: Table | None = None,
     timeout: float = 30.0,
     role: str | None = None,
+    permissions: Sequence[str] | None = None,
 ) -> Callable[[F], F]:
     """Offer a method to the model. `parameters` is its JSON Schema, and is never inferred."""
 

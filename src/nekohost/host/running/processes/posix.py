@@ -9,7 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from nekohost.host.running.processes.process import Process, environment_for_children
+from nekohost.host.running.processes.process import Process
+from nekohost.support.environment import environment_for_children
 from nekohost.support.process_family import Family, new_mark  # type: ignore[attr-defined, unused-ignore]
 from nekohost.support.process_tree import kill_tree
 

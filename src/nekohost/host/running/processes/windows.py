@@ -9,8 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from nekohost.host.running.processes.process import Process, environment_for_children
+from nekohost.host.running.processes.process import Process
 from nekohost.host.running.processes.windows_job import Job  # type: ignore[attr-defined, unused-ignore]
+from nekohost.support.environment import environment_for_children
 
 assert sys.platform == "win32"
 
