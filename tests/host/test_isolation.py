@@ -56,9 +56,9 @@ def test_any_result_becomes_strict_json_or_an_error_for_that_call(scripted):
     }.items():
         text = to_json(run_views.envelope(sdk.run(source)))
         assert json.loads(text, parse_constant=pytest.fail)["data"]["value"] == expected, source
-    for source in ("'\\udcff'", "{(1, 2): 3}", "loop = []; loop.append(loop); loop", "print"):
+    for source in ("{(1, 2): 3}", "loop = []; loop.append(loop); loop", "print"):
         assert "cannot be sent" in sdk.run(source).error.message, source
-    assert "\\udcff" in sdk.raises("raise SdkError('\\udcff', code=object(), details={(1,): 2})")
+    assert "\ufffd" in sdk.raises("raise SdkError('\\udcff', code=object(), details={(1,): 2})")
 
 
 def test_values_nested_too_deep_are_refused_and_spoil_nothing_for_others(scripted, neko):

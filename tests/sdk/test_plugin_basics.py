@@ -60,7 +60,7 @@ def test_the_logger_takes_both_placeholder_styles_and_never_raises(scripted):
         "too few {} {} 1",
         "broken {} (a value could not be shown: OSError('no text'))",
         "fields user='ada' level=2",
-        "from a child \\udcff",
+        "from a child \ufffd",
     ]
     assert failure.startswith("failed here\nTraceback")
     assert sdk.raises("self.enable_file_logging(log_level='LOUD')").startswith("ValueError")

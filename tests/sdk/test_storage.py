@@ -47,7 +47,6 @@ def test_an_unstorable_value_is_an_err_and_the_old_value_stays(scripted):
         "float('nan')",
         "object()",
         "2**70",
-        "'\\udcff'",
     ):
         assert sdk.raises(f"unwrap(await self.store.set('k', {value}))").startswith(
             "ValidationError"

@@ -1,16 +1,21 @@
 """Turning the values that plugins produce into JSON or MessagePack."""
 
+import gc
 from collections import deque
-from collections.abc import ItemsView, KeysView, Mapping, ValuesView
+from collections.abc import Callable, ItemsView, KeysView, Mapping, ValuesView
 from datetime import UTC, datetime
 from os import PathLike, fspath
 from typing import Any
 
 import msgspec
 
-from nekohost.wire.limits import MAX_NESTING
+from nekohost.wire.limits import MAX_FRAME_BYTES, MAX_NESTING
+from nekohost.wire.surrogates import well_formed, well_formed_json
 
 _CONTAINERS = (dict, list, tuple)
+_OBJECT_BYTES = 80
+_LEFT_AS_IS = (bytes, bytearray, memoryview, datetime, msgspec.Raw, msgspec.msgpack.Ext)
+"""MessagePack has forms of its own for these."""
 
 UNENCODABLE = (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError)
 """What msgspec raises for a value that it cannot write or read."""
@@ -21,7 +26,10 @@ def _simplify(value: Any) -> Any:
     if value is None or isinstance(value, bool):  # As a key.
         return msgspec.json.encode(value).decode()
     if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json")
+        try:
+            return value.model_dump(mode="json")
+        except UnicodeEncodeError:  # Pydantic refuses a lone surrogate in a key.
+            return value.model_dump()
     if hasattr(value, "tolist"):  # array, and numpy's arrays and scalars
         return value.tolist()
     if hasattr(value, "dump_records"):  # A list from the bus.
@@ -45,18 +53,49 @@ def _simplify_or_describe(value: Any) -> Any:
         return str(value)
 
 
-to_json = msgspec.json.Encoder(enc_hook=_simplify).encode
-"""Strict JSON: infinity and NaN become null, bytes become base64."""
-from_json = msgspec.json.Decoder().decode
-to_msgpack = msgspec.msgpack.Encoder(enc_hook=_simplify).encode
+_encode_json = msgspec.json.Encoder(enc_hook=_simplify).encode
+_encode_display_json = msgspec.json.Encoder(enc_hook=_simplify_or_describe).encode
+_encode_msgpack = msgspec.msgpack.Encoder(enc_hook=_simplify).encode
+from_own_json = msgspec.json.Decoder().decode
+"""For what `to_json` wrote, which needs no mending."""
 from_msgpack = msgspec.msgpack.Decoder().decode
-_to_display_json = msgspec.json.Encoder(enc_hook=_simplify_or_describe).encode
+
+
+def to_json(value: Any) -> bytes:
+    """Strict JSON: infinity and NaN become null, bytes become base64."""
+    try:
+        return _encode_json(value)
+    except UnicodeEncodeError:
+        return _encode_json(_mended(value, _simplify))
+
+
+def to_msgpack(value: Any) -> bytes:
+    try:
+        return _encode_msgpack(value)
+    except UnicodeEncodeError:
+        return _encode_msgpack(_mended(value, _simplify))
+
+
+def from_json(document: str | bytes | bytearray) -> Any:
+    try:
+        return from_own_json(document)
+    except (msgspec.DecodeError, UnicodeEncodeError):
+        encoded = well_formed(document).encode() if isinstance(document, str) else document
+        return from_own_json(well_formed_json(encoded))
+
+
+def _mended(value: Any, simplify: Callable[[Any], Any]) -> Any:
+    """Text is searched for lone surrogates only once an encoder has met one."""
+    return well_formed(msgspec.to_builtins(value, builtin_types=_LEFT_AS_IS, enc_hook=simplify))
 
 
 def plain(value: Any) -> Any:
     """Copy a value that is meant for display as JSON data. Other objects become their text."""
-    encoded = _to_display_json(value)
-    copy = from_json(encoded)
+    try:
+        encoded = _encode_display_json(value)
+    except UnicodeEncodeError:
+        encoded = _encode_json(_mended(value, _simplify_or_describe))
+    copy = from_own_json(encoded)
     check_nesting(copy, len(encoded))
     return copy
 
@@ -77,6 +116,17 @@ def check_nesting(value: Any, encoded_size: int) -> None:
         ]
     if level:
         raise ValueError(f"it is nested more than {MAX_NESTING} levels deep")
+
+
+def footprint(decoded: Any) -> int:
+    """About how much memory decoded data takes. `{}` is one byte on the wire, and 64 here."""
+    try:
+        size, level = len(to_msgpack(decoded)), [decoded]
+    except RecursionError:
+        return MAX_FRAME_BYTES  # It cannot be measured, so it counts as the most that it can be.
+    while level := gc.get_referents(*level):  # The items of each container, at the speed of C.
+        size += _OBJECT_BYTES * len(level)
+    return size
 
 
 def to_builtins(value: Any) -> Any:

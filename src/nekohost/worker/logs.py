@@ -25,7 +25,7 @@ class _ToHost(logging.Handler):
         if (excess := len(text) - MAX_LOG_CHARACTERS) > 0:
             half = MAX_LOG_CHARACTERS // 2
             text = f"{text[:half]} [{excess:,} characters left out] {text[-half:]}"
-        line = Logged(record.created, record.levelname, record.filename, record.lineno, valid(text))
+        line = Logged(record.created, record.levelname, record.filename, record.lineno, text)
         self._link.notify(line)
 
 
@@ -48,8 +48,3 @@ def flush_output() -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError, AttributeError):  # The plugin may have closed it.
             stream.flush()
-
-
-def valid(text: str) -> str:
-    """Escape lone surrogates, which file names can hold and UTF-8 cannot."""
-    return text.encode(errors="backslashreplace").decode()

@@ -11,7 +11,6 @@ from nekohost.support.sizes import KIB
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import Problem, Returned
 from nekohost.wire.values import UNENCODABLE, plain, to_json, to_msgpack
-from nekohost.worker.logs import valid
 from nekohost.worker.remedies import with_remedy
 from plugin.sdk.plugin.errors import SdkError
 from plugin.sdk.plugin.results import Err, Ok
@@ -44,7 +43,7 @@ def encode_result(result: Any, as_json: bool) -> Returned:
     except UNENCODABLE as error:
         cause = with_remedy(str(error), "Return dicts, lists, strings and numbers.")
         reason = f"The result cannot be sent: {cause}"
-        raise EntryError(Code.INTERNAL, valid(reason)) from None
+        raise EntryError(Code.INTERNAL, reason) from None
     if len(data) > MAX_RESULT_BYTES:
         reason = f"The result is {len(data):,} bytes and the limit is {MAX_RESULT_BYTES:,}."
         raise EntryError(Code.TOO_LARGE, f"{reason} Write it to a file and return the path.")
@@ -68,10 +67,10 @@ def entry_error(error: object, *, raised: bool = False) -> EntryError:
         if (size := len(to_msgpack(details))) > MAX_DETAILS_BYTES:
             raise ValueError(f"they are {size:,} bytes and the limit is {MAX_DETAILS_BYTES:,}")
     except UNENCODABLE as unencodable:
-        details = valid(f"The details cannot be sent: {unencodable}")
+        details = f"The details cannot be sent: {unencodable}"
     code_text = str(code.name if isinstance(code, Enum) else code or Code.INTERNAL)
-    message = valid(message[:MAX_MESSAGE_CHARACTERS])
-    return EntryError(valid(code_text), message, details, _traceback(error), type(error).__name__)
+    message = message[:MAX_MESSAGE_CHARACTERS]
+    return EntryError(code_text, message, details, _traceback(error), type(error).__name__)
 
 
 def problem_of(error: BaseException, folder: str) -> Problem:
@@ -84,11 +83,11 @@ def problem_of(error: BaseException, folder: str) -> Problem:
         cause = error.msg
     own = [f"{file}, line {line}: " for file, line in places if Path(file).is_relative_to(folder)]
     message = f"{own[-1] if own else ''}{type(error).__name__}: {with_remedy(cause)}"
-    return Problem(valid(message[:MAX_MESSAGE_CHARACTERS]), _traceback(error))
+    return Problem(message[:MAX_MESSAGE_CHARACTERS], _traceback(error))
 
 
 def format_frames(frames: Iterable[traceback.FrameSummary]) -> str:
-    return valid("".join(traceback.format_list(_without_plumbing(frames))))
+    return "".join(traceback.format_list(_without_plumbing(frames)))
 
 
 def _traceback(error: object) -> str:
@@ -100,7 +99,7 @@ def _traceback(error: object) -> str:
         report.stack or report.__cause__ or isinstance(error, SyntaxError | BaseExceptionGroup)
     ):
         return ""  # It would only repeat the message.
-    return valid("".join(report.format())[-4 * MAX_MESSAGE_CHARACTERS :])
+    return "".join(report.format())[-4 * MAX_MESSAGE_CHARACTERS :]
 
 
 def _without_plumbing(frames: Iterable[traceback.FrameSummary]) -> list[traceback.FrameSummary]:

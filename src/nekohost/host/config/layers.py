@@ -9,6 +9,7 @@ from nekohost.host.manifest import Manifest
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import parse_toml, read_optional_toml
 from nekohost.wire.messages import ConfigSnapshot, Table, WriteConfig
+from nekohost.wire.surrogates import well_formed
 
 
 class Config:
@@ -54,16 +55,16 @@ class Config:
     def write_text(self, text: str) -> None:
         document = parse_toml(text, "The config")
         check_storable(self._own_tables(document))
-        save_text(self.path, text)
+        save_text(self.path, well_formed(text))
 
     def update(self, patch: Table) -> None:
         check_storable(patch)
-        tables = self._own_tables(patch)
+        tables = self._own_tables(well_formed(patch))
         change_toml(self.path, lambda saved: record(saved, tables, self.defaults()))
 
     def replace(self, config: Table, *, keep_other_tables: bool = False) -> None:
         check_storable(config, none_allowed=True)  # A page shows a default of `inf` as null.
-        tables = self._own_tables(config)
+        tables = self._own_tables(well_formed(config))
 
         def replaced(saved: Table) -> Table:
             kept = {
@@ -76,8 +77,8 @@ class Config:
         change_toml(self.path, replaced)
 
     def write(self, request: WriteConfig) -> None:
-        values, name = request.values, request.profile
-        check_storable(values)
+        check_storable(request.values)
+        values, name = well_formed(request.values), request.profile
         match request.action:
             case "update":
                 self.update(values)

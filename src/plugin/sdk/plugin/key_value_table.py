@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 
 from nekohost.support.sqlite_files import BUSY_SECONDS, connect, is_busy
+from nekohost.wire.surrogates import well_formed
 from nekohost.wire.values import (
     UNENCODABLE,
     check_nesting,
-    from_json,
     from_msgpack,
+    from_own_json,
     to_json,
     to_msgpack,
 )
@@ -185,7 +186,8 @@ def assignment(key: str, value: Any) -> Changes:
     _checked(key).encode()  # A key that is no valid text must not reach a reader of `pending`.
     try:
         # Whatever is not JSON data comes back from the round trip as something else.
-        if from_json(to_json(value)) == value:
+        copy = from_own_json(to_json(value))
+        if copy == value or copy == well_formed(value):
             encoded = to_msgpack(value)
             check_nesting(value, len(encoded))
             return {key: encoded}
