@@ -12,7 +12,7 @@ from nekohost.server import manager, mcp, pages
 from nekohost.server.direct import DirectRoutes
 from nekohost.server.replies import describe_replies
 from nekohost.server.routes import calls, chat, config, info, packages, plugins, rights, runs
-from nekohost.server.web import Json, error_response
+from nekohost.server.web import Json, body_budget, error_response
 from nekohost.support.errors import Code, HostError
 from nekohost.support.version import __version__
 
@@ -52,7 +52,7 @@ class _App(FastAPI):
 def create_app(host: Host, routers: Sequence[APIRouter] = ALL_ROUTERS) -> FastAPI:
     # FastAPI's own /docs would run a script from the internet beside the user's token.
     app = _App(title="nekohost", version=__version__, docs_url=None, redoc_url=None)
-    app.state.host = host
+    app.state.host, app.state.body_budget = host, body_budget()
     app.direct = DirectRoutes(
         each for each in routers if each is calls.router or each is runs.router
     )

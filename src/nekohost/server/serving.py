@@ -5,7 +5,8 @@ import json
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from functools import cache
+from functools import cache, partial
+from typing import cast
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -18,6 +19,7 @@ from nekohost.server.listening import Address, listen_for_pages
 from nekohost.server.origins import Origins
 from nekohost.server.pages.events import PageEvents
 from nekohost.server.protocol import Protocol
+from nekohost.server.unread_replies import UnreadReplies
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import write_atomically
 
@@ -63,7 +65,7 @@ async def serving(
 
     config = uvicorn.Config(
         Guard(main, pages, host, address.token, origins),
-        http=Protocol,
+        http=cast(type[Protocol], partial(Protocol, UnreadReplies(host.layout.address.parent))),
         ws="none",
         lifespan="on",
         log_config=None,

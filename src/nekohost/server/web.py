@@ -1,5 +1,7 @@
 """What every route needs: the host, the request's JSON, and replies in the API's shapes."""
 
+import asyncio
+import codecs
 import time
 from collections.abc import AsyncIterable
 from typing import Annotated, Any, TypeVar
@@ -8,9 +10,12 @@ import msgspec
 from fastapi import Depends, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
+from starlette.types import Message
 
 from nekohost.host import Host, Plugin
+from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, HostError
+from nekohost.support.sizes import MIB
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json, iso_time, to_json
@@ -18,8 +23,12 @@ from nekohost.wire.values import UNENCODABLE, from_json, iso_time, to_json
 T = TypeVar("T")
 
 MAX_BODY_BYTES = MAX_FRAME_BYTES // 2
+MAX_ARRIVING_BYTES = 192 * MIB
+BODY_SILENCE_SECONDS = 60
 ON_HANG_UP = "nekohost.on_hang_up"
 """The key in a request's scope of a function to call when its connection ends."""
+UNPACED = "nekohost.unpaced"
+"""Set in the scope of a route that would pile up its replies, uncounted, if a write had to wait."""
 
 
 async def host_of(request: Request) -> Host:
@@ -67,18 +76,39 @@ def error_response(error: HostError, status: int | None = None) -> Json:
     return Json(body, status or error.http_status, {"X-Error-Code": code})
 
 
-async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytearray:
+def body_budget() -> Budget:
+    return Budget(MAX_ARRIVING_BYTES, "other requests' bodies")
+
+
+async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytes | bytearray:
     """Less any byte order mark."""
-    body, more = bytearray(), True
-    while more:
-        message = await request.receive()
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnect
-        body += message.get("body", b"")
-        more = message.get("more_body", False)
-        if len(body) > limit:
-            raise HostError(Code.TOO_LARGE, f"The body may be at most {limit:,} bytes.")
-    return body.removeprefix(b"\xef\xbb\xbf")
+    message = await request.receive()
+    body: bytes | bytearray = message.get("body", b"")
+    if message.get("more_body", True) or len(body) > limit:
+        body = await _read_long_body(request, message, limit)
+    return body[3:] if body.startswith(codecs.BOM_UTF8) else body
+
+
+async def _read_long_body(request: Request, message: Message, limit: int) -> bytearray:
+    budget: Budget = request.app.state.body_budget
+    body = bytearray()
+    try:
+        while message["type"] != "http.disconnect":
+            chunk = message.get("body", b"")
+            if len(body) + len(chunk) > limit:
+                raise HostError(Code.TOO_LARGE, f"The body may be at most {limit:,} bytes.")
+            budget.resize(len(body), len(body) + len(chunk))
+            body += chunk
+            if not message.get("more_body"):
+                return body
+            async with asyncio.timeout(BODY_SILENCE_SECONDS):
+                message = await request.receive()
+        raise ClientDisconnect
+    except TimeoutError:
+        silence = f"The rest of the body did not come within {BODY_SILENCE_SECONDS} s."
+        raise HostError(Code.MALFORMED_BODY, silence) from None
+    finally:
+        budget.resize(len(body), 0)
 
 
 async def read_object(request: Request) -> Table:

@@ -10,11 +10,10 @@ from nekohost.support.errors import HostError
 from nekohost.wire.framing import Frame, FrameReader
 from nekohost.wire.limits import MAX_OPEN_REQUESTS
 from nekohost.wire.messages import R, Request
-from nekohost.wire.peer import Peer
+from nekohost.wire.peer import SMALL_FRAME_BYTES, Peer
 
 FRAMES_PER_TURN = 64
 """Then the other connections get the loop, so a flood from one plugin starves none."""
-_SMALL_FRAME_BYTES = 4096
 
 
 class Connection(asyncio.Protocol):
@@ -26,7 +25,13 @@ class Connection(asyncio.Protocol):
         on_notice: Callable[[Any], object],
         on_lost: Callable[[HostError | None], object],
     ) -> None:
-        self.peer = Peer(self._send, self._serve, on_notice, max_serving=MAX_OPEN_REQUESTS)
+        self.peer = Peer(
+            self._send,
+            self._serve,
+            on_notice,
+            max_serving=MAX_OPEN_REQUESTS,
+            unsent_bytes=self._unsent_bytes,
+        )
         self._on_request = on_request
         self._on_lost = on_lost
         self._frames = FrameReader()
@@ -132,12 +137,15 @@ class Connection(asyncio.Protocol):
             await self._drained.wait()
         return await action(request)
 
+    def _unsent_bytes(self) -> int:
+        return self._transport.get_write_buffer_size() if self._transport else 0
+
     def _send(self, data: bytes) -> None:
         """A lone frame leaves at once. Among many calls, a turn's frames share one write."""
         is_first = not self._outbox
         self._outbox.append(data)
         # A large one does not wait, so that the transport's backpressure sees it.
-        if len(data) >= _SMALL_FRAME_BYTES or (is_first and self.peer.open_requests <= 2):
+        if len(data) >= SMALL_FRAME_BYTES or (is_first and self.peer.open_requests <= 2):
             self._flush()
         elif is_first:
             asyncio.get_running_loop().call_soon(self._flush)

@@ -25,11 +25,11 @@ def frame(kind: int, request_id: int, value: object) -> bytes:
     except UNENCODABLE as error:
         raise HostError(Code.VALIDATION_ERROR, f"The value cannot be sent: {error}.") from error
     if len(body) > MAX_FRAME_BYTES:
-        raise _too_large(len(body))
+        raise too_large(len(body))
     return _HEADER.pack(len(body), kind, request_id) + body
 
 
-def _too_large(size: int) -> HostError:
+def too_large(size: int) -> HostError:
     message = f"The message is {size:,} bytes and the limit is {MAX_FRAME_BYTES:,}."
     return HostError(Code.TOO_LARGE, f"{message} Pass a file's path instead of its content.")
 
@@ -58,7 +58,7 @@ class FrameReader:
             if body_start <= available:
                 size, kind, request_id = _HEADER.unpack_from(data, start)
                 if size > MAX_FRAME_BYTES:
-                    raise _too_large(size)
+                    raise too_large(size)
                 end += size
             if end > available:
                 self._partial += data[start:]

@@ -14,10 +14,13 @@ import msgspec
 
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.wire.framing import CANCEL, FAILURE, NOTICE, REPLY, REQUEST, Body, Frame, frame
+from nekohost.wire.limits import MAX_UNREAD_BYTES
 from nekohost.wire.messages import Message, Notice, Request, decode_message, reply_decoder
 from nekohost.wire.values import UNENCODABLE
 
 logger = logging.getLogger(__name__)
+
+SMALL_FRAME_BYTES = 4096
 
 R = TypeVar("R")
 _Future: TypeAlias = "asyncio.Future[Body] | concurrent.futures.Future[Body]"
@@ -65,7 +68,9 @@ class Peer:
         decode: Callable[[Body], Message] = decode_message,
         *,
         max_serving: float = math.inf,
+        unsent_bytes: Callable[[], int] = lambda: 0,
     ) -> None:
+        self._unsent_bytes = unsent_bytes
         self._send = send
         self._loop = asyncio.get_event_loop()
         self._on_request = on_request
@@ -87,7 +92,7 @@ class Peer:
     def request(self, request: Request[R]) -> Awaitable[R]:
         """Send it now. Await the reply, or its `HostError`; cancelling that cancels there too."""
         future: asyncio.Future[Body] = asyncio.Future()
-        return self._reply_to(request, self._ask(request, future), future)
+        return self._reply_to(type(request), self._ask(request, future), future)
 
     def request_blocking(self, request: Request[R], timeout: float | None) -> R:
         future: concurrent.futures.Future[Body] = concurrent.futures.Future()
@@ -132,9 +137,9 @@ class Peer:
         self._send(data)
         return request_id
 
-    async def _reply_to(self, request: Request[R], id: int, future: Awaitable[Body]) -> R:
+    async def _reply_to(self, kind: type[Request[R]], id: int, future: Awaitable[Body]) -> R:
         try:
-            reply: R = _read(reply_decoder(type(request)), await future)
+            reply: R = _read(reply_decoder(kind), await future)
         except BaseException:
             self._abandon(id)
             raise
@@ -156,8 +161,13 @@ class Peer:
 
     async def _serve(self, request_id: int, body: Body) -> None:
         try:
-            request: Message = _read(self._decode, body)
-            reply = frame(REPLY, request_id, await self._on_request(request))
+            answer = self._on_request(_read(self._decode, body))
+            del body  # It may be large, and the answer long in coming.
+            reply = frame(REPLY, request_id, await answer)
+            if len(reply) > SMALL_FRAME_BYTES and self._unsent_bytes() > MAX_UNREAD_BYTES:
+                state = f"over {MAX_UNREAD_BYTES:,} bytes of earlier replies are still unread"
+                message = f"The request was carried out, but its reply was dropped: {state}."
+                raise HostError(Code.TOO_LARGE, f"{message} Ask for less at once.")
         except HostError as error:
             reply = frame(FAILURE, request_id, Failure.of(error))
         except asyncio.CancelledError:

@@ -51,16 +51,17 @@ class Store:
         self._position += 1
         fields = (record.timestamp, record.plugin_id, record.source, record.kind, record.type)
         self._kept.append(_Kept(self._position, encoded, *fields, record.priority, group))
-        self._bytes += len(encoded)
+        self._bytes += len(encoded) + len(record.source)
         while len(self._kept) > self._max_records or self._bytes > MAX_STORE_BYTES:
-            self._bytes -= len(self._kept.popleft().encoded)
+            oldest = self._kept.popleft()
+            self._bytes -= len(oldest.encoded) + len(oldest.source)
         if self._moved:
             self._moved.set()
             self._moved = None
 
     def expire(self, before: float) -> None:
         self._kept = deque(kept for kept in self._kept if kept.timestamp >= before)
-        self._bytes = sum(len(kept.encoded) for kept in self._kept)
+        self._bytes = sum(len(kept.encoded) + len(kept.source) for kept in self._kept)
 
     def read(self, query: Query) -> Page:
         """The newest records that match."""

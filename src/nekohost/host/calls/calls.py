@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import Any
 
 from msgspec import Raw
 
@@ -9,27 +10,31 @@ from nekohost.host.bus.stores import Bus
 from nekohost.host.calls.access import AccessPolicy
 from nekohost.host.calls.deadlines import Deadlines
 from nekohost.host.calls.history import History
-from nekohost.host.calls.runs import Run, RunStatus
+from nekohost.host.calls.runs import SMALL_RUN_BYTES, Run, RunStatus
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.dependencies import prerequisites
 from nekohost.host.plugins.plugin import Plugin
+from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.ids import new_time
 from nekohost.support.signals import Signal
-from nekohost.support.sizes import KIB
-from nekohost.wire.limits import MAX_CALL_DEPTH
+from nekohost.support.sizes import KIB, MIB
+from nekohost.wire.framing import too_large
+from nekohost.wire.limits import MAX_CALL_DEPTH, MAX_FRAME_BYTES, MAX_NESTING
 from nekohost.wire.messages import Call, Returned, Table
 from nekohost.wire.records import EventRecord
-from nekohost.wire.values import UNENCODABLE, check_nesting, to_msgpack
+from nekohost.wire.values import UNENCODABLE, check_nesting, footprint, to_msgpack
 
 DEFAULT_TIMEOUT = 30.0
 MAX_BACKGROUND_RUNS = 10_000
+MAX_UNFINISHED_BYTES = 256 * MIB
 MAX_EVENT_ARGS_BYTES = 64 * KIB
 
 
 class Calls:
     def __init__(self, catalog: Catalog, bus: Bus, access: AccessPolicy) -> None:
         self.history = History()
+        self.budget = Budget(MAX_UNFINISHED_BYTES, "unfinished runs' arguments and exports")
         self.run_changed: Signal[Run] = Signal()
         self.character = ""
         """The name that `_ctx` carries when the caller gives none."""
@@ -40,18 +45,30 @@ class Calls:
         self._background: dict[str, asyncio.Task[Run]] = {}
 
     async def perform(self, run: Run) -> Run:
-        """Carry `run` to its end. A failure is in `run.error`, and is not raised."""
+        """Carry `run` to its end. A failure is in `run.error`, and is not raised.
+
+        If it repeats an earlier run, it waits for that one, and takes its id and outcome.
+        """
         self.history.active[run.id] = run
         run.task = task = asyncio.current_task()
         assert task is not None
         cancellations = task.cancelling()
         status: RunStatus = "canceled"
+        twin = self.history.twin_of(run) if run.idempotency_key else None
         try:
-            run.returned = await self._deliver(run)
-            run.error = _failure_in(run.returned.envelope) if run.returned.envelope else None
-            status = "failed" if run.error else "succeeded"
+            if twin:
+                await self._wait_for_twin(run, twin)
+            else:
+                run.returned = returned = await self._deliver(run)
+                run.size += len(returned.data)
+                if returned.envelope:
+                    run.size += footprint(returned.envelope)
+                    run.error = _failure_in(returned.envelope)
+                status = "failed" if run.error else "succeeded"
         except HostError as error:
-            run.error = error.with_traceback(None)
+            # The frames of a traceback would keep the arguments alive.
+            error.__traceback__ = error.__cause__ = error.__context__ = None
+            run.error = error
             status = (
                 "canceled" if type(error) is HostError and error.code == Code.CANCELED else "failed"
             )
@@ -62,16 +79,23 @@ class Calls:
                 status = self._time_out(run)
         finally:
             self._finish(run, status)
+        if twin and twin.finished_at:
+            run.become(twin)
         return run
 
     def submit(self, run: Run) -> Run:
         """Perform `run` in the background. If it repeats an earlier run, return that instead."""
-        if twin := self.history.twin_of(run):
+        if run.idempotency_key and (twin := self.history.twin_of(run)):
             return twin
         if len(self._background) >= MAX_BACKGROUND_RUNS:
             raise HostError(
                 Code.BUSY, f"{MAX_BACKGROUND_RUNS:,} runs are unfinished. Wait for some."
             )
+        try:
+            self._accept(run)
+        except HostError as error:
+            if error.code == Code.BUSY:  # Any other fault comes up again, as the run's outcome.
+                raise
         self.history.active[run.id] = run
         self._background[run.id] = asyncio.create_task(self.perform(run))
         return run
@@ -80,14 +104,22 @@ class Calls:
         """Wait for a run that was submitted."""
         if task := self._background.get(run.id):
             await asyncio.wait([task])
+        await self.history.keys.wait_for(run)
         return run
 
     def announce(self, run: Run) -> None:
         if run.recorded:
             self.run_changed.emit(run)
 
+    async def _wait_for_twin(self, run: Run, twin: Run) -> None:
+        run.args, run.context, run.recorded = {}, {}, False
+        self._deadlines.set(run, run.timeout)
+        await self.history.keys.wait_for(twin)
+
     async def _deliver(self, run: Run) -> Returned:
-        context = self._prepare(run)
+        if not run.encoded_args:
+            self._accept(run)
+        context = run.context
         plugin = self._catalog[run.plugin_id]
         if not plugin.is_up and not self._is_awaited_by(plugin, run):
             await self._wait_for_start(plugin, run)
@@ -109,6 +141,8 @@ class Calls:
         if run.recorded:
             self._record_event(run)
         self.announce(run)
+        context = run.context = {}
+        del call
         return await reply
 
     def _is_awaited_by(self, plugin: Plugin, run: Run) -> bool:
@@ -132,30 +166,51 @@ class Calls:
         if not plugin.is_up:
             raise _not_ready(plugin)
 
-    def _prepare(self, run: Run) -> Table:
-        """Check the call, encode its arguments, and return its `_ctx`."""
+    def _accept(self, run: Run) -> None:
+        """Check the call, encode its arguments, make room for them, and complete its context."""
         if run.depth > MAX_CALL_DEPTH:
             message = f"Calls between plugins are nested more than {MAX_CALL_DEPTH} deep."
             raise HostError(Code.VALIDATION_ERROR, f"{message} Do they call each other endlessly?")
-        context = {"lanlan_name": self.character} if self.character else {}
-        if "_ctx" in run.args:
-            run.args = dict(run.args)
-            given = run.args.pop("_ctx")
-            context |= given if isinstance(given, dict) else {}
-            limit: object = context.get("entry_timeout")
-            if run.timeout is None and isinstance(limit, int | float) and 0 < limit < 1e9:
-                run.timeout = limit
+        args, given = run.args, run.context
+        if "_ctx" in args:
+            args = dict(args)
+            among_args = args.pop("_ctx")
+            if isinstance(among_args, dict):
+                given = among_args | given
+                limit: object = among_args.get("entry_timeout")
+                if run.timeout is None and isinstance(limit, int | float) and 0 < limit < 1e9:
+                    run.timeout = limit
         try:
-            run.encoded_args = to_msgpack(run.args)
-            check_nesting(run.args, len(run.encoded_args))
+            encoded = to_msgpack(args)
+            if (size := len(encoded)) > MAX_NESTING:
+                check_nesting(args, size)
+            if given:
+                size += len(to_msgpack(given))
         except UNENCODABLE as error:
             raise HostError(
                 Code.VALIDATION_ERROR, f"The arguments cannot be sent: {error}."
             ) from error
-        return {**context, **run.context, "run_id": run.id}
+        if size > SMALL_RUN_BYTES or run.idempotency_key:
+            self._reserve(run, size)
+        run.size, run.encoded_args, run.args = size, encoded, {}
+        if self.character:
+            given = {"lanlan_name": self.character, **given}
+        run.context = {**given, "run_id": run.id}
+
+    def _reserve(self, run: Run, size: int) -> None:
+        if size > MAX_FRAME_BYTES:
+            raise too_large(size)
+        run.grow(size, self.budget)
+        if run.idempotency_key:
+            try:
+                self.history.keys.claim(run)
+            except HostError:
+                run.grow(-size, self.budget)
+                raise
 
     def _record_event(self, run: Run) -> None:
         small = len(run.encoded_args) <= MAX_EVENT_ARGS_BYTES
+        args: Any = Raw(run.encoded_args) if small else None
         event = EventRecord(
             type="plugin_triggered",
             timestamp=new_time(),
@@ -164,7 +219,7 @@ class Calls:
             metadata={} if small else {"omitted_args_bytes": len(run.encoded_args)},
             event_id=run.id,
             entry_id=run.entry_id,
-            args=run.args if small else None,
+            args=args,
         )
         self._events.add(event)
 
@@ -181,7 +236,13 @@ class Calls:
             stopped = plugin and not plugin.is_up and run.cancel_requested_at is None
             cause = f": plugin '{run.plugin_id}' was stopped or reloaded" if stopped else ""
             run.error = HostError(Code.CANCELED, f"Execution cancelled{cause}")
-        run.status, run.task, run.args = status, None, {}
+        if error := run.error:
+            run.args, run.context = {}, {}
+            texts = run.plugin_id, run.entry_id, str(error.code), error.message, error.traceback
+            run.size += footprint((*texts, error.details))
+        if run.reserved:
+            self.budget.resize(run.reserved, 0)
+        run.status, run.task = status, None
         run.finished_at = run.updated_at = time.time()
         self.history.finish(run, delivered=self._background.pop(run.id, None) is None)
         self.announce(run)

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 
+from nekohost.host.calls.idempotency import IdempotencyKeys
 from nekohost.host.calls.runs import Run
 from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import MIB
@@ -26,6 +27,7 @@ class History:
 
     def __init__(self) -> None:
         self.active: dict[str, Run] = {}
+        self.keys = IdempotencyKeys()
         self._awaiting_a_reader = _FinishedRuns(500, 256 * MIB)
         self._delivered = _FinishedRuns(200, 32 * MIB)
         self._all = (self.active, self._awaiting_a_reader.runs, self._delivered.runs)
@@ -34,6 +36,8 @@ class History:
         for runs in self._all:
             if run := runs.get(run_id):
                 return run
+        if run := self.keys.recall(run_id):
+            return run
         raise HostError(Code.RUN_NOT_FOUND, f"There is no run {run_id[:64]!r}, or it has expired.")
 
     def latest(self) -> list[Run]:
@@ -43,14 +47,12 @@ class History:
 
     def twin_of(self, run: Run) -> Run | None:
         """The earlier run that `run` repeats, going by its idempotency key."""
-        key, target = run.idempotency_key, (run.plugin_id, run.entry_id)
-        for runs in self._all if key else ():
-            for each in runs.values():
-                if each.idempotency_key == key and (each.plugin_id, each.entry_id) == target:
-                    return each
-        return None
+        run_id = self.keys.run_id_for(run)
+        return self[run_id] if run_id and run_id != run.id else None
 
     def finish(self, run: Run, *, delivered: bool) -> None:
         del self.active[run.id]
+        if run.idempotency_key:
+            self.keys.finish(run)
         if run.recorded:
             (self._delivered if delivered else self._awaiting_a_reader).add(run)

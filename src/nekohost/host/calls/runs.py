@@ -9,11 +9,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from msgspec import Struct, field, structs
 
 from nekohost.host.calls.callers import HOST, Caller
+from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id
-from nekohost.support.sizes import MIB
+from nekohost.support.sizes import KIB, MIB
 from nekohost.wire.messages import ENTRY, Export, HandlerInfo, Progress, Returned, Table
-from nekohost.wire.values import UNENCODABLE, from_json, to_msgpack
+from nekohost.wire.values import UNENCODABLE, footprint, from_own_json, to_msgpack
 
 RunStatus: TypeAlias = Literal[
     "queued", "running", "cancel_requested", "succeeded", "failed", "canceled", "timeout"
@@ -21,6 +22,9 @@ RunStatus: TypeAlias = Literal[
 
 MAX_EXPORTS = 10_000
 MAX_EXPORT_BYTES = 64 * MIB
+MAX_METRICS_BYTES = 64 * MIB
+SMALL_RUN_BYTES = 4 * KIB
+"""A run this small takes no more than its own task does, and is never refused for its size."""
 _NO_PROGRESS = Progress()
 
 
@@ -34,11 +38,11 @@ class Run(Struct, eq=False):
     plugin_id: str
     entry_id: str
     args: Table = {}
-    """Emptied when the run ends. `encoded_args` keeps them."""
+    """Emptied when the run is accepted. `encoded_args` keeps them."""
     caller: Caller = HOST
     event_type: str = ENTRY
     context: Table = {}
-    """What the handler sees as `_ctx`, on top of any `_ctx` among the arguments."""
+    """What the handler sees as `_ctx`, on top of any `_ctx` among the arguments. Emptied too."""
     timeout: float | None = None
     """The caller's limit. The entry's own applies too, and the shorter wins."""
     recorded: bool = True
@@ -62,6 +66,7 @@ class Run(Struct, eq=False):
     progress: Progress = _NO_PROGRESS
     exports: list[ExportItem] = []
     export_bytes: int = 0
+    metrics_bytes: int = 0
     returned: Returned | None = None
     error: HostError | None = None
     cancel_reason: str | None = None
@@ -70,11 +75,10 @@ class Run(Struct, eq=False):
     task: asyncio.Task[Any] | None = None
     """The task that is performing it."""
     interrupted: bool = False
-
-    @property
-    def size(self) -> int:
-        result = len(self.returned.data) if self.returned else 0
-        return len(self.encoded_args) + self.export_bytes + result
+    size: int = 0
+    """The bytes of memory that its arguments, progress, exports and outcome take."""
+    reserved: int = 0
+    """How many of them count toward the bound on unfinished runs."""
 
     def data(self) -> Any:
         """The result of a finished run, or its `HostError` raised."""
@@ -82,7 +86,7 @@ class Run(Struct, eq=False):
             raise self.error
         assert self.returned is not None
         try:
-            return from_json(self.returned.data)
+            return from_own_json(self.returned.data)
         except UNENCODABLE as error:
             raise HostError(Code.INTERNAL, f"The result cannot be read: {error}.") from error
 
@@ -99,20 +103,39 @@ class Run(Struct, eq=False):
             self.interrupted = True
             self.task.cancel()
 
-    def advance(self, update: Progress) -> None:
-        given = {name: value for name, value in structs.asdict(update).items() if value is not None}
-        if update.metrics and self.progress.metrics:
-            given["metrics"] = {**self.progress.metrics, **update.metrics}
-        progress = structs.replace(self.progress, **given)
+    def advance(self, update: Progress, budget: Budget) -> None:
         if update.step_total is not None and (update.step or 0) > update.step_total:
             raise HostError(Code.VALIDATION_ERROR, "step must not be above step_total.")
-        self.progress, self.updated_at = progress, time.time()
+        given = {name: value for name, value in structs.asdict(update).items() if value is not None}
+        if update.metrics is not None:
+            earlier = self.progress.metrics if update.metrics else None
+            given["metrics"] = {**(earlier or {}), **update.metrics}
+            size = footprint(given["metrics"])
+            if size > MAX_METRICS_BYTES:
+                message = f"A run's metrics may take at most {MAX_METRICS_BYTES:,} bytes."
+                raise HostError(Code.TOO_LARGE, f"{message} Export bulk, or return it.")
+            self.grow(size - self.metrics_bytes, budget)
+            self.metrics_bytes = size
+        self.progress, self.updated_at = structs.replace(self.progress, **given), time.time()
 
-    def attach(self, export: Export) -> ExportItem:
+    def attach(self, export: Export, budget: Budget) -> ExportItem:
         size = self.export_bytes + len(to_msgpack(export))
         if len(self.exports) >= MAX_EXPORTS or size > MAX_EXPORT_BYTES:
             limits = f"{MAX_EXPORTS:,} items and {MAX_EXPORT_BYTES:,} bytes"
             raise HostError(Code.TOO_LARGE, f"A run may export at most {limits}.")
+        self.grow(footprint(structs.astuple(export)), budget)
         self.export_bytes, self.updated_at = size, time.time()
         self.exports.append(ExportItem(new_id(), self.updated_at, export))
         return self.exports[-1]
+
+    def grow(self, more: int, budget: Budget) -> None:
+        """Hold `more` bytes while it is unfinished, or raise `HostError`."""
+        size = self.size + more
+        reserved = size if size > SMALL_RUN_BYTES else 0
+        budget.resize(self.reserved, reserved)
+        self.size, self.reserved = size, reserved
+
+    def become(self, earlier: "Run") -> None:
+        """Take the id and the outcome of the finished run that this one repeats."""
+        for name in self.__struct_fields__:
+            setattr(self, name, getattr(earlier, name))

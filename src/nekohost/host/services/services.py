@@ -52,7 +52,7 @@ class Services:
 
     def serve(self, plugin: Plugin, request: m.Request[Any]) -> Awaitable[object]:
         if isinstance(request, m.CallPlugin):
-            return self._call(plugin, request)
+            return self._call(_run_of(plugin, request))
         return self._answer(plugin, request)
 
     async def _answer(self, plugin: Plugin, request: m.Request[Any]) -> object:
@@ -86,18 +86,7 @@ class Services:
         else:
             plugin.on_notice(notice)
 
-    async def _call(self, plugin: Plugin, request: m.CallPlugin) -> m.Returned:
-        run = Run(
-            request.plugin_id,
-            request.id,
-            request.args,
-            caller=Caller(CallerKind.PLUGIN, plugin.id),
-            event_type=request.event_type,
-            context=request.context,
-            timeout=request.timeout,
-            recorded=False,
-            depth=max(request.depth, 1),
-        )
+    async def _call(self, run: Run) -> m.Returned:
         await self._calls.perform(run)
         if run.returned is None:
             assert run.error is not None
@@ -117,7 +106,7 @@ class Services:
     def _update_run(self, run: Run, progress: m.Progress) -> m.Table:
         applied = run.finished_at is None
         if applied:
-            run.advance(progress)
+            run.advance(progress, self._calls.budget)
             self._calls.announce(run)
             if run.on_progress:
                 run.on_progress(run)
@@ -127,7 +116,7 @@ class Services:
     def _export(self, run: Run, export: m.Export) -> str:
         if run.finished_at is not None:
             raise HostError(Code.CONFLICT, f"The run {run.id} has ended. Export before returning.")
-        item = run.attach(export)
+        item = run.attach(export, self._calls.budget)
         self._calls.announce(run)
         return item.id
 
@@ -145,6 +134,20 @@ class Services:
             "MESSAGE_PLANE_GET_RECENT_MAX_LIMIT": limits.MAX_RECORDS_PER_READ,
             "MAX_CALL_DEPTH": limits.MAX_CALL_DEPTH,
         }
+
+
+def _run_of(plugin: Plugin, request: m.CallPlugin) -> Run:
+    return Run(
+        request.plugin_id,
+        request.id,
+        request.args,
+        caller=Caller(CallerKind.PLUGIN, plugin.id),
+        event_type=request.event_type,
+        context=request.context,
+        timeout=request.timeout,
+        recorded=False,
+        depth=max(request.depth, 1),
+    )
 
 
 def _read_config(config: Config, request: m.ReadConfig) -> m.Table:

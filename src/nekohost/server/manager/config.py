@@ -2,23 +2,22 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Request
 from msgspec import Struct, structs
 
 from nekohost.host import Host, Plugin
 from nekohost.host.config import Config
 from nekohost.host.config.documents import save_text
+from nekohost.host.config.toml_writing import document_text
 from nekohost.server.replies import replies
-from nekohost.server.web import CurrentHost, Json, NamedPlugin
+from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object, shaped
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import parse_toml, read_optional_text
 from nekohost.wire.messages import Problem, Table, WriteConfig
 
 router = APIRouter(prefix="/api/plugins/{plugin_id}/config")
 
-_Text = Annotated[str, Body(embed=True)]
 # `timeout = 3` does not show that 2.5 would be wrong, so no value makes a field an integer.
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string"}
 _HOSTS_TABLES = ("plugin", "plugin_runtime")
@@ -49,6 +48,19 @@ class ConfigSaved(Struct):
     problem: Problem | None
 
 
+class ChangedValues(Struct):
+    values: Table
+
+
+class ChangedText(Struct):
+    text: str
+    previous: str
+
+
+class NamedProfile(Struct):
+    name: str
+
+
 @router.get("")
 @replies(ConfigLayer)
 async def read_layer(
@@ -62,25 +74,24 @@ async def read_layer(
     return Json(await plugin.with_config(lambda config: _describe(plugin, config, profile, locale)))
 
 
-@router.patch("")
+@router.patch("", openapi_extra=json_body(ChangedValues))
 @replies(ConfigSaved)
 async def change_values(
-    plugin: NamedPlugin,
-    host: CurrentHost,
-    values: Annotated[dict[str, Any], Body(embed=True)],
-    profile: str = "",
+    plugin: NamedPlugin, host: CurrentHost, request: Request, profile: str = ""
 ) -> Json:
     """Merges `values` into the layer. `"__DELETE__"` takes a key out of it."""
-    request = WriteConfig("update_profile" if profile else "update", values, profile)
-    return await _apply(host, plugin, lambda config: config.write(request))
+    values = shaped(await read_object(request), ChangedValues).values
+    change = WriteConfig("update_profile" if profile else "update", values, profile)
+    return await _apply(host, plugin, lambda config: config.write(change))
 
 
-@router.put("/toml")
+@router.put("/toml", openapi_extra=json_body(ChangedText))
 @replies(ConfigSaved)
 async def replace_text(
-    plugin: NamedPlugin, host: CurrentHost, text: _Text, previous: _Text, profile: str = ""
+    plugin: NamedPlugin, host: CurrentHost, request: Request, profile: str = ""
 ) -> Json:
     """Replaces the layer's file, unless it no longer holds `previous`."""
+    text, previous = structs.astuple(shaped(await read_object(request), ChangedText))
 
     def write(config: Config) -> None:
         path = _file_of(config, profile)
@@ -96,10 +107,11 @@ async def replace_text(
     return await _apply(host, plugin, write)
 
 
-@router.post("/profiles")
+@router.post("/profiles", openapi_extra=json_body(NamedProfile))
 @replies(ConfigSaved)
-async def create_profile(plugin: NamedPlugin, host: CurrentHost, name: _Text) -> Json:
+async def create_profile(plugin: NamedPlugin, host: CurrentHost, request: Request) -> Json:
     """Adds an empty profile. The first one becomes the active one."""
+    name = shaped(await read_object(request), NamedProfile).name
 
     def create(config: Config) -> None:
         if config.profiles().exists(name):
@@ -115,10 +127,11 @@ async def delete_profile(plugin: NamedPlugin, host: CurrentHost, name: str) -> J
     return await _apply(host, plugin, lambda config: config.profiles().delete(name))
 
 
-@router.put("/active-profile")
+@router.put("/active-profile", openapi_extra=json_body(NamedProfile))
 @replies(ConfigSaved)
-async def activate_profile(plugin: NamedPlugin, host: CurrentHost, name: _Text) -> Json:
+async def activate_profile(plugin: NamedPlugin, host: CurrentHost, request: Request) -> Json:
     """An empty `name` leaves only the base in effect."""
+    name = shaped(await read_object(request), NamedProfile).name
     return await _apply(host, plugin, lambda config: config.profiles().activate(name or None))
 
 
@@ -129,8 +142,6 @@ async def _apply(host: Host, plugin: Plugin, change: Callable[[Config], object])
 def _describe(
     plugin: Plugin, config: Config, profile: str | None, locale: str | None
 ) -> ConfigLayer:
-    import tomlkit  # Slow to import, and most runs never open a config.
-
     profiles = config.profiles()
     active = profiles.active if profiles.active and profiles.exists(profiles.active) else ""
     profile = active if profile is None else profile
@@ -143,7 +154,7 @@ def _describe(
     except HostError as error:  # The text is still given, so that it can be repaired.
         return structs.replace(layer, warnings=[error.message])
     values = {key: value for key, value in values.items() if key not in _HOSTS_TABLES}
-    form, merged = _form(plugin, values, locale), tomlkit.dumps(values)
+    form, merged = _form(plugin, values, locale), document_text(values)
     return structs.replace(layer, warnings=config.warnings, form=form, merged=merged)
 
 

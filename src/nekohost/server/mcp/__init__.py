@@ -4,13 +4,13 @@ import asyncio
 import importlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from fastapi import APIRouter, Body, FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nekohost.host import Host
-from nekohost.server.web import CurrentHost, Json
+from nekohost.server.web import UNPACED, CurrentHost, Json, read_object, shaped
 from nekohost.support.tasks import in_background
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ class _HandedOver(Response):
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope[UNPACED] = True
         await self._app(scope, receive, send)
 
 
@@ -72,7 +73,7 @@ async def pipe(request: Request) -> Response:
 
 
 @router.post("/mcp/paths")
-async def add_paths(paths: Annotated[list[str], Body(embed=True)], host: CurrentHost) -> Json:
+async def add_paths(request: Request, host: CurrentHost) -> Json:
     """Serve the plugins that `nekohost mcp` was given."""
-    host.add_paths(*paths)
+    host.add_paths(*shaped((await read_object(request)).get("paths"), list[str]))
     return Json({"success": True})

@@ -6,17 +6,21 @@ from typing import Any, Self
 
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.types import INVALID_REQUEST
 from starlette.requests import ClientDisconnect, Request
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from nekohost.host import Host
 from nekohost.server.mcp.tool_server import ToolServer
-from nekohost.server.web import MAX_BODY_BYTES
+from nekohost.server.web import MAX_BODY_BYTES, Json, read_body
+from nekohost.support.budget import Budget
+from nekohost.support.errors import HostError
+from nekohost.wire.messages import Table
+from nekohost.wire.surrogates import well_formed_json
+from nekohost.wire.values import to_json
 
-_TOO_LARGE = (
-    '{"jsonrpc":"2.0","id":null,"error":{"code":-32600,'
-    f'"message":"A message may be at most {MAX_BODY_BYTES:,} bytes."}}}}\n'
-)
+_COPIES_KEPT = 2
+"""As bytes, and decoded."""
 
 
 class Transports:
@@ -26,13 +30,34 @@ class Transports:
         self._sessions = StreamableHTTPSessionManager(
             self._server, max_request_body_size=MAX_BODY_BYTES
         )
-        self.http = self._sessions.handle_request
 
     async def run(self, on_ready: Callable[[Self], object]) -> None:
         """Serve until cancelled."""
         async with self._sessions.run():
             on_ready(self)
             await self._server.announce_changes()
+
+    async def http(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """The SDK keeps a request's body until it has answered, so the body counts until then."""
+        request = Request(scope, receive)
+        budget: Budget = request.app.state.body_budget
+        try:
+            body = bytes(well_formed_json(await read_body(request)))
+            budget.resize(0, size := _COPIES_KEPT * len(body))
+        except HostError as error:
+            await Json(_refusal(error.message), error.http_status)(scope, receive, send)
+            return
+        except ClientDisconnect:
+            return
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        try:
+            await self._sessions.handle_request(scope, receive_again, send)
+        finally:
+            budget.resize(size, 0)
 
     async def pipe(self, scope: Scope, receive: Receive, send: Send) -> None:
         """One stdio session, carried by the two bodies of one HTTP exchange."""
@@ -57,11 +82,12 @@ class _Bodies:
             async for chunk in self._request.stream():
                 *endings, beginning = chunk.split(b"\n")
                 for ending in endings:
-                    yield (line + ending).decode("utf-8-sig", "replace")
+                    yield well_formed_json(line + ending).decode("utf-8-sig", "replace")
                     line.clear()
                 line += beginning
                 if len(line) > MAX_BODY_BYTES:
-                    await self.write(_TOO_LARGE)
+                    refusal = _refusal(f"A message may be at most {MAX_BODY_BYTES:,} bytes.")
+                    await self.write(f"{to_json(refusal).decode()}\n")
                     return
 
     async def write(self, text: str) -> None:
@@ -69,3 +95,7 @@ class _Bodies:
 
     async def flush(self) -> None:
         """`write` keeps nothing back."""
+
+
+def _refusal(message: str) -> Table:
+    return {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": message}}

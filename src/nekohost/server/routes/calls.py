@@ -25,4 +25,6 @@ async def call_entry(request: Request) -> Json:
     host, path = await host_of(request), request.path_params
     run = Run(path["plugin_id"], path["entry_id"], await read_object(request), caller=HTTP)
     request.scope[ON_HANG_UP] = partial(run.cancel, "The caller hung up.")
-    return Json(run_views.envelope(await host.calls.perform(run)))
+    await host.calls.perform(run)
+    request.scope[ON_HANG_UP] = None  # An idle connection keeps its last scope.
+    return Json(run_views.envelope(run))

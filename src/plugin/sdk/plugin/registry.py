@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec import msgpack
 
-from nekohost.wire.limits import MAX_HANDLERS
+from nekohost.wire.limits import MAX_HANDLER_BYTES, MAX_HANDLERS
 from nekohost.wire.messages import HandlerInfo, HandlersChanged
 from nekohost.wire.values import UNENCODABLE, plain, to_msgpack
 from plugin.sdk.plugin.decorators import QUICK_ACTION_ATTR
@@ -34,6 +34,8 @@ class Registry:
         self._disabled: set[HandlerKey] = set()
         self._routers: dict[object, tuple[Handlers, list[Hook]]] = {}
         self._announcing = False
+        self._sizes: dict[HandlerKey, int] = {}
+        self._total_size = 0
         self._lock = threading.RLock()
 
     def adopt(self, plugin: object) -> None:
@@ -45,7 +47,7 @@ class Registry:
         """Tell the host of every handler, and from now on of every change."""
         with self._lock:
             self._announcing = True
-            handlers = [_describe(handler) for handler in self.active.values()]
+            handlers = [self._describe(handler) for handler in self.active.values()]
             self._link.notify(HandlersChanged(handlers, [], complete=True))
 
     def all(self) -> Handlers:
@@ -62,7 +64,7 @@ class Registry:
                 raise ConflictError(f"The id {handler.meta.id!r} is taken. Unregister it first.")
             if len(self._own) >= MAX_HANDLERS:
                 raise ValidationError(f"A plugin may have at most {MAX_HANDLERS:,} handlers.")
-            described = _describe(handler)  # First, so that nothing changes if it raises.
+            described = self._describe(handler)  # First, so that nothing changes if it raises.
             self._own[key] = handler
             self._activate(handler)
             self._tell([described], [])
@@ -118,11 +120,12 @@ class Registry:
                 continue
             if winner is None:
                 del self.active[key]
+                self._total_size -= self._sizes.pop(key, 0)
                 removed.append(key)
             else:
                 self._activate(winner)
                 added.append(winner)
-        self._tell(map(_describe, added), removed)
+        self._tell(map(self._describe, added), removed)
 
     def _activate(self, handler: EventHandler) -> None:
         self.active[handler.meta.key] = handler
@@ -133,13 +136,20 @@ class Registry:
         if self._announcing and ((described := list(added)) or removed):
             self._link.notify(HandlersChanged(described, removed))
 
-
-def _describe(handler: EventHandler) -> HandlerInfo:
-    """Checked here, where the fault is the author's, because the host would refuse it."""
-    try:
-        return msgpack.decode(to_msgpack(_info(handler)), type=HandlerInfo)
-    except UNENCODABLE as error:
-        raise ValidationError(f"{handler.meta.id!r} is not declared validly: {error}.") from None
+    def _describe(self, handler: EventHandler) -> HandlerInfo:
+        """Checked here, where the fault is the author's, because the host would refuse it."""
+        meta = handler.meta
+        try:
+            encoded = to_msgpack(_info(handler))
+            described = msgpack.decode(encoded, type=HandlerInfo)
+        except UNENCODABLE as error:
+            raise ValidationError(f"{meta.id!r} is not declared validly: {error}.") from None
+        total = self._total_size - self._sizes.get(meta.key, 0) + len(encoded)
+        if total > MAX_HANDLER_BYTES:
+            limit = f"schemas, descriptions and metadata may total {MAX_HANDLER_BYTES:,} bytes"
+            raise ValidationError(f"There is no room for {meta.id!r}: a plugin's {limit}.")
+        self._sizes[meta.key], self._total_size = len(encoded), total
+        return described
 
 
 def _info(handler: EventHandler) -> HandlerInfo:

@@ -1,0 +1,113 @@
+"""Which run each idempotency key stands for, long after the history has dropped that run."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from typing import TypeAlias
+
+from msgspec import Struct, structs
+
+from nekohost.host.calls.callers import Caller
+from nekohost.host.calls.runs import Run, RunStatus
+from nekohost.support.errors import Code, EntryError, HostError
+from nekohost.support.sizes import MIB
+
+KEPT_SECONDS = 24 * 3600
+MAX_KEYS = 100_000
+MAX_LABEL_CHARACTERS = 32 * MIB
+_MESSAGE_CHARACTERS = 200
+
+_Key: TypeAlias = tuple[str, str, str | None]
+
+
+class _Summary(Struct, gc=False):
+    """The fields that are kept of a finished run."""
+
+    plugin_id: str
+    entry_id: str
+    idempotency_key: str | None
+    task_id: str | None
+    trace_id: str | None
+    caller: Caller
+    id: str
+    status: RunStatus
+    created_at: float
+    updated_at: float
+    started_at: float | None
+    finished_at: float | None
+
+
+class _Failure(Struct, gc=False):
+    code: str
+    message: str
+    is_entrys: bool
+
+
+class IdempotencyKeys:
+    """A key is never forgotten early. While there is no room, new ones are refused instead."""
+
+    def __init__(self) -> None:
+        self._run_ids: dict[_Key, str] = {}
+        self._unfinished: dict[str, asyncio.Event] = {}
+        self._finished: OrderedDict[str, tuple[_Summary, _Failure | None]] = OrderedDict()
+        self._characters = 0
+
+    def run_id_for(self, run: Run) -> str | None:
+        """The id of the run that has claimed this one's key."""
+        self._expire()
+        return self._run_ids.get(_key(run))
+
+    def claim(self, run: Run) -> None:
+        characters = self._characters + _label_characters(run)
+        if len(self._run_ids) >= MAX_KEYS or characters > MAX_LABEL_CHARACTERS:
+            state = f"The host remembers {len(self._run_ids):,} idempotency keys, each for a day"
+            raise HostError(Code.BUSY, f"{state}, and has no room. Wait, or leave the key out.")
+        self._run_ids[_key(run)], self._characters = run.id, characters
+        self._unfinished[run.id] = asyncio.Event()
+
+    def finish(self, run: Run) -> None:
+        if ended := self._unfinished.pop(run.id, None):
+            summary = _Summary(*(getattr(run, name) for name in _Summary.__struct_fields__))
+            self._finished[run.id] = summary, _failure(run.error) if run.error else None
+            ended.set()
+
+    async def wait_for(self, run: Run) -> None:
+        if ended := self._unfinished.get(run.id):
+            await ended.wait()
+
+    def recall(self, run_id: str) -> Run | None:
+        """A finished run without its content. In place of a result it has an error that says so."""
+        if run_id not in self._finished:
+            return None
+        summary, failure = self._finished[run_id]
+        run = Run(**structs.asdict(summary))
+        if failure is None:
+            message = f"The run {run_id} succeeded, but its result is no longer kept."
+            run.error = HostError(Code.RUN_NOT_FOUND, message)
+        elif failure.is_entrys:
+            run.error = EntryError(failure.code, failure.message)
+        else:
+            run.error = HostError(Code.parse(failure.code), failure.message)
+        return run
+
+    def _expire(self) -> None:
+        before = time.time() - KEPT_SECONDS
+        while self._finished:
+            oldest, _ = next(iter(self._finished.values()))
+            if oldest.updated_at > before:
+                return
+            del self._finished[oldest.id], self._run_ids[_key(oldest)]
+            self._characters -= _label_characters(oldest)
+
+
+def _key(run: Run | _Summary) -> _Key:
+    return run.plugin_id, run.entry_id, run.idempotency_key
+
+
+def _label_characters(run: Run | _Summary) -> int:
+    return sum(len(str(label or "")) for label in (*_key(run), run.task_id, run.trace_id))
+
+
+def _failure(error: HostError) -> _Failure:
+    code, message = error.code[:_MESSAGE_CHARACTERS], error.message[:_MESSAGE_CHARACTERS]
+    return _Failure(code, message, isinstance(error, EntryError))
