@@ -9,7 +9,7 @@ const ASSETS = resolve(Deno.args[0] ?? join(WEB, "../src/nekohost/server/assets"
 
 /** Each app is a folder of web/ and of the assets; its HTML pages are copied beside its scripts. */
 const APPS = {
-  manager: { scripts: ["main.tsx"], pages: ["index.html"] },
+  manager: { scripts: ["main.tsx", "stream-worker.ts"], pages: ["index.html"] },
   frame: { scripts: ["panel.tsx", "guide.ts"], pages: ["panel.html", "guide.html"] },
 };
 

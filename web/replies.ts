@@ -132,6 +132,12 @@ export interface ConfigSaved {
   problem: Problem | null;
 }
 
+export interface Delivery {
+  type: "delivery";
+  subscription: string;
+  events: HostEvents;
+}
+
 /** More text for a running item. */
 export interface DeltaEvent {
   type: "delta";
@@ -214,6 +220,7 @@ export interface HostEvents {
   logs_skipped?: number;
   bus?: boolean;
   metrics?: Sample;
+  chat?: (HistoryEvent | StateEvent | ItemEvent | DeltaEvent)[];
 }
 
 export interface HostedConfig {
@@ -759,6 +766,11 @@ export interface StatusReport {
 export interface StatusReports {
   plugins: Record<string, StatusReport>;
   time: string;
+}
+
+export interface StreamOpened {
+  type: "opened";
+  stream_id: string;
 }
 
 /** All that a panel shows. */

@@ -12,6 +12,7 @@ from PIL import Image
 
 from companion.provider import KEY, Provider, calls, image, images_in, refuses, says
 from nekohost.companion import Companion
+from nekohost.companion.events import DeltaEvent
 from nekohost.companion.messages import count_tokens
 from nekohost.companion.model import Model
 from nekohost.companion.settings import Settings, SettingsFile
@@ -183,7 +184,7 @@ def test_a_viewer_that_falls_behind_starts_over_instead_of_piling_up(chat, neko)
         async with aclosing(chat_events(chat.companion)) as events:
             await anext(events)
             for _ in range(40):
-                chat.companion.feed.events.emit({"type": "delta", "id": 1, "text": "x" * 500_000})
+                chat.companion.feed.events.emit(DeltaEvent(1, "x" * 500_000))
             return await anext(events)
 
     batch = neko.do(watch)

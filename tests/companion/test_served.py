@@ -6,6 +6,7 @@ import os
 import pytest
 
 from companion.provider import KEY, calls, image, images_in, refuses, says
+from nekohost.companion.events import DeltaEvent
 from support import serve, wait_for, write_plugin
 
 PLUGIN = """
@@ -80,5 +81,5 @@ def test_a_real_model_streams_a_conversation(chat, neko):
         replies = [chat.say(text) for text in ("Say hello.", "Name one colour.")]
     print(replies)
     assert all(replies)
-    assert len([event for event in events if event["type"] == "delta"]) > 2
+    assert len([event for event in events if isinstance(event, DeltaEvent)]) > 2
     assert [text.strip() for text in chat.texts("assistant")] == replies

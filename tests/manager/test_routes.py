@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from nekohost.companion import Companion
 from nekohost.host import Host
 from nekohost.server.manager.events import MAX_LOG_LINES, MAX_RUNS, Subscription, Topics
 from nekohost.server.manager.journal import Journal
@@ -42,7 +43,9 @@ def test_a_notice_is_sent_once_across_connections(served):
 
 async def test_news_for_a_page_that_stops_reading_is_bounded_and_counted(tmp_path):
     async with Host(write_plugin(tmp_path, CHATTY), data=tmp_path / "data") as host:
-        feed = aiter(Subscription(host, Journal(host), Topics(runs=True, logs="demo")))
+        feed = aiter(
+            Subscription(host, Journal(host), Topics(runs=True, logs="demo"), Companion(host))
+        )
         await anext(feed)
         await host.call("demo", "shout", {"times": MAX_LOG_LINES + 500})
         for _ in range(MAX_RUNS + 50):
@@ -58,7 +61,7 @@ async def test_news_for_a_page_that_stops_reading_is_bounded_and_counted(tmp_pat
 
 async def test_a_burst_of_long_log_lines_is_cut_to_the_latest_and_counted(tmp_path):
     async with Host(write_plugin(tmp_path, CHATTY), data=tmp_path / "data") as host:
-        feed = aiter(Subscription(host, Journal(host), Topics(logs="demo")))
+        feed = aiter(Subscription(host, Journal(host), Topics(logs="demo"), Companion(host)))
         await anext(feed)
         await host.call("demo", "shout", {"times": 300, "width": 5000})
         news = await anext(feed)
@@ -70,7 +73,9 @@ async def test_a_burst_of_long_log_lines_is_cut_to_the_latest_and_counted(tmp_pa
 async def test_nothing_is_measured_once_the_page_has_gone(tmp_path):
     async with Host(data=tmp_path) as host:
         before = asyncio.all_tasks()
-        feed = aiter(Subscription(host, Journal(host), Topics(metrics=True, bus="events")))
+        feed = aiter(
+            Subscription(host, Journal(host), Topics(metrics=True, bus="events"), Companion(host))
+        )
         while (await anext(feed)).metrics is None:
             pass
         watchers = asyncio.all_tasks() - before

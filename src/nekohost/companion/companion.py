@@ -8,7 +8,10 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Self
 
+from msgspec import structs
+
 from nekohost.companion.display import Display
+from nekohost.companion.events import ChatState, HistoryEvent, StateEvent
 from nekohost.companion.feed import Feed
 from nekohost.companion.inbox import Inbox
 from nekohost.companion.memory import Memory
@@ -75,13 +78,10 @@ class Companion:
             await self.stop()
             await self.feed.transcript.file.close()
 
-    def state(self) -> Table:
+    def state(self) -> ChatState:
         settings = self.settings.current
-        return {
-            "character": settings.character,
-            "model": settings.model if settings.has_model else None,
-            "busy": self._speaking is not None,
-        }
+        model = settings.model if settings.has_model else None
+        return ChatState(settings.character, model, busy=self._speaking is not None)
 
     async def say(self, text: str, images: Sequence[bytes] = ()) -> str:
         """Send the user's message, and return all that the character says in the turn.
@@ -109,7 +109,7 @@ class Companion:
         await self.stop()
         async with self._turn_lock:
             self._memory.clear()
-            self.feed.events.emit({"type": "history", "items": [], "has_earlier": False})
+            self.feed.events.emit(HistoryEvent([], has_earlier=False))
             await self.feed.transcript.file.synced()
 
     async def configure(self, changes: Table) -> None:
@@ -130,7 +130,7 @@ class Companion:
         self._announce()
 
     def _announce(self) -> None:
-        self.feed.events.emit({"type": "state", **self.state()})
+        self.feed.events.emit(StateEvent(*structs.astuple(self.state())))
 
     async def _checked(self, text: str, images: Sequence[bytes]) -> list[Picture]:
         settings = self.settings.current

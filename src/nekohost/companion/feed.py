@@ -2,17 +2,21 @@
 
 import logging
 
+from msgspec import structs
+
+from nekohost.companion.events import ChatEvent, ChatPage, DeltaEvent, ItemEvent
 from nekohost.companion.transcript import Item, Transcript, text_part
 from nekohost.support.errors import HostError
 from nekohost.support.signals import Signal
-from nekohost.wire.messages import Table
 
 logger = logging.getLogger(__name__)
+
+PAGE_ITEMS = 100
 
 
 class Feed:
     def __init__(self, transcript: Transcript) -> None:
-        self.events: Signal[Table] = Signal()
+        self.events: Signal[ChatEvent] = Signal()
         self.transcript = transcript
         self._running: dict[int, Item] = {}
 
@@ -21,7 +25,11 @@ class Feed:
         for item in items:
             if item.status == "running":  # Either it is live, or the host was killed under it.
                 item.status = "stopped"
-        return [self._running.get(item.id, item) for item in items]
+        return [_snapshot(self._running.get(item.id, item)) for item in items]
+
+    def latest(self, limit: int = PAGE_ITEMS, before: int | None = None) -> ChatPage:
+        items = self.page(limit + 1, before)
+        return ChatPage(items[-limit:], len(items) > limit)
 
     def add(self, *items: Item) -> None:
         self.transcript.add(items)
@@ -39,11 +47,11 @@ class Feed:
 
     def extend(self, item: Item, text: str) -> None:
         """Add to the text of a running item."""
-        item.parts[0]["text"] += text
-        self.events.emit({"type": "delta", "id": item.id, "text": text})
+        item.parts = [text_part(item.parts[0]["text"] + text)]
+        self.events.emit(DeltaEvent(item.id, text))
 
     def show(self, item: Item) -> None:
-        self.events.emit({"type": "item", "item": item})
+        self.events.emit(ItemEvent(_snapshot(item)))
 
     def finish(self, item: Item) -> None:
         """An item that is still running was stopped."""
@@ -52,3 +60,8 @@ class Feed:
         del self._running[item.id]
         self.show(item)
         self.transcript.update(item)
+
+
+def _snapshot(item: Item) -> Item:
+    """A running item goes on changing while its event waits to be sent."""
+    return structs.replace(item, parts=list(item.parts)) if item.status == "running" else item

@@ -1,6 +1,6 @@
 /** The conversation, kept current from the host's stream. */
 
-import { useEffect, useReducer } from "preact/hooks";
+import { useReducer } from "preact/hooks";
 import type {
   ChatPage,
   ChatState,
@@ -11,6 +11,7 @@ import type {
   StateEvent,
 } from "../../replies.ts";
 import { api } from "../core/api.ts";
+import { useHostEvents } from "../core/events.ts";
 
 /** `isNew` if it arrived while the page was open. */
 export type ShownItem = Item & { isNew?: boolean };
@@ -55,12 +56,7 @@ export function textOf(item: Item): string {
 
 export function useChat() {
   const [chat, change] = useReducer(apply, { items: [] });
-  useEffect(() => {
-    // It reconnects by itself, and every connection begins with the history.
-    const source = new EventSource("/api/chat/events");
-    source.onmessage = ({ data }) => change(JSON.parse(data));
-    return () => source.close();
-  }, []);
+  useHostEvents({ chat: true }, (events) => events.chat?.forEach(change));
 
   async function loadEarlier() {
     const page = await api.get<ChatPage>(`/api/chat/history?before=${chat.items[0]!.id}`);

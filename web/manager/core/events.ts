@@ -1,12 +1,12 @@
-/** The page's one connection to the host's event stream. */
+/** This tab's part of the host's event stream, which stream-worker.ts holds for all tabs. */
 
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { HostEvents, PluginOverview } from "../../replies.ts";
-import { api } from "./api.ts";
 import { locale } from "./i18n.ts";
 import { Observable } from "./observable.ts";
+import { type FromTab, SILENCE_MS, type ToTab } from "./stream-protocol.ts";
 
-const RETRY_MS = 1000;
+const WORKER = "/assets/manager/stream-worker.js";
 
 export const connection = new Observable<"connecting" | "open" | "lost" | "signed-out">(
   "connecting",
@@ -21,13 +21,17 @@ interface Topics {
   runs?: true;
   reports?: true;
   metrics?: true;
+  chat?: true;
   logs?: string;
   bus?: string;
 }
 
 const listeners = new Set<{ topics: Topics; hear: (events: HostEvents) => void }>();
-let source: EventSource | undefined;
-let openQuery = "";
+let port: MessagePort | Worker | undefined;
+/** The topics that were last asked for, and the number by which their events come. */
+let asked = "";
+let serial = 0;
+let watchdog: ReturnType<typeof setTimeout> | undefined;
 let heardUntil = 0;
 let pending: ReturnType<typeof setTimeout> | undefined;
 
@@ -44,39 +48,61 @@ function receive(events: HostEvents) {
   for (const { hear } of [...listeners]) hear(events);
 }
 
-async function recover() {
-  source?.close();
-  source = undefined;
-  // EventSource does not tell why it failed.
-  const status = await api.get("/server/info").then(() => 200, (error) => error.status);
-  if (source) return;
-  connection.set(status === 401 ? "signed-out" : "lost");
-  if (status !== 401) connect(RETRY_MS);
+function onMessage({ data }: MessageEvent<ToTab>) {
+  clearTimeout(watchdog);
+  watchdog = setTimeout(rejoin, SILENCE_MS);
+  if (data.type === "ping") send({ type: "pong" });
+  else if (data.type === "dropped") rejoin();
+  else if (data.type === "failed") connection.set(data.state);
+  else if (data.serial === serial) receive(data.events);
 }
 
-function open() {
-  const topics = Object.assign({}, ...[...listeners].map(({ topics }) => topics));
-  const query = String(new URLSearchParams({ ...topics, locale: locale.value }));
-  // A browser allows six connections to a host, so a tab out of sight gives its own back.
-  const wanted = !document.hidden || !plugins.value;
-  if (wanted && source && query === openQuery) return;
-  source?.close();
-  source = undefined;
-  if (!wanted) return;
-  openQuery = query;
-  source = new EventSource(`/api/events?${query}${heardUntil ? `&since=${heardUntil}` : ""}`);
-  source.onmessage = ({ data }) => receive(JSON.parse(data));
-  source.onerror = recover;
+function send(message: FromTab) {
+  port?.postMessage(message);
 }
 
-/** Opens the stream, or opens it anew if other topics are wanted now. */
-export function connect(delayMs = 0): void {
+function leave() {
+  clearTimeout(watchdog);
+  send({ type: "leave" });
+  if (port instanceof Worker) port.terminate();
+  else port?.close();
+  port = undefined;
+  asked = "";
+}
+
+/** After this tab was frozen, or the worker's process has died. */
+function rejoin() {
+  leave();
+  connect();
+}
+
+function subscribe() {
+  if (!port) {
+    // A phone's browser may have no shared workers.
+    port = globalThis.SharedWorker
+      ? new SharedWorker(WORKER, { type: "module" }).port
+      : new Worker(WORKER, { type: "module" });
+    port.onmessage = onMessage;
+    watchdog = setTimeout(rejoin, SILENCE_MS);
+  }
+  const all: Topics = Object.assign({}, ...[...listeners].map(({ topics }) => topics));
+  // Nothing is measured or listed for a tab out of sight, but its chat may have music to play.
+  const topics = { ...document.hidden ? { chat: all.chat } : all, locale: locale.value };
+  if (JSON.stringify(topics) === asked) return;
+  asked = JSON.stringify(topics);
+  send({ type: "subscribe", serial: ++serial, topics: { ...topics, since: heardUntil } });
+}
+
+/** Subscribes, or subscribes anew if other topics are wanted now. */
+export function connect(): void {
   clearTimeout(pending);
-  pending = setTimeout(open, delayMs);
+  pending = setTimeout(subscribe);
 }
 
-locale.listen(() => connect());
-document.addEventListener("visibilitychange", () => connect());
+locale.listen(connect);
+document.addEventListener("visibilitychange", connect);
+addEventListener("pagehide", leave);
+addEventListener("pageshow", connect);
 
 /** Calls `hear` with each message while the component is shown. */
 export function useHostEvents(topics: Topics, hear: (events: HostEvents) => void): void {
@@ -85,7 +111,7 @@ export function useHostEvents(topics: Topics, hear: (events: HostEvents) => void
   useLayoutEffect(() => {
     const listener = { topics, hear: (events: HostEvents) => latest.current(events) };
     listeners.add(listener);
-    if (topics.logs) openQuery = ""; // Only a fresh connection brings the earlier lines.
+    if (topics.logs || topics.chat) asked = ""; // Only a fresh subscription brings the past.
     connect();
     return () => {
       listeners.delete(listener);

@@ -1,10 +1,21 @@
 """What only the Plugin Manager uses."""
 
-from fastapi import APIRouter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
-from nekohost.server.manager import bus, config, events, history, plugins, shell
+from fastapi import APIRouter, FastAPI
+
+from nekohost.server.manager import bus, config, events, history, plugins, shared_stream, shell
 from nekohost.server.manager.journal import keeping_journal
 
-router = APIRouter(tags=["Manager"], lifespan=keeping_journal)
-for part in (events, plugins, config, history, bus, shell):
+
+@asynccontextmanager
+async def _keeping_state(app: FastAPI) -> AsyncIterator[None]:
+    app.state.shared_streams = {}
+    async with keeping_journal(app):
+        yield
+
+
+router = APIRouter(tags=["Manager"], lifespan=_keeping_state)
+for part in (events, shared_stream, plugins, config, history, bus, shell):
     router.include_router(part.router)

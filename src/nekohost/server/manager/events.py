@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,6 +10,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from msgspec import Struct, structs
 
+from nekohost.companion import Companion
+from nekohost.companion.events import ChatEvent
+from nekohost.companion.viewer import Viewer
 from nekohost.host import Host, Plugin, Run
 from nekohost.host.bus.pushes import Push
 from nekohost.host.plugins.logs import LogLine
@@ -18,6 +21,7 @@ from nekohost.server.manager.metrics import Sample, samples
 from nekohost.server.manager.plugins import PluginOverview, overview
 from nekohost.server.manager.previews import shortened
 from nekohost.server.replies import replies, typed_event
+from nekohost.server.routes.chat import CurrentCompanion
 from nekohost.server.web import CurrentHost, EventStream
 from nekohost.support.version import __version__
 from nekohost.wire.records import Query, StoreName
@@ -45,6 +49,7 @@ class Topics:
     runs: bool = False
     reports: bool = False
     metrics: bool = False
+    chat: bool = False
     logs: str | None = None
     bus: StoreName | None = None
 
@@ -81,35 +86,41 @@ class HostEvents(Struct, omit_defaults=True):
     logs_skipped: int = 0
     bus: bool = False
     metrics: Sample | None = None
+    chat: list[ChatEvent] = []
 
 
 @router.get("/api/events", response_class=EventStream)
 @replies(HostEvents)
 async def stream_events(
-    host: CurrentHost, journal: CurrentJournal, topics: Annotated[Topics, Depends()]
+    host: CurrentHost,
+    journal: CurrentJournal,
+    companion: CurrentCompanion,
+    topics: Annotated[Topics, Depends()],
 ) -> EventStream:
     """Server-sent events, at most ten a second, each with all that changed since the one before.
 
     The first has `fresh` and every plugin. `logs` is a plugin's id, or `*`. `since` is the `time`
     of the last event of an earlier connection, whose notices are then not sent again.
     """
-    return EventStream(typed_event(news) async for news in Subscription(host, journal, topics))
+    subscription = Subscription(host, journal, topics, companion)
+    return EventStream(typed_event(news) async for news in subscription)
 
 
 class Subscription:
     """The news for one page. While it is not read, it piles up only to fixed limits."""
 
-    def __init__(self, host: Host, journal: Journal, topics: Topics) -> None:
+    def __init__(self, host: Host, journal: Journal, topics: Topics, companion: Companion) -> None:
         self._host, self._journal, self._topics = host, journal, topics
         self._heard_until = topics.since
         self._stirred = asyncio.Event()
+        self._chat = Viewer(companion, self._stirred.set)
         self._news = HostEvents(journal.time)
         self._plugin_ids: set[str] = set()
         self._run_ids: set[str] = set()
         self._reporters: set[str] = set()
         self._lines: deque[tuple[str, LogLine]] = deque(maxlen=MAX_LOG_LINES)
 
-    async def __aiter__(self) -> AsyncIterator[HostEvents]:
+    async def __aiter__(self) -> AsyncGenerator[HostEvents]:
         with ExitStack() as subscriptions:
             self._subscribe(subscriptions)
             self._plugin_ids = {plugin.id for plugin in self._host.plugins}
@@ -130,6 +141,8 @@ class Subscription:
             keep(signals.run_changed.connected(self._run_changed))
         if topics.reports:
             keep(signals.status_reported.connected(self._reported))
+        if topics.chat:
+            keep(self._chat.following())
         if topics.logs:
             self._lines.extend(self._earlier_lines())
             keep(signals.logged.connected(self._logged))
@@ -155,6 +168,7 @@ class Subscription:
             runs=list(self._run_ids),
             reports=list(self._reporters),
             logs=[PluginLogLine(id, *line) for id, line in self._lines],
+            chat=self._chat.take() if self._topics.chat else [],
         )
         self._news, self._heard_until = HostEvents(journal.time), journal.time
         for pile in (self._plugin_ids, self._run_ids, self._reporters, self._lines, self._stirred):

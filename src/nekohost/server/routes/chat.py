@@ -3,30 +3,19 @@
 import asyncio
 import base64
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, get_args
 
 import msgspec
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from nekohost.companion import Companion
+from nekohost.companion.events import ChatEvent, ChatPage, ChatState
+from nekohost.companion.feed import PAGE_ITEMS
+from nekohost.companion.settings import Settings
+from nekohost.companion.viewer import Viewer
 from nekohost.server.replies import replies, typed_event
-from nekohost.server.routes.chat_replies import (
-    CHAT_EVENTS,
-    ChatPage,
-    ChatReply,
-    ChatSettings,
-    ChatState,
-    HistoryEvent,
-    StateEvent,
-    chat_event,
-)
 from nekohost.server.web import EventStream, Json, json_body, read_object, shaped
 from nekohost.support.errors import Code, HostError
-from nekohost.support.sizes import MIB
-from nekohost.wire.messages import Table
-
-PAGE_ITEMS = 100
-MAX_UNSENT_BYTES = 8 * MIB
 
 
 async def _companion_of(request: Request) -> Companion:
@@ -41,6 +30,20 @@ router = APIRouter(prefix="/api/chat", tags=["Chat"])
 class ChatMessage(msgspec.Struct):
     text: str = ""
     images: list[str] = []
+
+
+class ChatReply(msgspec.Struct):
+    reply: str
+
+
+ChatSettings = msgspec.defstruct(
+    "ChatSettings",
+    [
+        ("has_key", bool),
+        ("locked", dict[str, str]),
+        *(field for field in Settings.__annotations__.items() if field[0] != "key"),
+    ],
+)
 
 
 @router.post("", openapi_extra=json_body(ChatMessage))
@@ -59,7 +62,7 @@ async def chat(request: Request, companion: CurrentCompanion) -> Json:
 @replies(ChatState)
 async def stop_turn(companion: CurrentCompanion) -> Json:
     await companion.stop()
-    return Json(ChatState(**companion.state()))
+    return Json(companion.state())
 
 
 @router.get("/history")
@@ -70,14 +73,14 @@ async def read_history(
     limit: Annotated[int, Query(ge=1, le=1000)] = PAGE_ITEMS,
 ) -> Json:
     """The last items before the id `before`, oldest first."""
-    return Json(_page(companion, limit, before))
+    return Json(companion.feed.latest(limit, before))
 
 
 @router.delete("/history")
 @replies(ChatPage)
 async def clear_history(companion: CurrentCompanion) -> Json:
     await companion.clear()
-    return Json(_page(companion))
+    return Json(companion.feed.latest())
 
 
 @router.get("/media/{media_id}")
@@ -88,7 +91,7 @@ async def read_media(media_id: str, companion: CurrentCompanion) -> Response:
 
 
 @router.get("/events", response_class=EventStream)
-@replies(*CHAT_EVENTS)
+@replies(*get_args(ChatEvent))
 async def follow_chat(companion: CurrentCompanion) -> EventStream:
     """Server-sent events: `history` and `state` first, then `item`, `delta` and `state`."""
     return EventStream(_events(companion))
@@ -115,34 +118,10 @@ async def try_settings(request: Request, companion: CurrentCompanion) -> Json:
     return Json(ChatReply(await companion.test_connection(await read_object(request))))
 
 
-def _page(companion: Companion, limit: int = PAGE_ITEMS, before: int | None = None) -> ChatPage:
-    items = companion.feed.page(limit + 1, before)
-    return ChatPage(items[-limit:], len(items) > limit)
-
-
 async def _events(companion: Companion) -> AsyncIterator[bytes]:
-    """A viewer that falls far behind starts again from the history."""
-    unsent = bytearray()
     arrived = asyncio.Event()
-
-    def on_event(news: Table) -> None:
-        if len(unsent) < MAX_UNSENT_BYTES:
-            unsent.extend(typed_event(chat_event(news)))
-            arrived.set()
-
-    with companion.feed.events.connected(on_event):
-        yield _opening_events(companion)
-        while await arrived.wait():
-            batch = bytes(unsent) if len(unsent) < MAX_UNSENT_BYTES else _opening_events(companion)
-            unsent.clear()
+    with Viewer(companion, arrived.set).following() as viewer:
+        while True:
             arrived.clear()
-            yield batch
-
-
-def _opening_events(companion: Companion) -> bytes:
-    try:
-        page = _page(companion)
-        history = HistoryEvent(page.items, page.has_earlier)
-    except HostError as error:
-        history = HistoryEvent([], problem=error.message)
-    return typed_event(history) + typed_event(StateEvent(**companion.state()))
+            yield b"".join(map(typed_event, viewer.take()))
+            await arrived.wait()
