@@ -599,6 +599,7 @@ export interface RunDetail {
   cancel_requested: boolean;
   cancel_reason: string | null;
   cancel_requested_at: number | null;
+  still_finishing: boolean;
   metrics: Record<string, any>;
   error: RunError | null;
   result_refs: string[];
@@ -671,6 +672,7 @@ export interface RunRecord {
   cancel_requested: boolean;
   cancel_reason: string | null;
   cancel_requested_at: number | null;
+  still_finishing: boolean;
   metrics: Record<string, any>;
   error: RunError | null;
   result_refs: string[];
@@ -703,6 +705,7 @@ export interface RunRow {
   cancel_requested: boolean;
   cancel_reason: string | null;
   cancel_requested_at: number | null;
+  still_finishing: boolean;
 }
 
 export interface RunRows {

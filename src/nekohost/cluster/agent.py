@@ -75,7 +75,9 @@ class Agent:
             self._plugin.on_notice(notice)
         if isinstance(notice, m.Pushed):
             self.outbox.add(notice)
-        elif isinstance(notice, m.HandlersChanged | m.StatusReported | m.Refused):
+        elif isinstance(
+            notice, m.HandlersChanged | m.StatusReported | m.StillFinishing | m.Refused
+        ):
             self._uplink.notify(notice)
 
     def tell_state(self) -> None:
@@ -98,6 +100,8 @@ class Agent:
                 if not (request.depth or plugin.is_up):
                     await plugin.settled()
                 return await plugin.link.request(request)
+            case m.WaitForHandler():
+                await plugin.link.request(request)
             case m.ApplyConfig(snapshot):
                 change = m.ApplyConfig(self._renumbered(snapshot))
                 await plugin.settled()

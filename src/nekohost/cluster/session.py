@@ -87,6 +87,8 @@ class NodeSession:
             return
         if isinstance(notice, m.Pushed | m.Logged):
             runner.heard[member.claimant] += 1
+        elif isinstance(notice, m.StillFinishing):
+            current_member.set(member)  # It is this replica that the host will ask.
         self._deps.services.on_notice(runner.plugin, notice)
 
     async def _claim(self, claim: c.Claim) -> c.Welcome:

@@ -185,6 +185,12 @@ class ApplyConfig(Request[Problem | None]):
     snapshot: ConfigSnapshot
 
 
+class WaitForHandler(Request[None]):
+    """Answered once a handler that is `StillFinishing` has ended."""
+
+    run_id: str
+
+
 class NamesChanged(Notice):
     names: Names
 
@@ -243,6 +249,12 @@ class Logged(Notice):
 
 class StatusReported(Notice):
     status: Table
+
+
+class StillFinishing(Notice):
+    """The run was cancelled, but its handler is a plain function, which nothing can interrupt."""
+
+    run_id: str
 
 
 class Pushed(Notice):

@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import inspect
 from collections.abc import Callable
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from typing import Any
 
 from nekohost.support.errors import Code, EntryError
@@ -22,11 +22,19 @@ _USUAL_RESULTS = (Ok, dict)  # Quicker to rule out than to ask about.
 
 
 class Binding:
-    """A function's signature, read once."""
+    """A function's signature, read once.
+
+    `on_left_running` gets the thread's work and the `_ctx` of a call that was cancelled in vain.
+    """
 
     def __init__(
-        self, function: Callable[..., Any], model: Any = None, threads: Threads = HANDLER_THREADS
+        self,
+        function: Callable[..., Any],
+        model: Any = None,
+        threads: Threads = HANDLER_THREADS,
+        on_left_running: Callable[[Future[Any], Table], object] | None = None,
     ) -> None:
+        self._on_left_running = on_left_running
         self._threads = threads
         self._function = function
         self._model = model
@@ -65,10 +73,7 @@ class Binding:
             if self._is_async:
                 result = self._function(**keywords)
             else:
-                run = contextvars.copy_context().run
-                result = await asyncio.wrap_future(
-                    self._threads.submit(run, self._function, **keywords)
-                )
+                result = await self._call_on_thread(keywords, context)
             while type(result) not in _USUAL_RESULTS and inspect.isawaitable(result):
                 result = await result
         except GeneratorExit:
@@ -78,6 +83,15 @@ class Binding:
             raise
         exit_if_copy()
         return result
+
+    async def _call_on_thread(self, keywords: Table, context: Table | None) -> Any:
+        work = self._threads.submit(contextvars.copy_context().run, self._function, **keywords)
+        try:
+            return await asyncio.wrap_future(work)
+        except asyncio.CancelledError:
+            if self._on_left_running and context and not work.cancel():
+                self._on_left_running(work, context)
+            raise
 
     def _validated(self, args: Table) -> Table:
         from pydantic import ValidationError

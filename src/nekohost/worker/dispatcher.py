@@ -3,11 +3,20 @@
 import asyncio
 import difflib
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from nekohost.support.errors import Code, EntryError
-from nekohost.wire.messages import ENTRY, LIFECYCLE, UI_CONTEXT, Call, Returned, Table
+from nekohost.wire.messages import (
+    ENTRY,
+    LIFECYCLE,
+    UI_CONTEXT,
+    Call,
+    Returned,
+    StillFinishing,
+    Table,
+)
 from nekohost.wire.values import from_msgpack, plain
 from nekohost.worker.binding import HANDLER_THREADS, LIFECYCLE_THREADS, Binding
 from nekohost.worker.hooks import HookedCall
@@ -25,6 +34,7 @@ class Dispatcher:
         self._ctx = ctx
         self._save_state = save_state
         self._bindings: WeakKeyDictionary[EventMeta, Binding] = WeakKeyDictionary()
+        self._left_running: dict[str, Future[Any]] = {}
         self.in_flight: set[asyncio.Task[Any]] = set()
 
     async def serve(self, call: Call) -> Returned:
@@ -60,10 +70,21 @@ class Dispatcher:
         if binding is None:
             model = meta.params if meta.model_validate else None
             threads = LIFECYCLE_THREADS if meta.event_type == LIFECYCLE else HANDLER_THREADS
-            binding = self._bindings[meta] = Binding(handler.handler, model, threads)
+            binding = Binding(handler.handler, model, threads, self._report_left_running)
+            self._bindings[meta] = binding
         if (hooks := self._ctx.registry.hooks) and meta.event_type == ENTRY:
             return HookedCall(hooks, meta, context or {}).run(binding, args)
         return binding.call(args, context)
+
+    async def wait_for_handler(self, run_id: str) -> None:
+        if work := self._left_running.get(run_id):
+            await asyncio.gather(asyncio.wrap_future(work), return_exceptions=True)
+
+    def _report_left_running(self, work: Future[Any], context: Table) -> None:
+        run_id = context["run_id"]
+        self._left_running[run_id] = work
+        work.add_done_callback(lambda _: self._left_running.pop(run_id, None))
+        self._ctx.link.notify(StillFinishing(run_id))
 
     def _unknown(self, call: Call) -> EntryError:
         active = self._ctx.registry.active

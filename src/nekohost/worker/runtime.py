@@ -18,12 +18,13 @@ from nekohost.wire.messages import (
     Call,
     ConfigSnapshot,
     NamesChanged,
-    Ping,
     Problem,
+    Request,
     RightsChanged,
     Start,
     Stop,
     Table,
+    WaitForHandler,
 )
 from nekohost.wire.values import plain, to_builtins
 from nekohost.worker.binding import Binding, wait_for_threads
@@ -60,11 +61,13 @@ class Runtime:
             return {"section": section, "schema": plain(model_schema(settings))}
         return None
 
-    def serve(self, request: Call | Start | Stop | ApplyConfig | Ping) -> Awaitable[object]:
+    def serve(self, request: Request[Any]) -> Awaitable[object]:
         if isinstance(request, Call):
             return self._dispatcher.serve(request)
         if isinstance(request, ApplyConfig):
             return self._apply_config(request.snapshot)
+        if isinstance(request, WaitForHandler):
+            return self._dispatcher.wait_for_handler(request.run_id)
         if isinstance(request, Start):
             return self._start()
         return self._stop() if isinstance(request, Stop) else asyncio.sleep(0)

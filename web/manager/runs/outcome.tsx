@@ -22,8 +22,9 @@ export function RunOutcome({ run }: { run: RunDetail }) {
   return (
     <Card title={t("outcome")} actions={summary} className="outcome">
       {!run.finished_at && <Underway run={run} />}
+      {run.still_finishing && <Alert tone="warning">{t("aboutFinishing")}</Alert>}
       {error && run.status !== "canceled" && (
-        <Problem title={error.code} {...error}>
+        <Problem title={error.details?.fields ? t("refused") : error.code} {...error}>
           {error.details != null && !error.details.fields && (
             <JsonText text={JSON.stringify(error.details, null, 2)} />
           )}

@@ -25,14 +25,16 @@ export async function startRun(pluginId: string, entryId: string, args: object =
 
 export function useRun(id: string): Resource<RunDetail> {
   const run = useResource<RunDetail>(path`/api/runs/${id}`);
+  const isOver = run.data?.finished_at && !run.data.still_finishing;
   useHostEvents({ runs: true }, ({ fresh, runs, runs_skipped }) => {
-    if (!run.data?.finished_at && (fresh || runs_skipped || runs?.includes(id))) run.reload();
+    if (runs?.includes(id) || !isOver && (fresh || runs_skipped)) run.reload();
   });
   // A host that has restarted no longer knows the run, which would otherwise seem to go on.
-  return run.error && !run.data?.finished_at ? { ...run, data: undefined } : run;
+  return run.error && !isOver ? { ...run, data: undefined } : run;
 }
 
 export function RunBadge({ run }: { run: RunRow }) {
+  if (run.still_finishing) return <StatusBadge tone="warning">{t("finishing")}</StatusBadge>;
   return <StatusBadge tone={TONES[run.status]}>{t(run.status)}</StatusBadge>;
 }
 

@@ -8,6 +8,17 @@ export const t = words({
   failed: ["Failed", "失敗", "失败"],
   canceled: ["Canceled", "キャンセル済み", "已取消"],
   timeout: ["Timed out", "タイムアウト", "已超时"],
+  finishing: ["Still finishing", "終了待ち", "仍在收尾"],
+  aboutFinishing: [
+    "This entry cannot be interrupted, so it is still at work. Its result will be dropped. To end it now, reload the plugin.",
+    "このエントリーは中断できないため、処理が続いています。結果は破棄されます。すぐに止めるにはプラグインを再読み込みしてください。",
+    "此入口无法中断，因此仍在执行，其结果将被丢弃。如需立即结束，请重新加载插件。",
+  ],
+  refused: [
+    "The arguments were not accepted",
+    "引数が受け付けられませんでした",
+    "参数未被接受",
+  ],
 
   outcome: ["Outcome", "実行結果", "运行结果"],
   result: ["Result", "戻り値", "返回值"],

@@ -58,6 +58,7 @@ class RunRow(Struct):
     cancel_requested: bool
     cancel_reason: str | None
     cancel_requested_at: float | None
+    still_finishing: bool
 
 
 class RunRecord(RunRow):
@@ -117,6 +118,7 @@ def record(run: Run) -> RunRecord:
         cancel_requested=run.cancel_requested_at is not None,
         cancel_reason=run.cancel_reason,
         cancel_requested_at=run.cancel_requested_at,
+        still_finishing=run.still_finishing,
         metrics=progress.metrics or {},
         error=_error(run, run.error) if run.error else None,
         result_refs=[item.id for item in run.exports] + [run.id] * _has_envelope(run),

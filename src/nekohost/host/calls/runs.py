@@ -79,6 +79,8 @@ class Run(Struct, eq=False):
     """The bytes of memory that its arguments, progress, exports and outcome take."""
     reserved: int = 0
     """How many of them count toward the bound on unfinished runs."""
+    still_finishing: bool = False
+    """It was cancelled or timed out, but its handler is a plain function and has not ended yet."""
 
     def data(self) -> Any:
         """The result of a finished run, or its `HostError` raised."""

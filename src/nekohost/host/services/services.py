@@ -1,6 +1,7 @@
 """What the host does for plugins: the answer to each request, the effect of each notice."""
 
 from collections.abc import Awaitable
+from contextlib import suppress
 from typing import Any, get_args
 
 from nekohost.host.bus.pushes import Push
@@ -20,6 +21,7 @@ from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id, new_time
 from nekohost.support.layout import Layout
 from nekohost.support.signals import Signal
+from nekohost.support.tasks import Tasks
 from nekohost.support.version import __version__
 from nekohost.wire import SDK_VERSION, limits
 from nekohost.wire import messages as m
@@ -49,6 +51,7 @@ class Services:
         self._calls = calls
         self._access = access
         self._configs = configs
+        self._tasks = Tasks()
 
     def serve(self, plugin: Plugin, request: m.Request[Any]) -> Awaitable[object]:
         if isinstance(request, m.CallPlugin):
@@ -83,6 +86,8 @@ class Services:
             push = Push(new_id(), plugin.id, new_time(), notice)
             self._bus.stores["messages"].add(push.record())
             self.pushed.emit(push)
+        elif isinstance(notice, m.StillFinishing):
+            self._tasks.spawn(self._follow_handler(plugin, notice.run_id))
         else:
             plugin.on_notice(notice)
 
@@ -102,6 +107,20 @@ class Services:
         run = self._calls.history[run_id]
         self._access.check_run_update(plugin, run)
         return run
+
+    async def _follow_handler(self, plugin: Plugin, run_id: str) -> None:
+        """Show the run as still finishing until its handler ends, or the whole worker does."""
+        try:
+            run = self._own_run(plugin, run_id)
+        except HostError:
+            return  # It was not recorded, or has expired.
+        if not run.still_finishing:
+            run.still_finishing = True
+            self._calls.announce(run)
+            with suppress(HostError):
+                await plugin.link.request(m.WaitForHandler(run_id))
+            run.still_finishing = False
+            self._calls.announce(run)
 
     def _update_run(self, run: Run, progress: m.Progress) -> m.Table:
         applied = run.finished_at is None
