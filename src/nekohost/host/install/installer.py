@@ -138,7 +138,7 @@ class Installer:
         """Return to the code and data from before the last upgrade, and keep the newer aside."""
         async with self._one_at_a_time:
             plugin = self._catalog[plugin_id]
-            if self.previous_version(plugin) is None:
+            if await asyncio.to_thread(self.previous_version, plugin) is None:
                 message = (
                     f"{plugin_id} has no earlier version to return to: it has not been upgraded"
                 )
@@ -165,7 +165,7 @@ class Installer:
         """Stop the plugin and remove its code. `remove_data` also works on one that is gone."""
         async with self._one_at_a_time:
             self._catalog.require_open()
-            folder = self._folder_to_remove(plugin_id, remove_data)
+            folder = await self._folder_to_remove(plugin_id, remove_data)
             left = await run_to_end(self._remove(plugin_id, folder, remove_data))
         storage = self._layout.storage_dir(plugin_id)
         if left:
@@ -213,14 +213,14 @@ class Installer:
         folder = versions.folder
         return await run_to_end(self._lifecycle.swap(folder.name, folder, change))
 
-    def _folder_to_remove(self, plugin_id: str, remove_data: bool) -> Path | None:
+    async def _folder_to_remove(self, plugin_id: str, remove_data: bool) -> Path | None:
         """None if only its data is there. Raises if there is nothing that may be removed."""
         if folder := self._served().get(plugin_id):
             node = self._catalog[plugin_id].node
             source = f"the node {node}" if node else folder
             message = f"{plugin_id} is not installed: the host serves it from {source}."
             raise HostError(Code.CONFLICT, message)
-        if installed := installed_plugins(self._layout).get(plugin_id):
+        if installed := (await asyncio.to_thread(installed_plugins, self._layout)).get(plugin_id):
             return installed[0]
         has_data = plugin_id in [each.name for each in self._layout.storage.glob("*")]
         if remove_data and (
