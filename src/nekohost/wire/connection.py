@@ -45,8 +45,9 @@ class Connection(asyncio.Protocol):
         """Exists only while the other end is not reading."""
 
     def request(self, request: Request[R]) -> Awaitable[R]:
-        ask = self.peer.request
-        return self._later(ask, request) if self._drained else ask(request)
+        if self._drained:
+            return self._later(self.peer.request, request)
+        return self.peer.request(request)
 
     def set_reading(self, reading: bool) -> None:
         """While False, the other end's messages wait in the socket, which slows it down."""

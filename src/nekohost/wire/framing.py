@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from nekohost.support.errors import Code, HostError
 from nekohost.wire.limits import MAX_FRAME_BYTES
-from nekohost.wire.values import UNENCODABLE, to_msgpack
+from nekohost.wire.values import UNENCODABLE, to_msgpack, to_unmended_msgpack
 
 REQUEST, REPLY, FAILURE, CANCEL, NOTICE = range(5)
 
@@ -21,7 +21,10 @@ _HEADER = struct.Struct(">IBQ")
 
 def frame(kind: int, request_id: int, value: object) -> bytes:
     try:
-        body = to_msgpack(value)
+        try:
+            body = to_unmended_msgpack(value)
+        except UnicodeEncodeError:
+            body = to_msgpack(value)
     except UNENCODABLE as error:
         raise HostError(Code.VALIDATION_ERROR, f"The value cannot be sent: {error}.") from error
     if len(body) > MAX_FRAME_BYTES:

@@ -14,6 +14,8 @@ from nekohost.wire.surrogates import well_formed, well_formed_json
 
 _CONTAINERS = (dict, list, tuple)
 _OBJECT_BYTES = 80
+_SMALL_BYTES, _USUAL_GROWTH = 512, 8
+"""Counting the objects of a small value is not worth its time."""
 _LEFT_AS_IS = (bytes, bytearray, memoryview, datetime, msgspec.Raw, msgspec.msgpack.Ext)
 """MessagePack has forms of its own for these."""
 
@@ -55,7 +57,8 @@ def _simplify_or_describe(value: Any) -> Any:
 
 _encode_json = msgspec.json.Encoder(enc_hook=_simplify).encode
 _encode_display_json = msgspec.json.Encoder(enc_hook=_simplify_or_describe).encode
-_encode_msgpack = msgspec.msgpack.Encoder(enc_hook=_simplify).encode
+to_unmended_msgpack = msgspec.msgpack.Encoder(enc_hook=_simplify).encode
+"""Quicker than `to_msgpack` by one call, but it raises at a lone surrogate."""
 from_own_json = msgspec.json.Decoder().decode
 """For what `to_json` wrote, which needs no mending."""
 from_msgpack = msgspec.msgpack.Decoder().decode
@@ -71,9 +74,9 @@ def to_json(value: Any) -> bytes:
 
 def to_msgpack(value: Any) -> bytes:
     try:
-        return _encode_msgpack(value)
+        return to_unmended_msgpack(value)
     except UnicodeEncodeError:
-        return _encode_msgpack(_mended(value, _simplify))
+        return to_unmended_msgpack(_mended(value, _simplify))
 
 
 def from_json(document: str | bytes | bytearray) -> Any:
@@ -96,13 +99,16 @@ def plain(value: Any) -> Any:
     except UnicodeEncodeError:
         encoded = _encode_json(_mended(value, _simplify_or_describe))
     copy = from_own_json(encoded)
-    check_nesting(copy, len(encoded))
+    check_nesting(copy, encoded.count(b"{") + encoded.count(b"["))
     return copy
 
 
-def check_nesting(value: Any, encoded_size: int) -> None:
-    """Raise `ValueError` for a value so deep that whoever reads it next might overflow."""
-    if encoded_size <= MAX_NESTING or not isinstance(value, _CONTAINERS):
+def check_nesting(value: Any, max_containers: int) -> None:
+    """Raise `ValueError` for a value so deep that whoever reads it next might overflow.
+
+    `max_containers` is any number that its dicts and lists cannot exceed, such as its encoded size.
+    """
+    if max_containers <= MAX_NESTING or not isinstance(value, _CONTAINERS):
         return
     level = [value]
     for _ in range(MAX_NESTING):
@@ -124,6 +130,8 @@ def footprint(decoded: Any) -> int:
         size, level = len(to_msgpack(decoded)), [decoded]
     except RecursionError:
         return MAX_FRAME_BYTES  # It cannot be measured, so it counts as the most that it can be.
+    if size <= _SMALL_BYTES:
+        return size * _USUAL_GROWTH
     while level := gc.get_referents(*level):  # The items of each container, at the speed of C.
         size += _OBJECT_BYTES * len(level)
     return size

@@ -49,8 +49,19 @@ class Store:
     def add(self, record: Record, group: str | None = None) -> None:
         encoded = Raw(to_msgpack(record))
         self._position += 1
-        fields = (record.timestamp, record.plugin_id, record.source, record.kind, record.type)
-        self._kept.append(_Kept(self._position, encoded, *fields, record.priority, group))
+        self._kept.append(
+            _Kept(
+                self._position,
+                encoded,
+                record.timestamp,
+                record.plugin_id,
+                record.source,
+                record.kind,
+                record.type,
+                record.priority,
+                group,
+            )
+        )
         self._bytes += len(encoded) + len(record.source)
         while len(self._kept) > self._max_records or self._bytes > MAX_STORE_BYTES:
             oldest = self._kept.popleft()

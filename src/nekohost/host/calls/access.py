@@ -6,6 +6,8 @@ from nekohost.host.plugins.plugin import Plugin
 from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import ENTRY, LIFECYCLE, UI_CONTEXT
 
+_PANEL = CallerKind.PANEL  # Every call is compared with it, and looking up a member is slow.
+
 
 class AccessPolicy:
     """A `may_` method answers. A `check_` method raises `HostError`, with the remedy."""
@@ -17,7 +19,7 @@ class AccessPolicy:
             raise HostError(Code.FORBIDDEN, "Only the host runs lifecycle handlers.")
         if run.event_type == UI_CONTEXT and not self.may_read_state(caller, plugin):
             raise HostError(Code.FORBIDDEN, "Only a plugin's own panels read its ui.context.")
-        if caller.kind is CallerKind.PANEL and run.event_type == ENTRY:
+        if caller.kind is _PANEL and run.event_type == ENTRY:
             self._check_action(caller, plugin, run.entry_id)
 
     def may_read_state(self, caller: Caller, plugin: Plugin) -> bool:

@@ -16,6 +16,9 @@ class CallerKind(StrEnum):
     PLUGIN = "plugin"
 
 
+_PLUGIN = CallerKind.PLUGIN  # Looking up a member, or its `value`, is 2% of a call on Python 3.11.
+
+
 class Caller(Struct, frozen=True):
     kind: CallerKind
     plugin_id: str | None = None
@@ -26,7 +29,7 @@ class Caller(Struct, frozen=True):
     @property
     def label(self) -> str:
         """As runs and `bus.events` show it."""
-        return f"plugin:{self.plugin_id}" if self.kind is CallerKind.PLUGIN else self.kind.value
+        return f"plugin:{self.plugin_id}" if self.kind is _PLUGIN else self.kind._value_
 
 
 HOST = Caller(CallerKind.HOST)

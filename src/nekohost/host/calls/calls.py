@@ -140,7 +140,7 @@ class Calls:
         self._deadlines.set(run, _time_limit(run))
         if run.recorded:
             self._record_event(run)
-        self.announce(run)
+            self.run_changed.emit(run)
         context = run.context = {}
         del call
         return await reply
@@ -245,7 +245,8 @@ class Calls:
         run.status, run.task = status, None
         run.finished_at = run.updated_at = time.time()
         self.history.finish(run, delivered=self._background.pop(run.id, None) is None)
-        self.announce(run)
+        if run.recorded:
+            self.run_changed.emit(run)
 
 
 def _time_limit(run: Run) -> float | None:
