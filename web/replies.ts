@@ -188,6 +188,11 @@ export interface ExportPreview {
   is_image?: boolean;
 }
 
+export interface FoundLines {
+  lines: PluginLogLine[];
+  has_earlier: boolean;
+}
+
 export interface Greeting {
   version: string;
   data_folder: string;
@@ -338,6 +343,10 @@ export interface ListedEntry {
   needs_arguments: boolean;
 }
 
+export interface LocaleInUse {
+  locale: string;
+}
+
 export interface PageGreeting {
   type: "hello";
   lanes: number;
@@ -480,7 +489,7 @@ export interface PluginList {
 
 export interface PluginLogLine {
   plugin_id: string;
-  timestamp: string;
+  time: number;
   level: string;
   file: string;
   line: number;

@@ -46,7 +46,7 @@ def test_a_plugin_that_guards_its_use_of_internals_runs_without_them(load):
         module="""
         import config
         try:
-            from utils.language_utils import get_global_language as language
+            from utils.language_utils import detect_language as language
         except ImportError:
             language = None
         """,

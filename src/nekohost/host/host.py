@@ -22,6 +22,7 @@ from nekohost.host.running.lifecycle import Lifecycle
 from nekohost.host.running.supervisor import SupervisorDeps
 from nekohost.host.services.configs import Configs
 from nekohost.host.services.conversation import Conversation
+from nekohost.host.services.locale import UserLocale
 from nekohost.host.services.media import Media
 from nekohost.host.services.rights import RightsEditor
 from nekohost.host.services.services import Services
@@ -61,6 +62,7 @@ class Host:
         self.access = AccessPolicy()
         self.calls = Calls(catalog, self.bus, self.access)
         self.conversation = Conversation(catalog, self.bus, self.calls, self.access)
+        self.locale = UserLocale(layout.locale, self.conversation)
         self._configs = Configs(catalog)
         self.services = Services(
             layout, catalog, self.bus, self.media, self.calls, self.access, self._configs
@@ -114,6 +116,7 @@ class Host:
     async def open(self, *, start: bool = True) -> None:
         """Take the data folder, find the plugins and begin to start them. Calls may follow."""
         self._resources.enter_context(lock_folder(self.layout))
+        self.locale.load()
         await self._resources.enter_async_context(self.lifecycle.running())
         self._upgrade_policy.recover_all()
         found = self.lifecycle.scan(self.paths)
@@ -133,6 +136,10 @@ class Host:
 
     async def close(self) -> None:
         await self._resources.aclose()
+
+    async def set_locale(self, locale: str) -> None:
+        """Save the user's language, such as "ja" or "zh-CN", and tell the plugins."""
+        await self.locale.choose(locale)
 
     # Calls
 

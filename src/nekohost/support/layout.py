@@ -21,6 +21,7 @@ class Layout:
         self.rights = self.own / "rights.json"
         self.mcp_plugins = self.own / "mcp"
         """A generated plugin folder for each MCP server."""
+        self.locale = self.own / "locale"
         self.token = self.own / "token"
         self.address = self.own / "address.json"
         """The port and token of the host that is serving this folder."""

@@ -2,12 +2,15 @@
 
 import re
 import time
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+KEPT_FILES = 3
+RECORD_START = re.compile(rb"\n(?=\d)")
 _INDENT = "    "
-_HEADER = re.compile(r"(\d[\d-]+ [\d:.]+) (\S+) +(.*?):(\d+)  (.*)", re.DOTALL)
-_RECORD_START = re.compile(rb"\n(?=\d)")
+_HEADER = re.compile(r"(\d[\d-]+ [\d:.+-]+) (\S+) +(.*?):(\d+)  (.*)", re.DOTALL)
 
 
 class LogLine(NamedTuple):
@@ -17,10 +20,15 @@ class LogLine(NamedTuple):
     line: int
     message: str
 
+    @property
+    def time(self) -> float:
+        """A timestamp with no offset, as older logs have, is in this machine's zone."""
+        return datetime.fromisoformat(self.timestamp).timestamp()
+
 
 def timestamp(seconds: float) -> str:
-    whole = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
-    return f"{whole}.{int(seconds % 1 * 1000):03}"
+    milliseconds = int(seconds % 1 * 1000)
+    return time.strftime(f"%Y-%m-%d %H:%M:%S.{milliseconds:03}%z", time.localtime(seconds))
 
 
 def format_line(line: LogLine) -> str:
@@ -41,12 +49,19 @@ def read_tail(path: Path, count: int) -> list[LogLine]:
     for age in (0, 1):
         if len(records) < count:
             records = _last_records(rotated(path, age), count - len(records)) + records
-    matches = (_HEADER.fullmatch(record.decode(errors="replace")) for record in records)
-    return [
-        LogLine(found[1], found[2], found[3], int(found[4]), found[5].replace(f"\n{_INDENT}", "\n"))
-        for found in matches
-        if found
-    ]
+    return parse_lines(b"\n".join(records) + b"\n")
+
+
+def parse_lines(records: bytes) -> list[LogLine]:
+    """A record that is damaged, as by a full disk, is left out."""
+    lines = []
+    for record in RECORD_START.split(records.removesuffix(b"\n")):
+        if found := _HEADER.fullmatch(record.decode(errors="replace")):
+            message = found[5].replace(f"\n{_INDENT}", "\n")
+            with suppress(ValueError):
+                datetime.fromisoformat(found[1])
+                lines.append(LogLine(found[1], found[2], found[3], int(found[4]), message))
+    return lines
 
 
 def _last_records(path: Path, count: int) -> list[bytes]:
@@ -55,7 +70,7 @@ def _last_records(path: Path, count: int) -> list[bytes]:
             size, span = file.seek(0, 2), count * 200
             while True:
                 file.seek(max(size - span, 0))
-                records = _RECORD_START.split(file.read().removesuffix(b"\n"))
+                records = RECORD_START.split(file.read().removesuffix(b"\n"))
                 if len(records) > count or span >= size:
                     return records[-count:]
                 span *= 4

@@ -46,6 +46,7 @@ class Harness:
             resources.enter_context(self.host.signals.logged.connected(self._log))
             resources.callback(self.do, self.host.close)
             self.do(self.host.open)
+            self.do(self.host.locale.suggest, "en")  # A test gives the same result on any machine.
             self._resources = resources.pop_all()
         return self
 
@@ -86,6 +87,9 @@ class Harness:
 
     def set_names(self, *, user: str, character: str) -> None:
         self.do(self.host.conversation.set_names, user=user, character=character)
+
+    def set_locale(self, locale: str) -> None:
+        self.do(self.host.set_locale, locale)
 
     def wait_for(self, condition: Callable[[], T], timeout: float = 20.0) -> T:
         """Return the first true value of `condition`, for what a plugin does in the background."""

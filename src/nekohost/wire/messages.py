@@ -67,8 +67,11 @@ class Problem(Struct, frozen=True):
 
 
 class Names(Struct, frozen=True):
+    """Who is talking, and in which language."""
+
     user: str = ""
     character: str = ""
+    locale: str = "en"
 
 
 class ConfigSnapshot(Struct):

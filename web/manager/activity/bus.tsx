@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { EmptyState, SegmentedControl } from "../../kit/index.ts";
+import { EmptyState, SegmentedControl, useDebounce } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import type { BusRecord, BusRecords } from "../../replies.ts";
 import { path } from "../core/api.ts";
@@ -8,7 +8,7 @@ import { formatTime } from "../core/format.ts";
 import { useResource } from "../core/resource.ts";
 import { useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import { PluginFilter } from "../plugins/identity.tsx";
-import { matcher, PauseButton, SearchBox } from "../ui/filters.tsx";
+import { PauseButton, SearchBox, TYPING_MS } from "../ui/filters.tsx";
 import { JsonText } from "../ui/output.tsx";
 import { Loaded, View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
@@ -48,9 +48,9 @@ export function BusView() {
   const [pluginId, setPluginId] = useQueryParameter("plugin");
   const [query, setQuery] = useQueryParameter("q");
   const [paused, setPaused] = useState(false);
-  const page = useResource<BusRecords>(path`/api/bus/${store}?plugin_id=${pluginId}`);
+  const wanted = useDebounce(query, TYPING_MS);
+  const page = useResource<BusRecords>(path`/api/bus/${store}?plugin_id=${pluginId}&q=${wanted}`);
   useHostEvents({ bus: store }, ({ bus }) => bus && !paused && page.reload());
-  const matches = matcher(query);
 
   function togglePause() {
     if (paused) page.reload();
@@ -71,17 +71,12 @@ export function BusView() {
         <PauseButton paused={paused} onClick={togglePause} />
       </div>
       <Loaded from={page}>
-        {({ records }) => {
-          const found = records.filter(({ fields }) => matches(fields));
-          return (
-            <div class="neko-card rows">
-              {!found.length && (
-                <EmptyState title={records.length ? common("noMatch") : t("none")} />
-              )}
-              {found.map((record) => <RecordRow key={record.id} record={record} />)}
-            </div>
-          );
-        }}
+        {({ records }) => (
+          <div class="neko-card rows">
+            {!records.length && <EmptyState title={wanted ? common("noMatch") : t("none")} />}
+            {records.map((record) => <RecordRow key={record.id} record={record} />)}
+          </div>
+        )}
       </Loaded>
     </View>
   );

@@ -1,18 +1,17 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { Button, EmptyState, Select } from "../../kit/index.ts";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button, EmptyState, Select, useDebounce } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
-import { useHostEvents } from "../core/events.ts";
+import { formatTimestamp } from "../core/format.ts";
 import { useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import { PluginFilter } from "../plugins/identity.tsx";
-import { matcher, PauseButton, SearchBox } from "../ui/filters.tsx";
+import { PauseButton, SearchBox, TYPING_MS } from "../ui/filters.tsx";
+import { Problem } from "../ui/output.tsx";
 import { steady } from "../ui/steady.tsx";
-import { View } from "../ui/view.tsx";
+import { Loading, View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
-import { latest, LogBuffer, type Row } from "./log-buffer.ts";
+import { latest, LEVELS, type Row, useLogRows } from "./log-rows.ts";
 
 const PAGE = 100;
-const LEVELS = ["DEBUG", "INFO", "WARNING", "ERROR"] as const;
-const RANKS: Record<string, number> = { TRACE: 0, DEBUG: 0, WARNING: 2, ERROR: 3, CRITICAL: 3 };
 
 const t = words({
   search: ["Filter lines", "ログを絞り込む", "筛选日志"],
@@ -24,10 +23,15 @@ const t = words({
   clear: ["Clear", "クリア", "清空"],
   earlier: ["Show earlier lines", "前の行を表示", "显示更早的日志"],
   none: ["No log lines", "ログはありません", "暂无日志"],
+  hasEarlier: [
+    "Earlier lines match too. Narrow the search to see them.",
+    "これより前にも一致する行があります。条件を絞ると表示できます。",
+    "更早的日志中也有匹配项。缩小搜索范围即可查看。",
+  ],
   skipped: [
-    "{count} lines came too fast to show. The log file has them.",
-    "{count} 行は速すぎて表示できませんでした。ログファイルには記録されています。",
-    "有 {count} 行因过快而未显示，可在日志文件中查看。",
+    "{count} lines came too fast to show. A search finds them.",
+    "{count} 行は速すぎて表示できませんでした。検索すると見つかります。",
+    "有 {count} 行因过快而未显示，可通过搜索找到。",
   ],
 });
 
@@ -44,34 +48,22 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
   const [picked, pick] = useQueryParameter("plugin");
   const [query, setQuery] = useQueryParameter("q");
   const [level, setLevel] = useQueryChoice("level", LEVELS);
-  const source = pluginId ?? (picked || "*");
-  const buffer = useMemo(() => new LogBuffer(), [source]);
-  const [rows, setRows] = useState<Row[]>([]);
-  const [paused, setPaused] = useState(false);
+  const source = pluginId ?? picked;
+  const wanted = useDebounce(query, TYPING_MS).trim();
+  const log = useLogRows(source, wanted, level);
+  const [held, hold] = useState<Row[]>();
   const [limit, setLimit] = useState(PAGE);
   const box = useRef<HTMLDivElement>(null);
   const fromEnd = useRef(0);
+  const rows = held ?? log.rows ?? [];
+  const paused = !!held;
 
   function follow() {
     fromEnd.current = 0;
-    setPaused(false);
+    hold(undefined);
     setLimit(PAGE);
-    setRows(buffer.passing);
   }
-
-  useHostEvents({ logs: source }, (events) => {
-    if (!events.fresh && !events.logs) return;
-    buffer.add(events);
-    if (!paused) setRows(buffer.passing);
-  });
-
-  useLayoutEffect(() => {
-    const [matches, least] = [matcher(query), LEVELS.indexOf(level)];
-    buffer.filter((line) =>
-      (RANKS[line.level] ?? 1) >= least && matches(line.message, line.file, line.plugin_id)
-    );
-    follow();
-  }, [buffer, query, level]);
+  useLayoutEffect(follow, [source, wanted, level]);
 
   useLayoutEffect(() => {
     const element = box.current!;
@@ -84,12 +76,12 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
     const wasAway = fromEnd.current > 0;
     const distance = scrollHeight - clientHeight - scrollTop;
     fromEnd.current = distance > 4 ? distance : 0;
-    if (fromEnd.current) setPaused(true);
+    if (fromEnd.current) hold(rows);
     else if (wasAway) follow();
   }
 
   function clear() {
-    buffer.clear();
+    log.clear();
     follow();
   }
 
@@ -105,9 +97,10 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
           options={LEVELS.map((value) => ({ value, label: t(value) }))}
           onChange={setLevel}
         />
-        <PauseButton paused={paused} onClick={paused ? follow : () => setPaused(true)} />
+        <PauseButton paused={paused} onClick={paused ? follow : () => hold(rows)} />
         <Button tone="default" onClick={clear}>{t("clear")}</Button>
       </div>
+      {log.error && <Problem error={log.error} />}
       <div
         ref={box}
         class="neko-card log"
@@ -126,8 +119,11 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
             {t("earlier")}
           </Button>
         )}
-        {!rows.length && <EmptyState title={t("none")} />}
-        {shown.map((row) => <LogRow key={row.key} row={row} named={source === "*"} />)}
+        {rows.length === shown.length && log.hasEarlier && (
+          <div class="log-gap">{t("hasEarlier")}</div>
+        )}
+        {!rows.length && !log.error && (log.rows ? <EmptyState title={t("none")} /> : <Loading />)}
+        {shown.map((row) => <LogRow key={row.key} row={row} named={!source} />)}
       </div>
     </>
   );
@@ -135,10 +131,10 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
 
 const LogRow = steady(({ row, named }: { row: Row; named: boolean }) => {
   if (!row.line) return <div class="log-gap">{t("skipped", { count: row.skipped })}</div>;
-  const { timestamp, level, plugin_id, file, line, message } = row.line;
+  const { time, level, plugin_id, file, line, message } = row.line;
   return (
     <div class="log-line" data-level={level}>
-      <time title={timestamp}>{timestamp.slice(11)}</time>
+      <time>{formatTimestamp(time)}</time>
       <b title={line ? `${file}:${line}` : file}>{level}</b>
       {named && <i class="one-line">{plugin_id}</i>}
       <span>{message}</span>

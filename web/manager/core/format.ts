@@ -16,6 +16,13 @@ export function formatTime(seconds: number): string {
   return formats.get(key)!.format(date);
 }
 
+/** The date and the time to the millisecond, always equally wide, in the viewer's time zone. */
+export function formatTimestamp(seconds: number): string {
+  const ms = Math.round(seconds * 1000);
+  const local = new Date(ms - new Date(ms).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, -1).replace("T", " ");
+}
+
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${ms.toFixed(ms < 10 ? 1 : 0)} ms`;
   const seconds = Math.round(ms / 1000);

@@ -15,6 +15,11 @@ function browserLocale(): Locale {
 /** The whole page is rendered afresh when it changes. */
 export const locale = remembered("locale", LOCALES, browserLocale());
 
+/** False while it is only the browser's language. */
+export function isLocaleChosen(): boolean {
+  return localStorage.getItem("nekohost.locale") !== null;
+}
+
 document.documentElement.lang = locale.value;
 locale.listen((value) => document.documentElement.lang = value);
 

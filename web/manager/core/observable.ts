@@ -47,8 +47,9 @@ export function remembered<Choice extends string>(
   choices: readonly Choice[],
   initial: Choice,
 ): Observable<Choice> {
-  const saved = choices.find((choice) => choice === localStorage.getItem(`nekohost.${key}`));
-  const choice = new Observable(saved ?? initial);
+  const saved = () => choices.find((choice) => choice === localStorage.getItem(`nekohost.${key}`));
+  const choice = new Observable(saved() ?? initial);
+  addEventListener("storage", () => choice.set(saved() ?? choice.value)); // Another tab chose.
   choice.listen((value) => localStorage.setItem(`nekohost.${key}`, value));
   return choice;
 }

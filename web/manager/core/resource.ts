@@ -1,5 +1,6 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { api } from "./api.ts";
+import { connection } from "./events.ts";
 
 export interface Resource<Data> {
   data?: Data;
@@ -9,20 +10,22 @@ export interface Resource<Data> {
 }
 
 /**
- * The JSON at `url`, read again when `revision` changes or `reload` is called.
+ * The JSON at `url`, read again when `revision` changes, when `reload` is called, and when the host
+ * is back after an outage. Without a `url`, nothing is read.
  *
  * Reads never overlap, so a stream of changes neither floods the host nor starves the view.
  */
-export function useResource<Data>(url: string, revision?: unknown): Resource<Data> {
+export function useResource<Data>(url: string | undefined, revision?: unknown): Resource<Data> {
   const [, rerender] = useState({});
   const resource = useMemo(() => {
     let reading: Promise<void> | undefined;
     let stale = false;
     function reload() {
+      if (!url) return Promise.resolve();
       stale = true;
-      return reading ??= read();
+      return reading ??= read(url);
     }
-    async function read() {
+    async function read(url: string) {
       while (stale) {
         stale = false;
         await api.get<Data>(url).then(
@@ -37,5 +40,9 @@ export function useResource<Data>(url: string, revision?: unknown): Resource<Dat
     return state;
   }, [url]);
   useLayoutEffect(() => void resource.reload(), [resource, revision]);
+  useLayoutEffect(
+    () => connection.listen((state) => state === "open" && resource.reload()),
+    [resource],
+  );
   return resource;
 }

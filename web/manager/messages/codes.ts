@@ -28,6 +28,12 @@ export const BY_CODE: Record<Code | "warning", Sentence> = {
     "このページには、その操作の権限がありません。",
     "此页面无权执行该操作。",
   ],
+  PLUGIN_PERMISSION_DENIED: [null, "プラグインに必要な権限がありません。", "插件缺少所需的权限。"],
+  PLUGIN_UPGRADE_NEEDS_RIGHTS: [
+    null,
+    "新しいバージョンには追加の権限が必要です。",
+    "新版本需要更多权限。",
+  ],
   NOT_FOUND: [null, "対象が見つかりません。", "找不到所需的内容。"],
   PLUGIN_NOT_FOUND: [null, "プラグインが見つかりません。", "找不到该插件。"],
   PLUGIN_NOT_RUNNING: [null, "プラグインが起動していません。", "插件未在运行。"],

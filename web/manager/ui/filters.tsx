@@ -9,13 +9,21 @@ const t = words({
   follow: ["Follow", "追従", "跟随"],
 });
 
+/** How long typing must rest before the host is asked. */
+export const TYPING_MS = 200;
+
 function folded(text: string): string {
   return text.normalize("NFKC").toLowerCase();
 }
 
-/** A test of whether some texts hold every word of `query`, whatever their case or width. */
+/**
+ * A test of whether some texts hold every word of `query`, whatever their case or width. Words in
+ * double quotes stay together. The host searches by the same rules, in support/text_search.py.
+ */
 export function matcher(query: string): (...texts: string[]) => boolean {
-  const wanted = folded(query).split(/\s+/).filter(Boolean);
+  const wanted = [...folded(query).matchAll(/"([^"]+)"|\S+/g)].map(([word, phrase]) =>
+    phrase ?? word
+  );
   if (!wanted.length) return () => true;
   return (...texts) => {
     const all = folded(texts.join("\n"));

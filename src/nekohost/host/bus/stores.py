@@ -80,6 +80,10 @@ class Store:
         newest = list(islice(_matching(reversed(self._kept), query), count))
         return self._page(newest[::-1], self._position)
 
+    def read_all(self, query: Query) -> list[Raw]:
+        """Every record that matches, newest first. Too many to send to a plugin."""
+        return [kept.encoded for kept in _matching(reversed(self._kept), query)]
+
     async def follow(self, query: Query, cursor: int) -> Page:
         """The first records past `cursor` that match, once any record at all is past it."""
         if cursor > self._position:
@@ -131,11 +135,14 @@ class Bus:
         self._memory: dict[str, Store] = {}
 
     def read(self, query: Query) -> Page:
+        return self.store_for(query).read(query)
+
+    def store_for(self, query: Query) -> Store:
         if query.store != "memory":
-            return self.stores[query.store].read(query)
+            return self.stores[query.store]
         bucket = self._memory.get(query.group or "default", Store())
         bucket.expire(time.time() - MEMORY_SECONDS)
-        return bucket.read(query)
+        return bucket
 
     def remember(self, record: Record, bucket_id: str) -> None:
         bucket = self._memory.pop(bucket_id, None) or Store(MAX_MEMORY_RECORDS)

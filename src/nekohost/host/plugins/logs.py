@@ -3,10 +3,18 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from pathlib import Path
 
-from nekohost.support.log_files import LogLine, format_line, read_tail, rotated, timestamp
+from nekohost.support.log_files import (
+    KEPT_FILES,
+    LogLine,
+    format_line,
+    read_tail,
+    rotated,
+    timestamp,
+)
+from nekohost.support.log_search import LogFilter, search_log
 from nekohost.support.signals import Signal
 from nekohost.support.sizes import KIB, MIB
 from nekohost.wire.messages import Logged
@@ -16,7 +24,6 @@ __all__ = ["LogLine", "PluginLog"]
 logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 5 * MIB
-KEPT_FILES = 3
 _FLUSH_SECONDS = 0.05
 _FLUSH_CHARACTERS = 256 * KIB
 
@@ -53,6 +60,14 @@ class PluginLog:
     def tail(self, count: int) -> list[LogLine]:
         self.flush()
         return read_tail(self.path, count)
+
+    async def search(self, wanted: LogFilter) -> AsyncGenerator[LogLine, None]:
+        """Newest first. The thread works in short turns, so that it never starves the loop."""
+        self.flush()
+        batches = search_log(self.path, wanted)
+        while (batch := await asyncio.to_thread(next, batches, None)) is not None:
+            for line in batch:
+                yield line
 
     def flush(self) -> None:
         text, self._pending, self._pending_characters = "".join(self._pending), [], 0

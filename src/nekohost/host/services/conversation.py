@@ -31,8 +31,16 @@ class Conversation:
 
     def set_names(self, *, user: str, character: str) -> None:
         """Say who is talking. Plugins see the names, and pushes have them filled in."""
-        self.names = Names(user, character)
         self._calls.character = character
+        self._announce(Names(user, character, self.names.locale))
+
+    def set_locale(self, locale: str) -> None:
+        """Tell plugins the user's language. `UserLocale` decides which that is."""
+        if locale != self.names.locale:
+            self._announce(Names(self.names.user, self.names.character, locale))
+
+    def _announce(self, names: Names) -> None:
+        self.names = names
         for plugin in self._catalog:
             plugin.link.notify(NamesChanged(self.names))
 

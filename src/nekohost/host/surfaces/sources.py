@@ -44,7 +44,9 @@ def read_source(folder: Path, surface: Surface, locale: str) -> Table:
 
 def _fallbacks(locale: str) -> list[str]:
     """The translations to try before the plain file, which is taken to be the Chinese one."""
-    if locale in ("", "zh", "zh-CN"):
+    if locale in ("zh", "zh-CN"):
+        return ["zh-CN", "zh"]
+    if not locale:
         return []
     language = locale.partition("-")[0]
     return [locale, language, *(["zh-CN"] if language == "zh" else []), "en"]

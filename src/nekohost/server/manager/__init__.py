@@ -5,7 +5,17 @@ from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, FastAPI
 
-from nekohost.server.manager import bus, config, events, history, plugins, shared_stream, shell
+from nekohost.server.manager import (
+    bus,
+    config,
+    events,
+    history,
+    locale,
+    logs,
+    plugins,
+    shared_stream,
+    shell,
+)
 from nekohost.server.manager.journal import keeping_journal
 
 
@@ -17,5 +27,5 @@ async def _keeping_state(app: FastAPI) -> AsyncIterator[None]:
 
 
 router = APIRouter(tags=["Manager"], lifespan=_keeping_state)
-for part in (events, shared_stream, plugins, config, history, bus, shell):
+for part in (events, shared_stream, plugins, config, history, bus, logs, locale, shell):
     router.include_router(part.router)

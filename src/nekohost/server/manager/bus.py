@@ -1,5 +1,6 @@
 """A view of the bus."""
 
+import asyncio
 from typing import Annotated
 
 import fastapi
@@ -8,6 +9,8 @@ from msgspec import Struct, structs
 from nekohost.server.manager.previews import json_preview, shortened
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json
+from nekohost.support.sizes import KIB
+from nekohost.support.text_search import folded, search_terms
 from nekohost.wire.records import AnyRecord, EventRecord, Query, StoreName, decode_record
 from nekohost.wire.values import to_json
 
@@ -15,6 +18,8 @@ router = fastapi.APIRouter()
 
 SUMMARY_CHARACTERS = 200
 RECORD_PREVIEW_BYTES = 8000
+SEARCHED_BYTES = 256 * KIB
+"""Of each record."""
 
 
 class BusRecord(Struct):
@@ -38,11 +43,30 @@ async def read_store(
     store: StoreName,
     host: CurrentHost,
     plugin_id: str | None = None,
+    q: str = "",
     limit: Annotated[int, fastapi.Query(ge=1, le=500)] = 200,
 ) -> Json:
-    """The latest records, newest first, each with a preview of its fields as indented text."""
-    page = host.bus.read(Query(store, limit, plugin_id or None))
-    return Json(BusRecords([_describe(decode_record(raw)) for raw in reversed(page.records)]))
+    """The latest records that have every word of `q`, newest first, with their fields as text."""
+    terms = search_terms(q)
+    query = Query(store, plugin_id=plugin_id or None)
+    found: list[BusRecord] = []
+    for raw in host.bus.store_for(query).read_all(query):
+        if _has_all(record := decode_record(raw), terms):
+            found.append(_describe(record))
+        if len(found) == limit:
+            break
+        await asyncio.sleep(0)  # Calls go on meanwhile.
+    return Json(BusRecords(found))
+
+
+def _has_all(record: AnyRecord, terms: list[str]) -> bool:
+    """A term may be copied from the JSON that the page shows, or be the text that it stands for."""
+    if not terms:
+        return True
+    fields = structs.asdict(record)
+    fields.pop("image_base64", None)
+    text = folded(to_json(fields)[:SEARCHED_BYTES].decode(errors="ignore"))
+    return all(term in text or to_json(term).decode()[1:-1] in text for term in terms)
 
 
 def _describe(record: AnyRecord) -> BusRecord:

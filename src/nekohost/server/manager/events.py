@@ -17,9 +17,9 @@ from nekohost.host import Host, Plugin, Run
 from nekohost.host.bus.pushes import Push
 from nekohost.host.plugins.logs import LogLine
 from nekohost.server.manager.journal import CurrentJournal, HudNotice, Journal, is_notice
+from nekohost.server.manager.logs import MAX_LOG_CHARACTERS, MAX_LOG_LINES, PluginLogLine
 from nekohost.server.manager.metrics import Sample, samples
 from nekohost.server.manager.plugins import PluginOverview, overview
-from nekohost.server.manager.previews import shortened
 from nekohost.server.replies import replies, typed_event
 from nekohost.server.routes.chat import CurrentCompanion
 from nekohost.server.web import CurrentHost, EventStream
@@ -33,10 +33,6 @@ FLOOD_ITEMS = 50
 FLOOD_PAUSE_SECONDS = 0.3
 BUS_PAUSE_SECONDS = 0.5
 MAX_RUNS = 200
-MAX_LOG_LINES = 1000
-MAX_LINE_CHARACTERS = 8000
-MAX_LOG_CHARACTERS = 1_000_000
-"""In one event. A page paints nothing while it reads one."""
 EVERY_PLUGIN = "*"
 
 
@@ -57,15 +53,6 @@ class Topics:
 class Greeting(Struct):
     version: str
     data_folder: str
-
-
-class PluginLogLine(Struct):
-    plugin_id: str
-    timestamp: str
-    level: str
-    file: str
-    line: int
-    message: str
 
 
 class HostEvents(Struct, omit_defaults=True):
@@ -118,7 +105,7 @@ class Subscription:
         self._plugin_ids: set[str] = set()
         self._run_ids: set[str] = set()
         self._reporters: set[str] = set()
-        self._lines: deque[tuple[str, LogLine]] = deque(maxlen=MAX_LOG_LINES)
+        self._lines: deque[PluginLogLine] = deque(maxlen=MAX_LOG_LINES)
 
     async def __aiter__(self) -> AsyncGenerator[HostEvents]:
         with ExitStack() as subscriptions:
@@ -167,7 +154,7 @@ class Subscription:
             notices=journal.notices_since(self._heard_until),
             runs=list(self._run_ids),
             reports=list(self._reporters),
-            logs=[PluginLogLine(id, *line) for id, line in self._lines],
+            logs=list(self._lines),
             chat=self._chat.take() if self._topics.chat else [],
         )
         self._news, self._heard_until = HostEvents(journal.time), journal.time
@@ -199,21 +186,21 @@ class Subscription:
         if self._topics.logs in (EVERY_PLUGIN, plugin_id):
             if len(self._lines) == MAX_LOG_LINES:
                 self._news.logs_skipped += 1
-            self._lines.append((plugin_id, _brief(line)))
+            self._lines.append(PluginLogLine.of(plugin_id, line))
             self._stirred.set()
 
     def _skip_excess_lines(self) -> None:
-        characters = sum(len(line.message) for _, line in self._lines)
+        characters = sum(len(line.message) for line in self._lines)
         while characters > MAX_LOG_CHARACTERS:
-            _, oldest = self._lines.popleft()
+            oldest = self._lines.popleft()
             characters -= len(oldest.message)
             self._news.logs_skipped += 1
 
-    def _earlier_lines(self) -> list[tuple[str, LogLine]]:
+    def _earlier_lines(self) -> list[PluginLogLine]:
         plugins = [p for p in self._host.plugins if self._topics.logs in (EVERY_PLUGIN, p.id)]
         share = max(10, MAX_LOG_LINES // max(1, len(plugins)))
-        lines = [(plugin.id, _brief(line)) for plugin in plugins for line in plugin.log.tail(share)]
-        return sorted(lines, key=lambda logged: logged[1].timestamp)
+        lines = [PluginLogLine.of(p.id, line) for p in plugins for line in p.log.tail(share)]
+        return sorted(lines, key=lambda line: line.time)
 
     async def _watch_bus(self, name: StoreName) -> None:
         # Memory cannot be followed, but it only ever grows along with the conversation.
@@ -230,9 +217,3 @@ class Subscription:
         async for sample in samples(self._host):
             self._news.metrics = sample
             self._stirred.set()
-
-
-def _brief(line: LogLine) -> LogLine:
-    if len(line.message) <= MAX_LINE_CHARACTERS:
-        return line
-    return line._replace(message=shortened(line.message, MAX_LINE_CHARACTERS))

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from nekohost.support.translations import PluginI18n, load_translations
 from nekohost.wire.messages import Launch, Names
-from nekohost.worker.neko_compat import file_utils
+from nekohost.worker.neko_compat import file_utils, language_utils
 from plugin import sdk
 from plugin.sdk.plugin import PluginRouter, get_plugin_logger, tr
 
@@ -29,6 +29,7 @@ def offered_modules(launch: Launch, names: Callable[[], Names]) -> dict[str, dic
         "utils": {},
         "utils.config_manager": {"get_config_manager": lambda: manager},
         "utils.file_utils": {name: getattr(file_utils, name) for name in file_utils.__all__},
+        "utils.language_utils": language_utils.offered_names(lambda: names().locale),
         "plugin.logging_config": {"get_logger": partial(get_plugin_logger, launch.plugin_id)},
         "plugin.sdk.shared": {},
         "plugin.sdk.shared.constants": {name: getattr(sdk, name) for name in sdk.__all__},

@@ -83,6 +83,11 @@ class PluginContext(RunReporting):
         """The character on whose behalf the current call is made, or else the host's."""
         return current_call.get().context.get("lanlan_name") or self.names.character or None
 
+    @property
+    def locale(self) -> str:
+        """The user's language, such as "ja" or "zh-CN". It may change while the plugin runs."""
+        return self.names.locale
+
     def adopt_config(self, snapshot: ConfigSnapshot) -> None:
         if snapshot.revision >= self.config_snapshot.revision:
             self.config_snapshot = snapshot
