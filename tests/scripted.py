@@ -25,7 +25,9 @@ class Scripted:
     """Calling it runs a snippet inside an entry, and gives the value of its last line."""
 
     def __init__(self, load, body="", **options):
-        self.plugin = load(_ENTRY + textwrap.dedent(body), **options)
+        # Its source does not show what its snippets will use.
+        allow = ["conversation", *options.pop("allow", ())]
+        self.plugin = load(_ENTRY + textwrap.dedent(body), allow=allow, **options)
 
     def __call__(self, source):
         return self.run(source).data()["value"]

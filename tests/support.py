@@ -81,6 +81,7 @@ def remove_plugins(harness):
     for plugin in list(harness.host.plugins):
         harness.do(harness.host.remove, plugin.id)
         harness.do(harness.host.grants.forget, plugin.id)
+        harness.do(harness.host.preferences.forget, plugin.id)
         shutil.rmtree(plugin.storage_dir, ignore_errors=True)
     harness.pushes.clear()
     harness.logs.clear()

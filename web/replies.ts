@@ -9,6 +9,22 @@ export interface ActionResult {
   result: any;
 }
 
+export interface ApprovalList {
+  approvals: ApprovalView[];
+}
+
+export interface ApprovalView {
+  id: string;
+  plugin_id: string;
+  entry_id: string;
+  args: Record<string, any>;
+  title: string;
+  caller: string;
+  dangerous: boolean;
+  pushed_by: string[];
+  expires_at: number;
+}
+
 export interface BusRecord {
   id: string;
   time: number;
@@ -72,6 +88,7 @@ export type Code =
   | "UNAUTHORIZED"
   | "FORBIDDEN"
   | "PLUGIN_PERMISSION_DENIED"
+  | "CALL_NOT_APPROVED"
   | "PLUGIN_UI_ACTION_FORBIDDEN"
   | "NOT_FOUND"
   | "PLUGIN_NOT_FOUND"
@@ -613,6 +630,7 @@ export interface RunDetail {
   error: RunError | null;
   result_refs: string[];
   args: string;
+  has_secrets: boolean;
   exports: ExportPreview[];
   export_count: number;
   result?: string;
@@ -819,6 +837,17 @@ export interface SurfaceSource {
   source_locale: string | null;
   translations: Record<string, string>;
   dependencies: Script[];
+}
+
+export interface ToolApproval {
+  entry_id: string;
+  title: string;
+  dangerous: boolean;
+  setting: "allow" | "ask" | "deny" | null;
+}
+
+export interface ToolApprovals {
+  tools: ToolApproval[];
 }
 
 export interface ToolInfo {

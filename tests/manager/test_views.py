@@ -99,7 +99,7 @@ def test_reads_of_private_stores_are_shown_and_can_be_denied(visit, served):
     expect(page.get_by_role("row", name="Lab")).to_contain_text("Read at")
     page.get_by_label("Lab: Conversations").click()
     wait_for(lambda: page.title() and served.plugin("lab")["denied_stores"])
-    assert "denied" in served.call("lab", "eavesdrop")["error"]["message"]
+    assert "needs the right" in served.call("lab", "eavesdrop")["error"]["message"]
 
 
 def test_the_memory_limit_is_saved(visit, served):

@@ -138,7 +138,7 @@ def test_the_user_can_deny_a_plugin_the_private_stores(scripted, neko):
     assert list(sdk.plugin.info["stores_read"]) == ["frames"]
     neko.do(neko.host.set_preference, "demo", denied_stores=["frames", "conversations", "memory"])
     for read in ("frames.get()", "conversations.get()", "memory.get('default')"):
-        assert "has denied" in sdk.raises(f"await self.bus.{read}"), read
+        assert "nekohost allow demo conversation" in sdk.raises(f"await self.bus.{read}"), read
     neko.say("private")
     assert "private" not in sdk.plugin.logs
     assert sdk.plugin.call("context", _ctx={"latest_user_request": "private"}) == ["run_id"]

@@ -58,7 +58,7 @@ class Agent:
     async def prepare(self) -> c.Prepared:
         files = await self._files()
         prepared = await self._uplink.request_with_retry(lambda: c.Prepare(files))
-        return structs.replace(prepared, config=self._renumbered(prepared.config))
+        return structs.replace(prepared, config=self._adopted(prepared.config))
 
     async def serve(self, request: m.Request[Any]) -> object:
         if isinstance(request, m.FollowBus):
@@ -68,7 +68,7 @@ class Agent:
                 lambda: request if host_id == self._uplink.host_id else anew
             )
         reply = await self._uplink.request(request)
-        return self._renumbered(reply) if isinstance(reply, m.ConfigSnapshot) else reply
+        return self._adopted(reply) if isinstance(reply, m.ConfigSnapshot) else reply
 
     def on_notice(self, notice: m.Notice) -> None:
         if not isinstance(notice, m.Refused):  # The host logs that, by its own record.
@@ -99,11 +99,13 @@ class Agent:
                 # A deeper call may be the plugin's own, which its startup is waiting for.
                 if not (request.depth or plugin.is_up):
                     await plugin.settled()
+                # So that the log here is without them too.
+                plugin.hide_secrets((request.event_type, request.id), bytes(request.args))
                 return await plugin.link.request(request)
             case m.WaitForHandler():
                 await plugin.link.request(request)
             case m.ApplyConfig(snapshot):
-                change = m.ApplyConfig(self._renumbered(snapshot))
+                change = m.ApplyConfig(self._adopted(snapshot))
                 await plugin.settled()
                 return await plugin.link.request(change) if plugin.is_up else None
             case c.Begin() if not self._retired:
@@ -156,8 +158,9 @@ class Agent:
     async def _files(self) -> c.Files:
         return await asyncio.to_thread(declared_files, self._plugin.config.manifest)
 
-    def _renumbered(self, snapshot: m.ConfigSnapshot) -> m.ConfigSnapshot:
+    def _adopted(self, snapshot: m.ConfigSnapshot) -> m.ConfigSnapshot:
         """A worker ignores a revision below its own, and a restarted host counts from 1 again."""
+        self._plugin.secrets.note_settings(snapshot.config, self._plugin.report.settings)
         revision = self._revision_base + snapshot.revision
         self._revision = max(self._revision, revision)
         return m.ConfigSnapshot(revision, snapshot.config)

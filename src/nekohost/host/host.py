@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from nekohost.host.bus.stores import Bus
 from nekohost.host.calls.access import AccessPolicy
+from nekohost.host.calls.approvals import Approvals
 from nekohost.host.calls.calls import Calls
 from nekohost.host.calls.runs import Run
 from nekohost.host.config import Config
@@ -59,8 +60,9 @@ class Host:
         self.plugins = catalog = Catalog()
         self.bus = Bus()
         self.media = Media()
-        self.access = AccessPolicy()
-        self.calls = Calls(catalog, self.bus, self.access)
+        self.access = AccessPolicy(catalog)
+        self.approvals = Approvals(self.preferences)
+        self.calls = Calls(catalog, self.bus, self.access, self.approvals)
         self.conversation = Conversation(catalog, self.bus, self.calls, self.access)
         self.locale = UserLocale(layout.locale, self.conversation)
         self._configs = Configs(catalog)
@@ -94,6 +96,7 @@ class Host:
             refused=plugin_deps.refused,
             status_reported=plugin_deps.status_reported,
             run_changed=self.calls.run_changed,
+            approval_changed=self.approvals.changed,
             pushed=self.services.pushed,
             logged=plugin_deps.logged,
         )
@@ -175,7 +178,7 @@ class Host:
         await self.lifecycle.remove(plugin_id)
 
     async def set_preference(self, plugin_id: str, **changes: Any) -> None:
-        """Save `enabled`, `auto_start`, `denied_stores` or `memory_limit_mb` for a plugin."""
+        """Save fields of a plugin's `Preference`, such as `enabled` or `auto_start`."""
         await self.lifecycle.set_preference(plugin_id, changes)
 
     async def allow(self, plugin_id: str, *rights: str) -> None:

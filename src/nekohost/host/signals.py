@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nekohost.host.bus.pushes import Push
+from nekohost.host.calls.approvals import Approval
 from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.support.log_files import LogLine
@@ -22,6 +23,8 @@ class Signals:
     status_reported: Signal[Plugin]
     run_changed: Signal[Run]
     """A run that is kept in the history began, made progress or ended."""
+    approval_changed: Signal[Approval]
+    """An AI's call began or ceased to wait for the user."""
     pushed: Signal[Push]
     logged: Signal[tuple[str, LogLine]]
     """A plugin's id, and a line of its log."""

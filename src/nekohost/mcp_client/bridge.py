@@ -11,7 +11,9 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from nekohost.mcp_client.connecting import read_entry, transport
 from nekohost.support.tasks import cancel_all
+from nekohost.wire.messages import ENTRY
 from plugin.sdk.plugin import Err, NekoPluginBase, SdkError, lifecycle, neko_plugin
+from plugin.sdk.plugin.meta import EventHandler, EventMeta
 
 CALL_SECONDS = 300
 MAX_LIST_PAGES = 100
@@ -103,12 +105,19 @@ class Bridge(NekoPluginBase):
         self._tools = tools
 
     def _register(self, tool: types.Tool) -> None:
-        handler = self._handler(tool.name)
-        labels = tool.title or tool.name, tool.description or ""
+        hints = tool.annotations or types.ToolAnnotations()
         try:
-            self.register_dynamic_entry(
-                tool.name, handler, *labels, tool.input_schema, timeout=CALL_SECONDS
+            meta = EventMeta(
+                ENTRY,
+                tool.name,
+                tool.title or tool.name,
+                tool.description or "",
+                tool.input_schema,
+                timeout=CALL_SECONDS,
+                metadata={"annotations": hints.model_dump(by_alias=True, exclude_none=True)},
+                dynamic=True,
             )
+            self.ctx.registry.add(EventHandler(meta, self._handler(tool.name)))
         except (SdkError, ValueError) as error:
             self.logger.warning("The tool {!r} is left out: {}", tool.name, error)
 

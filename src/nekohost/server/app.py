@@ -11,7 +11,17 @@ from nekohost.host import Host
 from nekohost.server import manager, mcp, pages
 from nekohost.server.direct import DirectRoutes
 from nekohost.server.replies import describe_replies
-from nekohost.server.routes import calls, chat, config, info, packages, plugins, rights, runs
+from nekohost.server.routes import (
+    approvals,
+    calls,
+    chat,
+    config,
+    info,
+    packages,
+    plugins,
+    rights,
+    runs,
+)
 from nekohost.server.web import Json, body_budget, error_response
 from nekohost.support.errors import Code, HostError
 from nekohost.support.version import __version__
@@ -24,6 +34,7 @@ ALL_ROUTERS = (
     plugins.router,
     packages.router,
     rights.router,
+    approvals.router,
     chat.router,
     mcp.router,
     manager.router,

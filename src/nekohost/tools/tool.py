@@ -9,6 +9,7 @@ from functools import cached_property
 
 from nekohost.host import Plugin
 from nekohost.host.plugins.plugin_views import text_of
+from nekohost.host.plugins.tool_marks import is_dangerous
 from nekohost.tools.schemas import strict_schema
 from nekohost.wire.messages import HandlerInfo, Table
 
@@ -45,6 +46,14 @@ class Tool:
         text = str(self.plugin.i18n.resolve(self.handler.description) or self.title)
         owner = text_of(self.plugin, "name") or self.plugin.id
         return f"[{owner}] {text}"[:MAX_DESCRIPTION_CHARACTERS]
+
+    @property
+    def annotations(self) -> Table:
+        """MCP's hints at what it does. A tool that has no mark makes no claim."""
+        given = self.handler.metadata.get("annotations")
+        hints = given.items() if isinstance(given, dict) else ()
+        marks = {"destructiveHint": True} if is_dangerous(self.plugin, self.handler) else {}
+        return {name: hint for name, hint in hints if isinstance(hint, bool)} | marks
 
     @cached_property
     def schema(self) -> Table:

@@ -3,8 +3,11 @@
 import asyncio
 from collections.abc import Callable
 
+from msgspec import structs
+
 from nekohost.host import Host, Plugin, Run, Status
 from nekohost.host.calls.callers import Caller
+from nekohost.host.plugins.tool_marks import approval_setting
 from nekohost.support.errors import HostError
 from nekohost.tools.answers import Answer, answer_of, failure
 from nekohost.tools.schemas import decode_arguments
@@ -48,8 +51,12 @@ class Toolbox:
         *,
         context: Table | None = None,
         on_progress: Callable[[Run], object] | None = None,
+        pushers: frozenset[str] = frozenset(),
     ) -> Answer:
-        """A failure is an answer too. Cancel the awaiting task to cancel the handler."""
+        """A failure is an answer too. Cancel the awaiting task to cancel the handler.
+
+        `pushers` are the plugins whose pushes began the turn, if the user did not.
+        """
         tool = self.get(name)
         if tool is None:
             return failure("TOOL_NOT_REGISTERED", f"There is no tool {name[:200]!r}.")
@@ -59,7 +66,8 @@ class Toolbox:
             args = decode_arguments(given, tool.schema)
         except HostError as error:
             return failure(error.code, error.message)
-        run = Run(tool.plugin.id, tool.entry_id, args, caller=self._caller, on_progress=on_progress)
+        caller = structs.replace(self._caller, pushers=pushers)
+        run = Run(tool.plugin.id, tool.entry_id, args, caller=caller, on_progress=on_progress)
         run.context = context or {}
         await self._host.calls.perform(run)
         return await answer_of(run, tool, self._host.conversation.names)
@@ -72,14 +80,18 @@ class Toolbox:
         plugins = list(self._host.plugins)
         # Most changes, such as one of config, leave the tools and so the search index as they are.
         facts = [
-            (p, p.manifest, p.i18n, _answers_calls(p), [*p.report.handlers.values()])
+            (p, p.manifest, p.i18n, p.preference, _answers_calls(p), [*p.report.handlers.values()])
             for p in plugins
         ]
         if (facts, character) != self._made_from:
             tools = tools_of(plugins, character)
             self._by_name = {tool.name: tool for tool in tools}
-            self._available = [tool for tool in tools if _answers_calls(tool.plugin)]
+            self._available = [tool for tool in tools if _is_on_offer(tool)]
         self._checked_at, self._made_from = moment, (facts, character)
+
+
+def _is_on_offer(tool: Tool) -> bool:
+    return _answers_calls(tool.plugin) and approval_setting(tool.plugin, tool.handler) != "deny"
 
 
 def _answers_calls(plugin: Plugin) -> bool:

@@ -84,13 +84,17 @@ class Store:
         """Every record that matches, newest first. Too many to send to a plugin."""
         return [kept.encoded for kept in _matching(reversed(self._kept), query)]
 
-    async def follow(self, query: Query, cursor: int) -> Page:
-        """The first records past `cursor` that match, once any record at all is past it."""
-        if cursor > self._position:
-            cursor = 0  # The cursor is from before the host restarted.
+    async def moved_past(self, cursor: int) -> int:
+        """Wait for a record past `cursor`. Returns the cursor, or 0 if it is an earlier host's."""
+        cursor = 0 if cursor > self._position else cursor
         while cursor == self._position:
             self._moved = self._moved or asyncio.Event()
             await self._moved.wait()
+        return cursor
+
+    async def follow(self, query: Query, cursor: int) -> Page:
+        """The first records past `cursor` that match, once any record at all is past it."""
+        cursor = await self.moved_past(cursor)
         unseen = list(takewhile(lambda kept: kept.position > cursor, reversed(self._kept)))
         batch = unseen[: -MAX_RECORDS_PER_READ - 1 : -1]
         return self._page(

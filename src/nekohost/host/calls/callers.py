@@ -25,6 +25,8 @@ class Caller(Struct, frozen=True):
     """The plugin that calls, or whose panel does."""
     permissions: tuple[str, ...] = ()
     """What the manifest grants a panel."""
+    pushers: frozenset[str] = frozenset()
+    """For the model: the plugins whose pushes began its turn. Empty if the user began it."""
 
     @property
     def label(self) -> str:
@@ -37,3 +39,5 @@ HTTP = Caller(CallerKind.HTTP)
 CLI = Caller(CallerKind.CLI)
 MODEL = Caller(CallerKind.MODEL)
 MCP = Caller(CallerKind.MCP)
+
+AI_KINDS = frozenset([CallerKind.MODEL, CallerKind.MCP])

@@ -8,12 +8,16 @@ from msgspec import Raw
 
 from nekohost.host.bus.stores import Bus
 from nekohost.host.calls.access import AccessPolicy
+from nekohost.host.calls.ai_calls import AiCalls
+from nekohost.host.calls.approvals import Approvals
+from nekohost.host.calls.callers import AI_KINDS
 from nekohost.host.calls.deadlines import Deadlines
 from nekohost.host.calls.history import History
 from nekohost.host.calls.runs import SMALL_RUN_BYTES, Run, RunStatus
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.dependencies import prerequisites
 from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.secrets import Secrets
 from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.ids import new_time
@@ -32,13 +36,16 @@ MAX_EVENT_ARGS_BYTES = 64 * KIB
 
 
 class Calls:
-    def __init__(self, catalog: Catalog, bus: Bus, access: AccessPolicy) -> None:
+    def __init__(
+        self, catalog: Catalog, bus: Bus, access: AccessPolicy, approvals: Approvals
+    ) -> None:
         self.history = History()
         self.budget = Budget(MAX_UNFINISHED_BYTES, "unfinished runs' arguments and exports")
         self.run_changed: Signal[Run] = Signal()
         self.character = ""
         """The name that `_ctx` carries when the caller gives none."""
         self._deadlines = Deadlines(self.history.active)
+        self._ai_calls = AiCalls(access, approvals, self._deadlines)
         self._catalog = catalog
         self._events = bus.stores["events"]
         self._access = access
@@ -119,31 +126,47 @@ class Calls:
     async def _deliver(self, run: Run) -> Returned:
         if not run.encoded_args:
             self._accept(run)
-        context = run.context
-        plugin = self._catalog[run.plugin_id]
+        args, context, key = run.encoded_args, run.context, (run.event_type, run.entry_id)
+        if (plugin := self._catalog.get(run.plugin_id)) is None:
+            run.encoded_args = Secrets().hide_in_args(args, None)
+            plugin = self._catalog[run.plugin_id]
         if not plugin.is_up and not self._is_awaited_by(plugin, run):
+            run.encoded_args = plugin.hide_secrets(key, args)  # As far as its last start tells.
+            run.has_secrets = run.encoded_args is not args
             await self._wait_for_start(plugin, run)
-        access = self._access
-        access.check_call(run, plugin)
-        if "latest_user_request" in context and not access.may_read_store(plugin, "conversations"):
-            del context["latest_user_request"]
+        run.encoded_args = plugin.hide_secrets(key, args)
+        run.has_secrets = run.encoded_args is not args
+
+        self._access.check_call(run, plugin)
+        caller = run.caller
+        if caller.kind in AI_KINDS or (run.depth and caller.plugin_id in self._ai_calls.by_plugin):
+            await self._ai_calls.admit(run, plugin)
+            if not plugin.is_up and not self._is_awaited_by(plugin, run):
+                await self._wait_for_start(plugin, run)
+        if "latest_user_request" in context:
+            self._pass_on_users_words(plugin, context)
         if run.cancel_requested_at is not None:
             raise HostError(Code.CANCELED, "Execution cancelled")
 
-        args = Raw(run.encoded_args)
-        call = Call(run.event_type, run.entry_id, args, context, run.depth, not run.depth)
+        call = Call(*key, Raw(args), context, run.depth, not run.depth)
         run.started_at = run.updated_at = time.time()
         reply = plugin.link.request(call)
         # The call is on its way, so the worker need not wait for this.
         run.status = "running"
-        run.handler = plugin.report.handlers.get((run.event_type, run.entry_id))
+        run.handler = plugin.report.handlers.get(key)
         self._deadlines.set(run, _time_limit(run))
         if run.recorded:
             self._record_event(run)
             self.run_changed.emit(run)
         context = run.context = {}
-        del call
+        del call, args
         return await reply
+
+    def _pass_on_users_words(self, plugin: Plugin, context: Table) -> None:
+        if self._access.may_read_store(plugin, "conversations"):
+            plugin.note_read("conversations")
+        else:
+            del context["latest_user_request"]
 
     def _is_awaited_by(self, plugin: Plugin, run: Run) -> bool:
         """A call that stems from a plugin's own startup or shutdown cannot wait for its end."""
@@ -238,8 +261,14 @@ class Calls:
             run.error = HostError(Code.CANCELED, f"Execution cancelled{cause}")
         if error := run.error:
             run.args, run.context = {}, {}
+            if plugin := self._catalog.get(run.plugin_id):
+                error.message, error.traceback = map(
+                    plugin.secrets.scrub, (error.message, error.traceback)
+                )
             texts = run.plugin_id, run.entry_id, str(error.code), error.message, error.traceback
             run.size += footprint((*texts, error.details))
+        if run.acts_for:
+            self._ai_calls.release(run)
         if run.reserved:
             self.budget.resize(run.reserved, 0)
         run.status, run.task = status, None

@@ -23,6 +23,9 @@ class Deadlines:
         if run.deadline < self._next:
             self._wake_at(run.deadline)
 
+    def shift(self, run: Run, seconds: float) -> None:
+        self.set(run, run.deadline - time.monotonic() + seconds)
+
     def _wake_at(self, when: float) -> None:
         if self._timer:
             self._timer.cancel()

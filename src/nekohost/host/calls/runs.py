@@ -62,6 +62,10 @@ class Run(Struct, eq=False):
     started_at: float | None = None
     finished_at: float | None = None
     encoded_args: bytes = b""
+    """From its delivery on, without secrets."""
+    has_secrets: bool = False
+    acts_for: Caller | None = None
+    """The model or MCP client that made it, or made the run that it stems from."""
     handler: HandlerInfo | None = None
     progress: Progress = _NO_PROGRESS
     exports: list[ExportItem] = []

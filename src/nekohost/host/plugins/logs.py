@@ -31,16 +31,20 @@ _FLUSH_CHARACTERS = 256 * KIB
 class PluginLog:
     """Lines are written in batches, and the file is open only then, so it can always be moved."""
 
-    def __init__(self, path: Path, announce: Callable[[LogLine], object]) -> None:
+    def __init__(
+        self, path: Path, announce: Callable[[LogLine], object], scrub: Callable[[str], str]
+    ) -> None:
         self.path = path
         self.added: Signal[Logged] = Signal()
-        """Each line as it was given, for a node to pass on."""
+        """Each line, for a node to pass on."""
         self._announce = announce
+        self._scrub = scrub
         self._pending: list[str] = []
         self._pending_characters = 0
         self._failing = False
 
     def add(self, logged: Logged) -> None:
+        logged.message = self._scrub(logged.message)
         line = LogLine(
             timestamp(logged.time), logged.level, logged.file, logged.line, logged.message
         )

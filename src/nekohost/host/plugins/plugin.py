@@ -16,6 +16,7 @@ from nekohost.host.plugins.link import WorkerLink
 from nekohost.host.plugins.logs import PluginLog
 from nekohost.host.plugins.preferences import Preference, Preferences
 from nekohost.host.plugins.report import WorkerReport
+from nekohost.host.plugins.secrets import Secrets
 from nekohost.host.plugins.status import TRANSITIONS, UP, Status
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
@@ -68,7 +69,10 @@ class Plugin:
         self.always_starts = always_starts
         self.node = node
         """The name of the machine that runs it, if that is not this one."""
-        self.log = PluginLog(deps.layout.log_file(id), lambda line: deps.logged.emit((id, line)))
+        self.secrets = Secrets()
+        self.log = PluginLog(
+            deps.layout.log_file(id), lambda line: deps.logged.emit((id, line)), self.secrets.scrub
+        )
         self.link = WorkerLink(id)
         self.report = WorkerReport(deps.layout.worker_report(id))
 
@@ -128,8 +132,14 @@ class Plugin:
 
     async def with_config(self, action: Callable[[Config], T]) -> T:
         """Read or change its config files on a thread, so that a large file delays nobody else."""
+
+        def act(config: Config) -> T:
+            if isinstance(result := action(config), m.ConfigSnapshot):  # It is bound for a worker.
+                self.secrets.note_settings(result.config, self.report.settings)
+            return result
+
         async with self._files_lock:
-            return await run_to_end(asyncio.to_thread(action, self.config))
+            return await run_to_end(asyncio.to_thread(act, self.config))
 
     async def change_files(self, change: Callable[[], T]) -> T:
         """Replace its code or data, on a thread, while it has no worker and no config is saved."""
@@ -252,6 +262,10 @@ class Plugin:
     def entries(self) -> Iterator[m.HandlerInfo]:
         """Tools are among them, as `__llm_tool__<name>`."""
         return (each for each in self.report.handlers.values() if each.event_type == m.ENTRY)
+
+    def hide_secrets(self, key: tuple[str, str], args: bytes) -> bytes:
+        """The arguments for this handler as they may be kept and shown."""
+        return self.secrets.hide_in_args(args, self.report.secret_schemas.get(key))
 
     def on_notice(self, notice: m.Notice) -> None:
         match notice:

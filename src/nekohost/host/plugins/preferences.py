@@ -9,6 +9,7 @@ from nekohost.support.errors import Code, HostError
 from nekohost.support.json_file import JsonFile
 
 PrivateStore: TypeAlias = Literal["conversations", "memory", "frames"]
+ApprovalSetting: TypeAlias = Literal["allow", "ask", "deny"]
 
 
 class Preference(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -18,6 +19,10 @@ class Preference(msgspec.Struct, frozen=True, omit_defaults=True):
     auto_start: bool | None = None
     denied_stores: tuple[PrivateStore, ...] = ()
     memory_limit_mb: Annotated[int, msgspec.Meta(ge=16)] | None = None
+    approval: ApprovalSetting | None = None
+    """Whether an AI may run its tools. None leaves that to the defaults."""
+    tool_approvals: dict[str, ApprovalSetting] = {}
+    """The same for single tools, by entry id."""
 
 
 _NO_PREFERENCE = Preference()

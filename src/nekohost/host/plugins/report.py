@@ -2,10 +2,12 @@
 
 import asyncio
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
+from nekohost.host.plugins.secrets import marks_secrets
 from nekohost.support.files import write_atomically
 from nekohost.wire.messages import HandlerInfo, HandlersChanged, PagesChanged, Table
 
@@ -40,7 +42,24 @@ class WorkerReport:
         """For a new worker. The handlers stay listed until it names its own."""
         self.pages, self.status = _NO_PAGES, None
 
+    @cached_property
+    def secret_schemas(self) -> dict[tuple[str, str], Table]:
+        """The input schemas that mark a field as a password, by handler."""
+        schemas = {key: each.input_schema for key, each in self.handlers.items()}
+        return {key: schema for key, schema in schemas.items() if marks_secrets(schema)}
+
+    @cached_property
+    def by_method(self) -> dict[str, list[HandlerInfo]]:
+        """The handlers that each decorated method serves, such as an entry and an LLM tool."""
+        found: dict[str, list[HandlerInfo]] = {}
+        for each in self.handlers.values():
+            if each.method and not each.dynamic:
+                found.setdefault(each.method, []).append(each)
+        return found
+
     def change_handlers(self, change: HandlersChanged) -> None:
+        for derived in ("secret_schemas", "by_method"):
+            vars(self).pop(derived, None)
         if change.complete:
             self.handlers = {}
         for key in change.removed:

@@ -189,6 +189,8 @@ class Supervisor:
         if loaded.problem:
             return Status.LOAD_FAILED, loaded.problem
         self._plugin.report.settings = loaded.settings
+        config = worker.launch.config.config
+        await asyncio.to_thread(self._plugin.secrets.note_settings, config, loaded.settings)
         # These may have changed as it loaded.
         worker.notify(NamesChanged(self._deps.names()))
         worker.notify(RightsChanged(self._plugin.rights))

@@ -52,7 +52,7 @@ class Worker(WorkerLink):
         self.last_output = ""
         """The end of what it printed, which explains most sudden deaths."""
         self._process = process
-        self._launch = launch
+        self.launch = launch
         self._log = log
         self._on_request = on_request
         self._on_notice = on_notice
@@ -131,7 +131,7 @@ class Worker(WorkerLink):
         return self._greet() if isinstance(request, m.Hello) else self._on_request(request)
 
     async def _greet(self) -> m.Launch:
-        return self._launch
+        return self.launch
 
     def _route_notice(self, notice: m.Notice) -> None:
         if isinstance(notice, m.Stalled):

@@ -13,6 +13,7 @@ from nekohost.support.errors import HostError
 from nekohost.support.ids import new_id, new_time
 from nekohost.wire.messages import Names, NamesChanged, Table
 from nekohost.wire.records import ConversationRecord, FrameRecord, MemoryRecord
+from nekohost.wire.rights import CONVERSATION
 
 FrameSource: TypeAlias = Literal[
     "screen", "camera", "plugin", "callback", "proactive", "user", "unknown"
@@ -137,12 +138,15 @@ class Conversation:
         listeners = [
             (plugin, handler)
             for plugin in self._catalog
-            if plugin.is_up and self._access.may_read_store(plugin, "conversations")
+            if plugin.is_up
             for handler in plugin.report.handlers.values()
             if handler.event_type == "message" and handler.metadata.get("source", "chat") == "chat"
         ]
         runs = []
         for plugin, handler in listeners:
+            if not self._access.may_read_store(plugin, "conversations"):
+                plugin.note_refusal(CONVERSATION, "hear your chat messages")
+                continue
             plugin.note_read("conversations")
             context = {"conversation_id": conversation_id}
             run = Run(

@@ -2,11 +2,11 @@
 
 from collections.abc import Awaitable
 from contextlib import suppress
-from typing import Any, get_args
+from typing import Any
 
 from nekohost.host.bus.pushes import Push
 from nekohost.host.bus.stores import Bus
-from nekohost.host.calls.access import AccessPolicy
+from nekohost.host.calls.access import PRIVATE_STORES, AccessPolicy
 from nekohost.host.calls.callers import Caller, CallerKind
 from nekohost.host.calls.calls import DEFAULT_TIMEOUT, Calls
 from nekohost.host.calls.runs import Run
@@ -14,7 +14,6 @@ from nekohost.host.config import Config
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.plugin_views import brief
-from nekohost.host.plugins.preferences import PrivateStore
 from nekohost.host.services.configs import Configs
 from nekohost.host.services.media import Media
 from nekohost.support.errors import Code, HostError
@@ -26,8 +25,6 @@ from nekohost.support.version import __version__
 from nekohost.wire import SDK_VERSION, limits
 from nekohost.wire import messages as m
 from nekohost.wire.records import Query
-
-_PRIVATE_STORES = get_args(PrivateStore)
 
 
 class Services:
@@ -61,10 +58,9 @@ class Services:
     async def _answer(self, plugin: Plugin, request: m.Request[Any]) -> object:
         match request:
             case m.ReadBus(query):
-                self._admit(plugin, query)
-                return self._bus.read(query)
-            case m.FollowBus(query, cursor) if query.store not in _PRIVATE_STORES:
-                return await self._bus.stores[query.store].follow(query, cursor)
+                return self._read_bus(plugin, query)
+            case m.FollowBus(query, cursor) if query.store not in PRIVATE_STORES:
+                return await self._follow_bus(plugin, query, cursor)
             case m.UpdateRun(run_id, progress):
                 return self._update_run(self._own_run(plugin, run_id), progress)
             case m.PushExport(run_id, export):
@@ -84,7 +80,9 @@ class Services:
     def on_notice(self, plugin: Plugin, notice: m.Notice) -> None:
         if isinstance(notice, m.Pushed):
             push = Push(new_id(), plugin.id, new_time(), notice)
-            self._bus.stores["messages"].add(push.record())
+            record = push.record()
+            record.content = record.content and plugin.secrets.scrub(record.content)
+            self._bus.stores["messages"].add(record)
             self.pushed.emit(push)
         elif isinstance(notice, m.StillFinishing):
             self._tasks.spawn(self._follow_handler(plugin, notice.run_id))
@@ -98,10 +96,16 @@ class Services:
             raise run.error
         return run.returned
 
-    def _admit(self, plugin: Plugin, query: Query) -> None:
-        self._access.check_store(plugin, query.store)
-        if query.store in _PRIVATE_STORES:
+    def _read_bus(self, plugin: Plugin, query: Query) -> m.Page:
+        page = self._bus.read(self._access.permitted_query(plugin, query))
+        if query.store in PRIVATE_STORES:
             plugin.note_read(query.store)
+        return page
+
+    async def _follow_bus(self, plugin: Plugin, query: Query, cursor: int) -> m.Page:
+        store = self._bus.stores[query.store]
+        await store.moved_past(cursor)  # The right is checked after the wait, which may be long.
+        return await store.follow(self._access.permitted_query(plugin, query), cursor)
 
     def _own_run(self, plugin: Plugin, run_id: str) -> Run:
         run = self._calls.history[run_id]

@@ -1,7 +1,7 @@
 """The history of runs: each with its arguments, its result, and what a model would get of it."""
 
 import mimetypes
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -13,6 +13,7 @@ from nekohost.host.calls import run_views
 from nekohost.host.calls.callers import HTTP
 from nekohost.host.calls.run_views import RunRecord, RunRow
 from nekohost.host.calls.runs import ExportItem
+from nekohost.host.plugins.secrets import without_hidden
 from nekohost.server.manager.previews import json_preview, shortened
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json
@@ -25,6 +26,7 @@ router = APIRouter()
 
 SHOWN_EXPORTS = 50
 EXPORT_PREVIEW_BYTES = 4000
+_PLUGINS_TEXTS = ["args", "result", "model_view", "message"]
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
@@ -47,6 +49,8 @@ class ExportPreview(Struct):
 
 class RunDetail(RunRecord):
     args: str
+    has_secrets: bool
+    """Some arguments were not kept, so it can be run again only from its form."""
     exports: list[ExportPreview]
     export_count: int
     result: str | UnsetType = UNSET
@@ -85,6 +89,7 @@ async def show_run(run_id: str, host: CurrentHost) -> Json:
     view = RunDetail(
         **structs.asdict(run_views.record(run)),
         args=json_preview(to_json(_arguments(run))),
+        has_secrets=run.has_secrets,
         exports=[_export_preview(item) for item in run.exports[-SHOWN_EXPORTS:]],
         export_count=len(run.exports),
     )
@@ -97,13 +102,16 @@ async def show_run(run_id: str, host: CurrentHost) -> Json:
         view.model_view = (
             view.result if fields is None else json_preview(to_json(run_views.model_view(run)))
         )
-    return Json(view)
+    plugin = host.plugins.get(run.plugin_id)
+    return Json(_scrubbed(view, plugin.secrets.scrub) if plugin else view)
 
 
 @router.get("/api/runs/{run_id}/args")
 @replies(dict)
 async def get_arguments(run_id: str, host: CurrentHost) -> Json:
-    return Json(_arguments(host.calls.history[run_id]))
+    """Less the secret ones, which are not kept."""
+    run = host.calls.history[run_id]
+    return Json(without_hidden(_arguments(run)) if run.has_secrets else _arguments(run))
 
 
 @router.post("/api/runs/{run_id}/repeat")
@@ -111,6 +119,9 @@ async def get_arguments(run_id: str, host: CurrentHost) -> Json:
 async def repeat_run(run_id: str, host: CurrentHost) -> Json:
     """Starts a new run of the same entry with the same arguments."""
     old = host.calls.history[run_id]
+    if old.has_secrets:
+        message = "That run had a secret argument, which is not kept. Run it from its form."
+        raise HostError(Code.CONFLICT, message)
     new = Run(old.plugin_id, old.entry_id, _arguments(old), caller=HTTP, event_type=old.event_type)
     return Json(RunRepeated(host.calls.submit(new).id))
 
@@ -130,6 +141,15 @@ async def download_export(run_id: str, export_id: str, host: CurrentHost) -> Res
         if item.id == export_id:
             return _download(*_content(item.export), f"export-{item.id}")
     raise HostError(Code.NOT_FOUND, f"The run {run.id} has no export {export_id[:64]!r}.")
+
+
+def _scrubbed(view: RunDetail, scrub: Callable[[str], str]) -> RunDetail:
+    """A plugin may repeat a secret in what it returns or reports."""
+    for shown, names in [(view, _PLUGINS_TEXTS), *((each, ["text"]) for each in view.exports)]:
+        for name in names:
+            if isinstance(text := getattr(shown, name), str):
+                setattr(shown, name, scrub(text))
+    return view
 
 
 def _why_withheld(run: Run, host: Host) -> Withheld | None:

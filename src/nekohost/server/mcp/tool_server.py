@@ -62,8 +62,17 @@ class ToolServer(Server[Any]):
                     known = listing
                     await self._changes.publish(ToolsListChanged())
 
-    def _listing(self) -> list[tuple[str, str, str, Any]]:
-        return [(t.name, t.title, t.description, t.schema) for t in self._toolbox.available()]
+    def _listing(self) -> list[types.Tool]:
+        return [
+            types.Tool(
+                name=tool.name,
+                title=tool.title,
+                description=tool.description,
+                input_schema=tool.schema,
+                annotations=types.ToolAnnotations(**hints) if (hints := tool.annotations) else None,
+            )
+            for tool in self._toolbox.available()
+        ]
 
     async def _keep_informed(self, ctx: Context, _: object) -> None:
         """A client of the handshake era hears of changes unasked, until its session ends."""
@@ -78,11 +87,7 @@ class ToolServer(Server[Any]):
 
     async def _list_tools(self, ctx: Context, _: object) -> types.ListToolsResult:
         await self._plugins_started()
-        tools = [
-            types.Tool(name=name, title=title, description=description, input_schema=schema)
-            for name, title, description, schema in self._listing()
-        ]
-        return types.ListToolsResult(tools=tools)
+        return types.ListToolsResult(tools=self._listing())
 
     async def _call_tool(
         self, ctx: Context, params: types.CallToolRequestParams

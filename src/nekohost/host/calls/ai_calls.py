@@ -1,0 +1,76 @@
+"""Getting the user's consent to what an AI calls, directly or through other plugins."""
+
+import time
+from collections import defaultdict
+
+from msgspec import structs
+
+from nekohost.host.calls import approvals
+from nekohost.host.calls.access import AccessPolicy
+from nekohost.host.calls.callers import CallerKind
+from nekohost.host.calls.deadlines import Deadlines
+from nekohost.host.calls.runs import Run
+from nekohost.host.plugins.plugin import Plugin
+from nekohost.host.plugins.tool_marks import is_dangerous
+from nekohost.support.errors import Code, HostError
+
+
+class AiCalls:
+    """A worker could lie about which of its runs makes a call. So while any run of a plugin is an
+    AI's, every call that the plugin makes counts as that AI's too.
+    """
+
+    def __init__(
+        self, access: AccessPolicy, waiting: approvals.Approvals, deadlines: Deadlines
+    ) -> None:
+        self.by_plugin: defaultdict[str, set[Run]] = defaultdict(set)
+        """The runs under way that act for an AI."""
+        self._access = access
+        self._approvals = waiting
+        self._deadlines = deadlines
+
+    async def admit(self, run: Run, plugin: Plugin) -> None:
+        """Return once the run may go ahead, or raise `HostError`. Call `release` at its end."""
+        direct = self.by_plugin.get(run.caller.plugin_id or "", ())
+        callers = [each.acts_for for each in direct if each.acts_for] or [run.caller]
+        ai = next((each for each in callers if each.kind is CallerKind.MODEL), callers[0])
+        pushers = frozenset(id for each in callers for id in each.pushers)
+        run.acts_for = structs.replace(ai, pushers=pushers)
+
+        setting = self._access.approval_for(run, plugin)
+        if setting == "deny":
+            message = f"The user does not let an AI run {run.entry_id} of plugin '{plugin.id}'."
+            raise HostError(Code.CALL_NOT_APPROVED, message)
+        if setting == "ask":
+            await self._ask(run, plugin)
+            run.acts_for = structs.replace(ai, pushers=frozenset())  # It is the user's now.
+        self.by_plugin[plugin.id].add(run)
+
+    def release(self, run: Run) -> None:
+        self.by_plugin[run.plugin_id].discard(run)
+        if not self.by_plugin[run.plugin_id]:
+            del self.by_plugin[run.plugin_id]
+
+    async def _ask(self, run: Run, plugin: Plugin) -> None:
+        """The time that the user takes counts against neither this run nor those that await it."""
+        handler = plugin.report.handlers[run.event_type, run.entry_id]
+        behind = self._runs_behind(run)
+        began, patience = time.monotonic(), approvals.ANSWER_SECONDS
+        self._deadlines.set(run, None)
+        for each in behind:
+            self._deadlines.shift(each, patience)
+        try:
+            await self._approvals.ask(run, plugin, is_dangerous=is_dangerous(plugin, handler))
+        finally:
+            for each in behind:
+                self._deadlines.shift(each, time.monotonic() - began - patience)
+
+    def _runs_behind(self, run: Run) -> set[Run]:
+        """The AI's runs that may be waiting for this one."""
+        found: set[Run] = set()
+        latest = {run}
+        while latest:
+            callers = {each.caller.plugin_id or "" for each in latest if each.depth}
+            latest = {it for id in callers for it in self.by_plugin.get(id, ())} - found
+            found |= latest
+        return found
