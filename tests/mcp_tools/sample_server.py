@@ -5,6 +5,7 @@ import sys
 
 from mcp.server.mcpserver import Context, Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 
 server = MCPServer("sample")
 
@@ -31,7 +32,7 @@ def refuse() -> str:
     raise ToolError(f"the key {os.environ['SECRET']} is wrong")
 
 
-@server.tool()
+@server.tool(annotations=ToolAnnotations(read_only_hint=True))
 def picture(path: str):
     return ["a picture", Image(path)]
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -88,6 +89,18 @@ def test_its_tools_and_their_images_reach_the_companion(server, shared_provider,
     assert images_in(shared_provider.last) == [("image/png", image())]
 
 
+def test_a_tool_that_may_be_destructive_waits_for_the_user(server, shared_provider):
+    for allow, result in ((True, '{"result":3}'), (False, "CALL_NOT_APPROVED")):
+        shared_provider.script(calls(("mcp_sample__add", {"a": 1, "b": 2})))
+        with ThreadPoolExecutor() as threads:
+            turn = threads.submit(server.http.post, "/api/chat", json={"text": "add"})
+            (asked,) = wait_for(lambda: server.http.get("/api/approvals").json()["approvals"])
+            assert (asked["entry_id"], asked["args"]) == ("add", {"a": 1, "b": 2})
+            server.http.post(f"/api/approvals/{asked['id']}", json={"allow": allow})
+            turn.result().raise_for_status()
+        assert result in results_in(shared_provider.last)[-1]
+
+
 def test_its_new_tools_appear(server):
     assert server.call("mcp_sample", "grow")["success"]
     wait_for(lambda: server.call("mcp_sample", "grown")["data"] == "new")
@@ -116,6 +129,7 @@ def test_a_server_at_a_url_gets_its_headers_and_serves_other_plugins(server, bri
         async def relay(self):
             return await self.plugins.call_entry("mcp_other:hello__greet", {"name": "Ada"})
     """)
+    caller.allow("call=mcp_other")
     assert "Ada" in str(caller.call("relay"))
 
 

@@ -20,6 +20,7 @@ PLUGIN = """
     async def search(self, ids: list[int]):
         return Ok({"summary": f"猫 {sum(ids)}", "raw": "private"})
 
+    @ui.action(confirm=True)
     @plugin_entry()
     async def refuse(self):
         return Err(SdkError("no funds"))
@@ -82,6 +83,8 @@ async def test_tools_are_listed_and_called_as_for_the_companion(connect):
     async with connect() as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert "demo__inspect" not in tools
+        assert tools["demo__refuse"].annotations.destructive_hint
+        assert tools["demo__search"].annotations is None
         assert (tools["demo__search"].title, tools["demo__search"].description) == (
             "Search",
             "[demo] Find things",

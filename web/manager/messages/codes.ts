@@ -28,6 +28,7 @@ export const BY_CODE: Record<Code | "warning", Sentence> = {
     "このページには、その操作の権限がありません。",
     "此页面无权执行该操作。",
   ],
+  CALL_NOT_APPROVED: [null, "この呼び出しは承認されませんでした。", "该调用未获批准。"],
   PLUGIN_PERMISSION_DENIED: [null, "プラグインに必要な権限がありません。", "插件缺少所需的权限。"],
   PLUGIN_UPGRADE_NEEDS_RIGHTS: [
     null,
