@@ -291,6 +291,7 @@ export interface InstallFailure {
   code: string;
   message: string;
   traceback: string;
+  phrase: Phrase | null;
 }
 
 export interface InstallPlan {
@@ -314,6 +315,7 @@ export interface Installed {
   action: "blocked" | "downgrade" | "install" | "reinstall" | "upgrade";
   restarted: boolean;
   notes: string[];
+  phrases: Record<string, Phrase>;
   rights: RightView[];
   may_ask_for: RightView[];
 }
@@ -395,7 +397,7 @@ export interface Part {
 
 /** What a message says, in no language. A value may be the phrase of its cause. */
 export interface Phrase {
-  key: "own_words";
+  key: "bad_arguments" | "bad_manifest" | "bad_toml" | "call_timeout" | "clashes" | "ended_while_starting" | "entry_failed" | "entry_raised" | "exited" | "exited_unanswered" | "installing_libraries" | "keeps_crashing" | "key_ignored" | "killed" | "library_as_plugin" | "loop_blocked" | "missing_class" | "missing_module" | "needs_plugin" | "node_offline" | "not_a_plugin" | "not_an_archive" | "not_running" | "not_running_because" | "not_utf8" | "over_memory_limit" | "plugin_disabled" | "preparing" | "profile_missing" | "profile_unusable" | "raised" | "requirements_unread" | "restarting" | "rolled_back" | "sdk_not_recommended" | "start_timeout" | "step_failed" | "stopped_unanswered" | "threads_exhausted" | "uninstalled" | "uninstalled_data_kept" | "uninstalled_in_part" | "uninstalled_with_data";
   values: Record<string, string | Phrase>;
 }
 
@@ -412,6 +414,7 @@ export interface PlannedInstall {
   new_rights: RightView[];
   may_ask_for: RightView[];
   warnings: string[];
+  phrases: Record<string, Phrase>;
 }
 
 export interface PluginConfig {
@@ -461,6 +464,7 @@ export interface PluginDetail {
   entries: EntryView[];
   previous_version: string | null;
   failed_upgrade: Problem | null;
+  phrases: Record<string, Phrase>;
 }
 
 /** A plugin in the viewer's language. The optional fields need a readable manifest. */
@@ -521,8 +525,8 @@ export interface PluginOverview {
   version: string;
   keywords: string[];
   status: Status;
-  problem: string | null;
-  failed_upgrade: string | null;
+  problem: Problem | null;
+  failed_upgrade: Problem | null;
   node: string | null;
   installed: boolean;
   always_starts: boolean;
@@ -653,6 +657,7 @@ export interface RunError {
   details: any;
   retriable: boolean;
   traceback?: string;
+  phrase?: Phrase;
 }
 
 export interface RunExport {
@@ -871,6 +876,7 @@ export interface Uninstalled {
   plugin_id: string;
   message: string;
   left_behind: string[];
+  phrase: Phrase | null;
 }
 
 export interface Usage {

@@ -23,9 +23,14 @@ from plugin.sdk.plugin import (
 KEPT_SESSIONS = 200
 
 
+def label(key: str) -> dict[str, Any]:
+    """A field's title and description, which each viewer sees in their own language."""
+    return {"title": tr(key), "description": tr(f"{key}.help")}
+
+
 class NewSession(BaseModel, str_strip_whitespace=True):
-    task: str = Field(default="", description="What the user will work on")
-    minutes: float = Field(default=25, gt=0, le=180, description="How long to work")
+    task: str = Field(default="", **label("field.task"))
+    minutes: float = Field(default=25, gt=0, le=180, **label("field.minutes"))
 
 
 @neko_plugin
@@ -43,22 +48,22 @@ class FocusTimer(NekoPluginBase):
         return {"current": self.current, "history": self.history, "today": self._today()}
 
     @ui.action(label=tr("action.start", default="Start"), tone="primary")
-    @plugin_entry(name="Start a focus session", llm_result_fields=["task", "minutes"])
+    @plugin_entry(name=tr("entry.start"), llm_result_fields=["task", "minutes"])
     async def start(self, params: NewSession, **_):
         if self.current:
-            return Err(SdkError("A session is already running. Stop it first."))
+            return Err(SdkError(self._say("error.running")))
         self.current = {**params.model_dump(), "started_at": time.time()}
         await self._save()
         return Ok(self.current)
 
     @ui.action(label=tr("action.stop", default="Stop"), tone="danger")
-    @plugin_entry(name="Stop the focus session", llm_result_fields=["task", "minutes"])
+    @plugin_entry(name=tr("entry.stop"), llm_result_fields=["task", "minutes"])
     async def stop(self, **_):
         if not self.current:
-            return Err(SdkError("No session is running."))
+            return Err(SdkError(self._say("error.idle")))
         return Ok(await self._end(self.current, completed=False))
 
-    @plugin_entry(name="Today's focus time", llm_result_fields=["minutes", "completed"])
+    @plugin_entry(name=tr("entry.today"), llm_result_fields=["minutes", "completed"])
     async def today(self, **_):
         return Ok(self._today())
 
@@ -67,7 +72,7 @@ class FocusTimer(NekoPluginBase):
         tone="danger",
         confirm=tr("action.clear.confirm", default="Delete every past session?"),
     )
-    @plugin_entry(name="Clear the history", metadata={"agent_hidden": True})
+    @plugin_entry(name=tr("entry.clear"), metadata={"agent_hidden": True})
     async def clear(self, **_):
         self.history = []
         await self._save()
@@ -78,7 +83,7 @@ class FocusTimer(NekoPluginBase):
         session = self.current
         if session and time.time() >= session["started_at"] + session["minutes"] * 60:
             await self._end(session, completed=True)
-            news = f"{{MASTER_NAME}} has focused for {session['minutes']:g} minutes. Call a break."
+            news = self._say("break", n=f"{session['minutes']:g}")
             self.push_message(parts=[{"type": "text", "text": news}], ai_behavior="respond")
 
     async def _end(self, session: dict[str, Any], *, completed: bool) -> dict[str, Any]:
@@ -99,3 +104,6 @@ class FocusTimer(NekoPluginBase):
             "minutes": round(sum(it["minutes"] for it in today)),
             "completed": sum(it["completed"] for it in today),
         }
+
+    def _say(self, key: str, **params: Any) -> str:
+        return self.i18n.t(key, locale=self.ctx.locale, **params)

@@ -5,7 +5,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from plugin.sdk.plugin import Err, NekoPluginBase, Ok, Result, SdkError, neko_plugin, plugin_entry
+from plugin.sdk.plugin import (
+    Err,
+    NekoPluginBase,
+    Ok,
+    Result,
+    SdkError,
+    neko_plugin,
+    plugin_entry,
+    tr,
+)
 
 Unit = Literal["m", "km", "cm", "in", "ft", "mi", "kg", "g", "lb", "oz", "C", "F", "K"]
 
@@ -27,29 +36,38 @@ UNITS: dict[Unit, tuple[str, float, float]] = {
 }
 
 
+def label(key: str) -> dict[str, Any]:
+    """A field's title and description, which each viewer sees in their own language."""
+    return {"title": tr(key), "description": tr(f"{key}.help")}
+
+
 class Conversion(BaseModel):
-    value: float = Field(description="The amount")
-    source: Unit = Field(description="Its unit")
-    target: Unit = Field(description="The unit that you want")
+    value: float = Field(**label("value"))
+    source: Unit = Field(**label("source"))
+    target: Unit = Field(**label("target"))
 
 
 class Span(BaseModel):
-    end: date = Field(description="The day to count to")
-    start: date | None = Field(default=None, description="The day to count from; today if empty")
+    end: date = Field(**label("end"))
+    start: date | None = Field(default=None, **label("start"))
 
 
 @neko_plugin
 class Units(NekoPluginBase):
-    @plugin_entry(name="Convert", description="Convert a length, weight or temperature.")
+    @plugin_entry(name=tr("convert"), description=tr("convert.help"))
     def convert(self, params: Conversion) -> Result[dict[str, Any], SdkError]:
         quantity, scale, offset = UNITS[params.source]
         wanted, wanted_scale, wanted_offset = UNITS[params.target]
         if quantity != wanted:
-            return Err(SdkError(f"A {quantity} cannot become a {wanted}."))
+            message = self._say("mismatch", source=self._say(quantity), target=self._say(wanted))
+            return Err(SdkError(message))
         value = (params.value + offset) * scale / wanted_scale - wanted_offset
         return Ok({"value": round(value, 6), "unit": params.target})
 
-    @plugin_entry(name="Days until", description="Count the days to a date.")
+    @plugin_entry(name=tr("days_until"), description=tr("days_until.help"))
     def days_until(self, params: Span) -> Ok[dict[str, Any]]:
         days = (params.end - (params.start or date.today())).days
-        return Ok({"days": days, "weekday": params.end.strftime("%A")})
+        return Ok({"days": days, "weekday": self._say(f"weekday.{params.end.weekday()}")})
+
+    def _say(self, key: str, **params: Any) -> str:
+        return self.i18n.t(key, locale=self.ctx.locale, **params)

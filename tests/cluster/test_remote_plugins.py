@@ -29,6 +29,15 @@ def test_plugins_on_the_host_and_two_nodes_call_each_other(cluster, neko, probe,
     assert demo.info["node"] == "pi"
 
 
+def test_it_learns_the_users_language(cluster, neko, probe, demo):
+    neko.set_locale("ja")
+    cluster.node("pi", probe("@plugin_entry()\ndef speak(self):\n    return self.ctx.locale"))
+    cluster.until("running", "pi")
+    assert demo.call("speak") == "ja"
+    neko.set_locale("zh-CN")
+    wait_for(lambda: demo.call("speak") == "zh-CN")
+
+
 def test_the_host_stops_starts_and_reloads_it(cluster, neko, probe, demo):
     crash = "@plugin_entry()\ndef crash(self):\n    os._exit(3)"
     cluster.node("pi", probe(crash))

@@ -24,6 +24,7 @@ def served(tmp_path_factory):
 @pytest.fixture
 def visit(page, served):  # noqa: F811
     """Open a path of the manager, signed in, and return the page."""
+    served.http.put("/api/locale", json={"locale": "en"})  # An earlier test may have chosen one.
 
     def visit(path, server=served):
         page.context.request.get(f"{server.url}/?token={server.token}")

@@ -16,6 +16,7 @@ from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.status import UP, Status
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import read_optional_text
+from nekohost.support.phrases import phrased
 from nekohost.support.tasks import Tasks
 from nekohost.wire.messages import ApplyConfig, Notice, Problem, R, Request
 
@@ -111,9 +112,9 @@ class RemoteRunner(WorkerLink):
     def remove(self, member: Member, reason: str) -> None:
         if self.members.get(member.claimant) is member:
             del self.members[member.claimant]
-            self._absence = Problem(
-                f"The node '{member.node}' is offline: {reason}.", "", Code.NOT_READY
-            )
+            message = f"The node '{member.node}' is offline: {reason}."
+            message = phrased(message, "node_offline", node=member.node)
+            self._absence = Problem(message, "", Code.NOT_READY)
             self.plugin.log.note("WARNING", self._absence.message)
             self.plugin.log.flush()
             others = ", ".join(sorted(each.node for each in self.members.values()))

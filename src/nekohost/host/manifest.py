@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import read_toml
+from nekohost.support.phrases import phrased
 from nekohost.support.translations import PluginI18n
 from nekohost.wire import SDK_VERSION
 from nekohost.wire.messages import Table, Text
@@ -153,7 +154,8 @@ def parse_manifest(document: Table, folder: Path) -> Manifest:
         if not (folder / plugin.i18n.locales_dir).resolve().is_relative_to(folder.resolve()):
             raise ValueError("plugin.i18n.locales_dir must stay inside the plugin's folder")
     except ValueError as error:
-        raise HostError(Code.INVALID_FILE, f"{folder / MANIFEST_NAME}: {error}.") from error
+        message = phrased(f"{folder / MANIFEST_NAME}: {error}.", "bad_manifest", cause=error)
+        raise HostError(Code.INVALID_FILE, message) from error
     return Manifest(folder, plugin, sdk, _read_permissions(document, warnings), document, warnings)
 
 
@@ -176,14 +178,18 @@ S = TypeVar("S", bound=Section)
 def read_section(model: type[S], table: Any, name: str, warnings: list[str]) -> S:
     """Validate a table. A key with a bad value is warned of and takes its default."""
     if not isinstance(table, dict):
-        warnings.append(f"{name} is ignored: it must be a table.")
+        warnings.append(_ignored(name, "it must be a table"))
         table = {}
     try:
         return model.model_validate(table)
     except ValidationError as error:
         fault = error.errors()[0]
-    warnings.append(f"{name}.{'.'.join(map(str, fault['loc']))} is ignored: {fault['msg']}.")
+    warnings.append(_ignored(".".join(map(str, (name, *fault["loc"]))), fault["msg"]))
     return read_section(model, _without(table, fault["loc"]), name, warnings)
+
+
+def _ignored(key: str, reason: object) -> str:
+    return phrased(f"{key} is ignored: {reason}.", "key_ignored", name=key)
 
 
 def _without(table: Table, path: tuple[int | str, ...]) -> Table:
@@ -228,9 +234,10 @@ def _check_sdk(table: Any, warnings: list[str]) -> VersionRanges:
         raise ValueError(f"plugin.sdk refuses this host's SDK {SDK_VERSION}: {refusal}")
     try:
         if not all(_within(SDK_VERSION, r) for r in (sdk.supported, sdk.recommended) if r):
-            warnings.append(f"plugin.sdk allows SDK {SDK_VERSION} but does not recommend it.")
+            warning = f"plugin.sdk allows SDK {SDK_VERSION} but does not recommend it."
+            warnings.append(phrased(warning, "sdk_not_recommended", version=SDK_VERSION))
     except InvalidSpecifier as error:
-        warnings.append(f"plugin.sdk.recommended is ignored: {error}.")
+        warnings.append(_ignored("plugin.sdk.recommended", error))
     return sdk
 
 

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any, Self
 
-from nekohost.support.phrases import phrase_of
+from nekohost.support.phrases import phrase_of, with_phrase
 
 
 class Code(StrEnum):
@@ -68,6 +68,11 @@ class HostError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+    @property
+    def phrased(self) -> str:
+        """The message, for another that repeats it or names it as its cause."""
+        return with_phrase(self.message, self.phrase)
 
 
 class EntryError(HostError):

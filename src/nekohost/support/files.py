@@ -1,11 +1,13 @@
 """Reading and writing the files that people edit, with errors that name the file."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from nekohost.support.atomic_write import replace_file
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import phrased
 from nekohost.support.sizes import MIB
 
 MAX_TEXT_FILE_BYTES = 8 * MIB
@@ -19,6 +21,7 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message = f"{path} is not UTF-8 (at line {line}). Save it as UTF-8."
+        message = phrased(message, "not_utf8", file=path.name, line=line)
         raise HostError(Code.INVALID_FILE, message) from error
     except OSError as error:
         raise HostError(Code.INVALID_FILE, f"{path} cannot be read: {error.strerror}.") from error
@@ -32,7 +35,11 @@ def parse_toml(text: str, source: object) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise HostError(Code.INVALID_FILE, f"{source} is not valid TOML: {error}") from error
+        message = f"{source} is not valid TOML: {error}"
+        place = re.search(r"at line (\d+)", str(error))
+        line = place[1] if place else len(text.splitlines())
+        message = phrased(message, "bad_toml", file=Path(str(source)).name, line=line, cause=error)
+        raise HostError(Code.INVALID_FILE, message) from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -5,11 +5,56 @@ manager has a sentence for each key, and for each `Code`, in `web/manager/messag
 compile while one is missing.
 """
 
+from collections.abc import Iterable
 from typing import Literal, TypedDict
 
 MAX_VALUE_CHARACTERS = 500
 
-PhraseKey = Literal["own_words"]
+PhraseKey = Literal[
+    "raised",
+    "missing_module",
+    "missing_class",
+    "step_failed",
+    "bad_toml",
+    "not_utf8",
+    "bad_manifest",
+    "needs_plugin",
+    "preparing",
+    "installing_libraries",
+    "start_timeout",
+    "exited",
+    "killed",
+    "over_memory_limit",
+    "ended_while_starting",
+    "restarting",
+    "keeps_crashing",
+    "loop_blocked",
+    "threads_exhausted",
+    "node_offline",
+    "plugin_disabled",
+    "not_running",
+    "not_running_because",
+    "exited_unanswered",
+    "stopped_unanswered",
+    "call_timeout",
+    "bad_arguments",
+    "entry_raised",
+    "entry_failed",
+    "not_an_archive",
+    "not_a_plugin",
+    "clashes",
+    "rolled_back",
+    "uninstalled",
+    "uninstalled_with_data",
+    "uninstalled_data_kept",
+    "uninstalled_in_part",
+    "key_ignored",
+    "sdk_not_recommended",
+    "library_as_plugin",
+    "requirements_unread",
+    "profile_missing",
+    "profile_unusable",
+]
 
 
 class Phrase(TypedDict):
@@ -23,10 +68,13 @@ class _Phrased(str):
     phrase: Phrase
 
 
+def phrase(key: PhraseKey, /, **values: object) -> Phrase:
+    return {"key": key, "values": {name: _value(value) for name, value in values.items()}}
+
+
 def phrased(english: str, key: PhraseKey, /, **values: object) -> str:
     """`english`, which takes its phrase along into an error, a problem or a list of warnings."""
-    kept = {name: _value(value) for name, value in values.items()}
-    return with_phrase(english, {"key": key, "values": kept})
+    return with_phrase(english, phrase(key, **values))
 
 
 def with_phrase(english: str, phrase: Phrase | None) -> str:
@@ -41,5 +89,12 @@ def phrase_of(text: object) -> Phrase | None:
     return text.phrase if isinstance(text, _Phrased) else None
 
 
+def phrases_of(texts: Iterable[str | None]) -> dict[str, Phrase]:
+    """For a reply that lists these texts: the phrase of each that has one, by its English."""
+    return {str(text): found for text in texts if (found := phrase_of(text))}
+
+
 def _value(value: object) -> str | Phrase:
-    return phrase_of(value) or str(value)[:MAX_VALUE_CHARACTERS]
+    text = str(value)
+    is_long = len(text) > MAX_VALUE_CHARACTERS
+    return phrase_of(value) or (f"{text[:MAX_VALUE_CHARACTERS]}…" if is_long else text)

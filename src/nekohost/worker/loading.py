@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nekohost.support.atomic_write import replace_file
+from nekohost.support.phrases import phrased
 from nekohost.wire.messages import ENTRY, Launch, Names
 from nekohost.worker.imports import install_finders
 from nekohost.worker.neko_compat import offer_internals
@@ -54,7 +55,8 @@ def _plugin_class(launch: Launch, importable_name: str) -> type[NekoPluginBase]:
     found = getattr(module, class_name, None)
     where = f"{Path(launch.folder, 'plugin.toml')}: plugin.entry names {class_name}"
     if found is None:
-        raise ImportError(f"{where}, which {module_name} does not define.")
+        message = f"{where}, which {module_name} does not define."
+        raise ImportError(phrased(message, "missing_class", module=module_name, name=class_name))
     if not (isinstance(found, type) and issubclass(found, NekoPluginBase)):
         is_router = isinstance(found, type) and issubclass(found, PluginRouter)
         advice = " Mount a router with include_router." if is_router else ""

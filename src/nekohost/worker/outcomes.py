@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nekohost.support.errors import Code, EntryError
+from nekohost.support.phrases import phrase_of, phrased, with_phrase
 from nekohost.support.sizes import KIB
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import Problem, Returned
@@ -81,9 +82,19 @@ def problem_of(error: BaseException, folder: str) -> Problem:
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
         cause = error.msg
-    own = [f"{file}, line {line}: " for file, line in places if Path(file).is_relative_to(folder)]
-    message = f"{own[-1] if own else ''}{type(error).__name__}: {with_remedy(cause)}"
-    return Problem(message[:MAX_MESSAGE_CHARACTERS], _traceback(error))
+    summary = f"{type(error).__name__}: {with_remedy(cause)}"
+    summary = summary[:MAX_MESSAGE_CHARACTERS]
+    own = [(Path(file), line) for file, line in places if Path(file).is_relative_to(folder)]
+    if not own:
+        phrase = phrase_of(error.args[0]) if error.args else None
+        return Problem(with_phrase(summary, phrase), _traceback(error))
+    path, line = own[-1]
+    message, file = f"{path}, line {line}: {summary}", path.relative_to(folder)
+    if isinstance(error, ModuleNotFoundError) and cause == f"No module named {error.name!r}":
+        message = phrased(message, "missing_module", module=error.name, file=file, line=line)
+    else:
+        message = phrased(message, "raised", cause=summary, file=file, line=line)
+    return Problem(message, _traceback(error))
 
 
 def format_frames(frames: Iterable[traceback.FrameSummary]) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nekohost.support.errors import HostError
+from nekohost.support.phrases import phrased
 from nekohost.support.tasks import Tasks, cancel_all
 from nekohost.wire.limits import SHUTDOWN_SECONDS
 from nekohost.wire.messages import (
@@ -211,4 +212,6 @@ class Runtime:
     def _report(self, what: str, error: BaseException) -> Problem:
         problem = problem_of(error, self._ctx.launch.folder)
         self._ctx.logger.error("{} failed.\n{}", what, problem.traceback or problem.message)
-        return Problem(f"{what} failed: {problem.message}", problem.traceback)
+        message = f"{what} failed: {problem.message}"
+        message = phrased(message, "step_failed", step=what, cause=problem.phrased)
+        return Problem(message, problem.traceback)

@@ -3,7 +3,10 @@
 import type { Code } from "../../replies.ts";
 import type { Sentence } from "./explain.ts";
 
-export const BY_CODE: Record<Code | "warning", Sentence> = {
+/** The codes of the usual warnings about a plugin's pages, and one for every other warning. */
+type WarningCode = "missing_entry" | "entry_not_found" | "ui_context_failed" | "warning";
+
+export const BY_CODE: Record<Code | WarningCode, Sentence> = {
   VALIDATION_ERROR: [null, "入力内容が正しくありません。", "输入的内容有误。"],
   INVALID_FILE: [null, "ファイルの内容に問題があります。", "文件内容有误。"],
   PLUGIN_DISABLED: [
@@ -63,5 +66,16 @@ export const BY_CODE: Record<Code | "warning", Sentence> = {
   NOT_READY: [null, "プラグインまたはホストが、まだ応答できません。", "插件或主机尚未就绪。"],
   TIMEOUT: [null, "時間内に完了しませんでした。", "未能在限定时间内完成。"],
   STORAGE_ERROR: [null, "ファイルの読み書きに失敗しました。", "读写文件失败。"],
+  missing_entry: [
+    null,
+    "ページのファイルが plugin.toml に指定されていません。",
+    "plugin.toml 中没有指定页面的文件。",
+  ],
+  entry_not_found: [
+    null,
+    "plugin.toml に指定されたページのファイルがありません。",
+    "plugin.toml 中指定的页面文件不存在。",
+  ],
+  ui_context_failed: [null, "パネルの状態を取得できません。", "无法获取面板的状态。"],
   warning: [null, "確認が必要な点があります。", "有一项需要注意的问题。"],
 };

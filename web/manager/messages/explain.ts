@@ -16,6 +16,9 @@ export interface HostMessage {
   phrase?: Phrase | null;
 }
 
+/** The phrases of the texts in a reply, by their English. */
+export type Phrases = Record<string, Phrase>;
+
 export interface Explained {
   text: string;
   /** The host's message, unless `text` is that. */
@@ -38,10 +41,20 @@ export function fill(sentence: Sentence, value: (name: string) => string | undef
 }
 
 function say({ key, values }: Phrase): string | undefined {
-  return fill(BY_PHRASE[key], (name) => {
+  // A page that was left open may be older than the host.
+  return BY_PHRASE[key] && fill(BY_PHRASE[key], (name) => {
     const value = values[name];
     return typeof value === "object" ? say(value) : value;
   });
+}
+
+function isKnown(code: string): code is keyof typeof BY_CODE {
+  return Object.hasOwn(BY_CODE, code);
+}
+
+export function asWarning(warning: string | HostMessage, phrases?: Phrases): HostMessage {
+  const { message, code = "", phrase = phrases?.[message] } = asMessage(warning);
+  return { message, phrase, code: isKnown(code) ? code : "warning" };
 }
 
 export function asMessage(thrown: unknown): HostMessage {
@@ -50,11 +63,9 @@ export function asMessage(thrown: unknown): HostMessage {
 }
 
 export function explain({ message, code = "", phrase }: HostMessage): Explained {
-  if (phrase?.key === "own_words") return { text: message, isWhole: true };
   const whole = phrase && say(phrase);
   if (whole) return { text: whole, detail: message, isWhole: true };
-  const general = Object.hasOwn(BY_CODE, code) &&
-    fill(BY_CODE[code as keyof typeof BY_CODE], () => undefined);
+  const general = isKnown(code) && fill(BY_CODE[code], () => undefined);
   if (general) return { text: general, detail: message, isWhole: false };
   return { text: message, isWhole: true };
 }

@@ -1,6 +1,6 @@
 /** One plugin: its header, and a tab for each thing there is to do with it. */
 
-import { Button } from "../../kit/index.ts";
+import { Button, Progress } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import type { PluginDetail, PluginOverview, SurfaceList } from "../../replies.ts";
 import { LogConsole } from "../activity/logs.tsx";
@@ -11,6 +11,7 @@ import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { Link, useCurrentInSight, useQueryParameter, useTitle } from "../core/router.tsx";
 import { EntriesTab } from "../entries/entries.tsx";
+import { errorText } from "../messages/explain.ts";
 import { RunList } from "../runs/history.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Problem } from "../ui/output.tsx";
@@ -51,7 +52,11 @@ function KnownPlugin({ plugin, ...place }: Place & { plugin: PluginOverview }) {
   return (
     <div class="view">
       <Header plugin={plugin} />
-      {detail.data?.problem && <Problem {...detail.data.problem} />}
+      {detail.data?.problem && (
+        detail.data.status === "starting"
+          ? <Progress label={errorText(detail.data.problem)} />
+          : <Problem {...detail.data.problem} />
+      )}
       {detail.data?.failed_upgrade && (
         <Problem title={t("rolledBack")} {...detail.data.failed_upgrade} />
       )}

@@ -1,6 +1,5 @@
 import { useState } from "preact/hooks";
 import {
-  Alert,
   Button,
   Card,
   Field,
@@ -14,8 +13,10 @@ import {
 import { words } from "../../kit/words.ts";
 import type { HostedWarning, PluginDetail, PluginOverview, StatusReport } from "../../replies.ts";
 import { path } from "../core/api.ts";
+import { useDraft } from "../core/drafts.ts";
 import { useHostEvents } from "../core/events.ts";
 import { useResource } from "../core/resource.ts";
+import { Warnings } from "../ui/output.tsx";
 import { common } from "../ui/words.ts";
 import { savePreferences } from "./control.ts";
 import { AccessChoices, LifeSwitches } from "./switches.tsx";
@@ -70,16 +71,14 @@ export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
   ];
   return (
     <>
-      {[...ownWarnings, ...warnings.map(({ message }) => message)].map((warning) => (
-        <Alert key={warning} tone="warning">{warning}</Alert>
-      ))}
+      <Warnings of={[...ownWarnings, ...warnings]} phrases={detail.phrases} />
       <div class="panes">
         <Stack gap={16}>
           <Card title={t("running")}>
             <Inline gap={20}>
               <LifeSwitches plugin={plugin} />
             </Inline>
-            <MemoryLimit key={plugin.memory_limit_mb} plugin={plugin} />
+            <MemoryLimit plugin={plugin} />
           </Card>
           <Card title={common("access")}>
             <AccessChoices id={plugin.id} />
@@ -97,7 +96,11 @@ export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
 }
 
 function MemoryLimit({ plugin }: { plugin: PluginOverview }) {
-  const [limit, setLimit] = useState<number | "">(plugin.memory_limit_mb ?? "");
+  const current = plugin.memory_limit_mb ?? "";
+  const [limit = current, setLimit] = useDraft<number | "">(
+    ["plugin", plugin.id, "memory-limit"],
+    (typed) => typed !== current,
+  );
   const [fault, setFault] = useState("");
 
   async function save() {
@@ -106,7 +109,9 @@ function MemoryLimit({ plugin }: { plugin: PluginOverview }) {
     }
     setFault("");
     const saved = await savePreferences(plugin.id, () => ({ memory_limit_mb: limit || null }));
-    if (saved) showToast(common("saved"), "success");
+    if (!saved) return;
+    setLimit((typed) => typed === limit ? undefined : typed);
+    showToast(common("saved"), "success");
   }
 
   return (

@@ -1,23 +1,14 @@
 /** The dialog that shows what a package would change, and then installs it. */
 
 import { useState } from "preact/hooks";
-import {
-  Alert,
-  Button,
-  InlineError,
-  Modal,
-  Progress,
-  Stack,
-  Text,
-  useAsync,
-} from "../../kit/index.ts";
+import { Alert, Button, Modal, Progress, Stack, Text, useAsync } from "../../kit/index.ts";
 import { word, words } from "../../kit/words.ts";
 import type { InstallPlan, InstallStage, PlannedInstall } from "../../replies.ts";
 import { request } from "../../surface/request.ts";
 import { api, path } from "../core/api.ts";
-import { localized } from "../core/i18n.ts";
+import { locale, localized } from "../core/i18n.ts";
 import { navigate } from "../core/router.tsx";
-import { Problem } from "../ui/output.tsx";
+import { Problem, Warnings } from "../ui/output.tsx";
 import { command } from "./control.ts";
 import { access, AccessChoices } from "./switches.tsx";
 import { t as pluginWord } from "./words.ts";
@@ -49,13 +40,12 @@ async function install(file: File, report: (stage: InstallStage) => void) {
   const { body } = await request("POST", url, file);
   const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
   for (let unread = "";;) {
-    const { value, done } = await reader.read();
+    const { value, done } = await reader.read().catch(() => ({ value: "", done: true }));
     if (done) throw new Error(t("cut"));
     const lines = (unread + value).split("\n");
     unread = lines.pop()!;
-    const stage: InstallStage = lines.length
-      ? JSON.parse(lines.at(-1)!)
-      : { progress: t("installing") };
+    if (!lines.length) continue;
+    const stage: InstallStage = JSON.parse(lines.at(-1)!);
     report(stage);
     if (stage.progress === undefined) return;
   }
@@ -63,7 +53,7 @@ async function install(file: File, report: (stage: InstallStage) => void) {
 
 export function InstallDialog({ file, onClose }: { file: File; onClose: () => void }) {
   const plan = useAsync(() =>
-    api.post<InstallPlan>(path`/api/packages/plan?name=${file.name}`, file)
+    api.post<InstallPlan>(path`/api/packages/plan?name=${file.name}&locale=${locale.value}`, file)
   );
   const [{ progress, installed, error }, setStage] = useState<InstallStage>({});
   const steps = plan.data?.plugins ?? [];
@@ -71,9 +61,9 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
   const toStart = installed?.filter(({ restarted }) => !restarted) ?? [];
 
   function begin() {
-    setStage({ progress: t("installing") });
-    install(file, setStage).catch(({ message }) =>
-      setStage({ error: { code: "", message, traceback: "" } })
+    setStage({ progress: "" });
+    install(file, setStage).catch(({ message, code = "", phrase = null }) =>
+      setStage({ error: { code, message, phrase, traceback: "" } })
     );
   }
 
@@ -105,12 +95,12 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
       onClose={isBusy ? undefined : onClose}
     >
       {plan.loading && <Progress label={t("reading")} />}
-      {plan.error && <InlineError error={plan.error} />}
+      {plan.error && <Problem error={plan.error} />}
       {installed
-        ? installed.map(({ plugin_id: id, version, notes }) => (
+        ? installed.map(({ plugin_id: id, version, notes, phrases }) => (
           <Stack key={id}>
             <strong role="status">{t("installed", { id, version })}</strong>
-            {notes.map((note) => <Alert key={note} tone="warning">{note}</Alert>)}
+            <Warnings of={notes} phrases={phrases} />
             <AccessChoices id={id} />
           </Stack>
         ))
@@ -120,7 +110,8 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
             <Alert tone="warning">{access("trust")} {access("warning")}</Alert>
           </>
         )}
-      {isBusy && <Progress label={progress} />}
+      {isBusy && <Progress label={t("installing")} />}
+      {progress && <p class="note" lang="en">{progress}</p>}
       {error && <Problem {...error} />}
     </Modal>
   );
@@ -139,8 +130,10 @@ function PlannedStep({ step }: { step: PlannedInstall }) {
       {step.libraries.length > 0 && (
         <p class="note">{t("libraries", { names: step.libraries.join(", ") })}</p>
       )}
-      {step.warnings.map((warning) => <Alert key={warning} tone="warning">{warning}</Alert>)}
-      {step.reason && <InlineError title={t("blocked")} error={step.reason} />}
+      <Warnings of={step.warnings} phrases={step.phrases} />
+      {step.reason && (
+        <Problem title={t("blocked")} message={step.reason} phrase={step.phrases[step.reason]} />
+      )}
     </Stack>
   );
 }

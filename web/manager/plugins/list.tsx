@@ -4,6 +4,7 @@ import { words } from "../../kit/words.ts";
 import type { PluginOverview } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
+import { errorText } from "../messages/explain.ts";
 import { matcher, SearchBox } from "../ui/filters.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { steady } from "../ui/steady.tsx";
@@ -41,14 +42,20 @@ const say = words({
 const CARDS_PER_FRAME = 50;
 
 function problemOf({ problem, failed_upgrade }: PluginOverview): string | null {
-  return problem ?? (failed_upgrade && `${t("rolledBack")}: ${failed_upgrade}`);
+  if (problem) return errorText(problem);
+  return failed_upgrade && `${t("rolledBack")}: ${errorText(failed_upgrade)}`;
+}
+
+/** While a plugin starts, its `problem` is only news of the progress. */
+function isTroubled(plugin: PluginOverview): boolean {
+  return plugin.status !== "starting" && !!problemOf(plugin);
 }
 
 const FILTERS = {
   all: () => true,
   running: isUp,
   stopped: (plugin: PluginOverview) => !isUp(plugin),
-  problems: (plugin: PluginOverview) => !!problemOf(plugin),
+  problems: isTroubled,
 };
 const FILTER_NAMES = Object.keys(FILTERS) as (keyof typeof FILTERS)[];
 
@@ -121,7 +128,7 @@ const PluginCard = steady(({ plugin }: { plugin: PluginOverview }) => {
         </div>
         <PluginBadge plugin={plugin} />
       </header>
-      <p class={problem ? "text-danger" : "text-muted"}>
+      <p class={isTroubled(plugin) ? "text-danger" : "text-muted"}>
         {problem ?? plugin.description}
       </p>
       <footer>

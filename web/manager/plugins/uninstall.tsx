@@ -4,6 +4,7 @@ import { words } from "../../kit/words.ts";
 import type { PluginOverview, Uninstalled } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { navigate } from "../core/router.tsx";
+import { errorText } from "../messages/explain.ts";
 import { t } from "./words.ts";
 
 const say = words({
@@ -48,7 +49,7 @@ export function useUninstall({ id, name }: PluginOverview) {
       api.delete<Uninstalled>(path`/plugin/${id}?remove_data=${choice.removeData}`),
     );
     if (done) {
-      showToast(done.message, { tone: done.success ? "success" : "warning", timeout: 8000 });
+      showToast(errorText(done), { tone: done.success ? "success" : "warning", timeout: 8000 });
     }
   };
 }

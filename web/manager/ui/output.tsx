@@ -3,7 +3,13 @@
 import type { ComponentChildren } from "preact";
 import { Alert, CodeBlock, InlineError } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
-import { asMessage, explain, type HostMessage } from "../messages/explain.ts";
+import {
+  asMessage,
+  asWarning,
+  explain,
+  type HostMessage,
+  type Phrases,
+} from "../messages/explain.ts";
 import { steady } from "./steady.tsx";
 
 const SHORT_CHARACTERS = 20_000;
@@ -82,12 +88,12 @@ export function Problem({ title, error, traceback, children, ...fields }: Proble
 }
 
 /** How every view shows the host's warnings and notes. */
-export function Warnings({ of }: { of: readonly (string | HostMessage)[] }) {
+export function Warnings({ of, phrases }: { of: (string | HostMessage)[]; phrases?: Phrases }) {
   return (
     <>
-      {of.map(asMessage).map((warning) => (
+      {of.map((each) => asWarning(each, phrases)).map((warning) => (
         <Alert key={warning.message} tone="warning">
-          <Explanation {...warning} code={warning.code ?? "warning"} />
+          <Explanation {...warning} />
         </Alert>
       ))}
     </>

@@ -121,7 +121,8 @@ def _install_through(client: Client, source: Path, accept_rights: bool) -> list[
                 case {"installed": list(installed)}:
                     return installed
                 case {"error": error}:
-                    raise HostError(Code.parse(error.pop("code")), **error)
+                    code, message = Code.parse(error["code"]), error["message"]
+                    raise HostError(code, message, traceback=error["traceback"])
     raise HostError(Code.NOT_READY, "The host stopped before it had finished. Install again.")
 
 

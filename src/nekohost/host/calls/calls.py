@@ -21,6 +21,7 @@ from nekohost.host.plugins.secrets import Secrets
 from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.ids import new_time
+from nekohost.support.phrases import PhraseKey, phrased
 from nekohost.support.signals import Signal
 from nekohost.support.sizes import KIB, MIB
 from nekohost.wire.framing import too_large
@@ -248,7 +249,8 @@ class Calls:
 
     def _time_out(self, run: Run) -> RunStatus:
         limit = _time_limit(run) if run.started_at else run.timeout
-        run.error = HostError(Code.TIMEOUT, f"Execution timed out after {limit:g}s")
+        message = f"Execution timed out after {limit:g}s"
+        run.error = HostError(Code.TIMEOUT, phrased(message, "call_timeout", seconds=f"{limit:g}"))
         if plugin := self._catalog.get(run.plugin_id):
             plugin.link.check_responsive()
         return "timeout" if limit == run.timeout else "failed"
@@ -292,6 +294,11 @@ def _not_ready(plugin: Plugin) -> HostError:
     remedy = f"Run `nekohost start {plugin.id}`." if plugin.enabled else "It is disabled."
     reason = plugin.problem.message if plugin.problem else remedy
     message = f"Plugin '{plugin.id}' is not running ({plugin.status}). {reason}"
+    if problem := plugin.problem:
+        message = phrased(message, "not_running_because", plugin=plugin.id, cause=problem.phrased)
+    else:
+        key: PhraseKey = "not_running" if plugin.enabled else "plugin_disabled"
+        message = phrased(message, key, plugin=plugin.id)
     return HostError(
         Code.NOT_READY, message, traceback=plugin.problem.traceback if plugin.problem else ""
     )

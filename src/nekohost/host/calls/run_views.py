@@ -9,6 +9,7 @@ from msgspec import Raw, Struct, structs
 
 from nekohost.host.calls.runs import ExportItem, Run, RunStatus
 from nekohost.support.errors import Code, EntryError, HostError
+from nekohost.support.phrases import Phrase
 from nekohost.wire.messages import Export, Table
 from nekohost.wire.values import iso_time
 
@@ -20,6 +21,8 @@ class RunError(Struct, omit_defaults=True):
     details: Any
     retriable: bool
     traceback: str = ""
+    phrase: Phrase | None = None
+    """Only the manager is sent it."""
 
 
 class Envelope(Struct):

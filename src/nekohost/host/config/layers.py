@@ -8,6 +8,7 @@ from nekohost.host.config.profiles import Profiles
 from nekohost.host.manifest import Manifest
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import parse_toml, read_optional_toml
+from nekohost.support.phrases import phrased
 from nekohost.wire.messages import ConfigSnapshot, Table, WriteConfig
 from nekohost.wire.surrogates import well_formed
 
@@ -39,12 +40,14 @@ class Config:
         name = profile or profiles.active
         try:
             if name and not profiles.exists(name):
-                warnings.append(f"The profile {name!r} is ignored: its file is missing.")
+                warning = f"The profile {name!r} is ignored: its file is missing."
+                warnings.append(phrased(warning, "profile_missing", name=name))
             return self._over(base, profiles.read(name)) if name else base
         except HostError as error:
             if error.code != Code.INVALID_FILE:
                 raise
-            warnings.append(f"The profile {name!r} is ignored: {error}")
+            warning = f"The profile {name!r} is ignored: {error}"
+            warnings.append(phrased(warning, "profile_unusable", name=name, cause=error.phrased))
             return base
         finally:
             self.warnings = warnings

@@ -28,6 +28,7 @@ from nekohost.host.plugins.rights_views import RightView
 from nekohost.host.running.lifecycle import Lifecycle, until_running
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
+from nekohost.support.phrases import Phrase, PhraseKey, phrase, phrases_of
 from nekohost.support.tasks import run_to_end
 from nekohost.wire.rights import Right, Rights
 
@@ -42,6 +43,8 @@ class Installed:
     action: Action
     restarted: bool
     notes: list[str]
+    phrases: dict[str, Phrase]
+    """Of `notes`."""
     rights: list[RightView]
     may_ask_for: list[RightView]
 
@@ -64,6 +67,7 @@ class Uninstalled:
     message: str
     left_behind: list[str]
     """The files that were to be deleted and could not be."""
+    phrase: Phrase | None
 
 
 class Installer:
@@ -168,13 +172,24 @@ class Installer:
             folder = await self._folder_to_remove(plugin_id, remove_data)
             left = await run_to_end(self._remove(plugin_id, folder, remove_data))
         storage = self._layout.storage_dir(plugin_id)
+        key: PhraseKey
         if left:
-            outcome = "\n".join([", but these could not be deleted:", *left])
+            outcome, key = (
+                "\n".join([", but these could not be deleted:", *left]),
+                "uninstalled_in_part",
+            )
         elif remove_data:
-            outcome = ", with its data."
+            outcome, key = ", with its data.", "uninstalled_with_data"
+        elif storage.exists():
+            outcome, key = (
+                f". Its settings and data are kept in {storage}.",
+                "uninstalled_data_kept",
+            )
         else:
-            outcome = f". Its settings and data are kept in {storage}." if storage.exists() else "."
-        return Uninstalled(not left, plugin_id, f"{plugin_id} is uninstalled{outcome}", left)
+            outcome, key = ".", "uninstalled"
+        message = f"{plugin_id} is uninstalled{outcome}"
+        said = phrase(key, plugin=plugin_id, folder=storage, files="\n".join(left))
+        return Uninstalled(not left, plugin_id, message, left, said)
 
     async def _place(
         self, planned: PlannedInstall, staged: Path, report: Callable[[str], None]
@@ -189,7 +204,7 @@ class Installer:
             plugin = self._catalog[id]
             way_back = f" `nekohost rollback {id}` undoes that." * bool(planned.current_version)
             await _await_restart(plugin, f"{id} {version} is installed.{way_back}")
-            notes += [plugin.problem.message] if plugin.problem else []
+            notes += [plugin.problem.phrased] if plugin.problem else []
         return Installed(
             plugin_id=id,
             version=version,
@@ -197,6 +212,7 @@ class Installer:
             action=planned.action,
             restarted=resumed,
             notes=[*planned.warnings, *notes],
+            phrases=phrases_of([*planned.warnings, *notes]),
             rights=planned.rights,
             may_ask_for=planned.may_ask_for,
         )
@@ -265,4 +281,5 @@ async def _await_restart(plugin: Plugin, done: str) -> None:
     except HostError as error:
         if error.code != Code.PLUGIN_UPGRADE_ROLLED_BACK:
             error.message = f"{done}\nBut it is not running: {error.message}"
+            error.phrase = None  # It would leave out what was done.
         raise

@@ -18,6 +18,7 @@ from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.rights_views import RightView, describe_rights, not_granted
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
+from nekohost.support.phrases import Phrase, phrased, phrases_of
 from nekohost.wire.messages import Text
 from nekohost.wire.rights import Right, Rights
 
@@ -42,6 +43,8 @@ class PlannedInstall:
     """Those of `rights` that the installed version lacks. An upgrade waits for consent to them."""
     may_ask_for: list[RightView]
     warnings: list[str]
+    phrases: dict[str, Phrase]
+    """Of `reason` and `warnings`."""
 
     @property
     def granted(self) -> frozenset[Right]:
@@ -106,7 +109,8 @@ def plan_install(
         action = _compare(current, plugin.version) if plugin.id in installed else "install"
         warnings = list(manifest.warnings)
         if (folder / "requirements.txt").exists():
-            warnings.append("requirements.txt is not read. Libraries go in pyproject.toml.")
+            warning = "requirements.txt is not read. Libraries go in pyproject.toml."
+            warnings.append(phrased(warning, "requirements_unread"))
         old, is_upgrade = grants.of(plugin.id), plugin.id in installed
         kept = Rights(old.granted if is_upgrade else frozenset())
         added = {right for right in default_rights(manifest) - old.denied if not kept.allows(right)}
@@ -125,6 +129,7 @@ def plan_install(
                 new_rights=describe(added if is_upgrade else ()),
                 may_ask_for=describe(not_granted(manifest, kept.granted | added) - old.denied),
                 warnings=warnings,
+                phrases=phrases_of([reason, *warnings]),
             )
         )
         taken[plugin.id] = layout.installed / plugin.id
@@ -138,9 +143,12 @@ def _obstacle(manifest: Manifest, target: Path, taken: Mapping[str, Path]) -> st
         if other in manifest.plugin.previous_ids:
             return f"{manifest.id} used to be {other}, which is in {folder}. Remove that first."
         if storage_key(other) == storage_key(manifest.id) or folder == target:
-            return (
+            return phrased(
                 f"{manifest.id} cannot go into {target}: the plugin {other} in {folder} would "
-                "clash with it. Uninstall that one, or stop serving it, first."
+                "clash with it. Uninstall that one, or stop serving it, first.",
+                "clashes",
+                other=other,
+                folder=folder,
             )
     return None
 

@@ -10,6 +10,7 @@ from nekohost.host.plugins.status import Status
 from nekohost.host.running.start_policy import Blame, StartOutcome, StartPolicy
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
+from nekohost.support.phrases import phrased
 from nekohost.wire.messages import Problem
 
 logger = logging.getLogger(__name__)
@@ -69,10 +70,15 @@ class UpgradePolicy(StartPolicy):
             aside = await plugin.change_files(lambda: versions.roll_back(version))
         except HostError as error:
             error.message = f"{problem.message}\n{error.message}"
+            error.phrase = None
             raise
-        message = (
+        message = phrased(
             f"{plugin.id} {version} did not start, and is rolled back: {problem.message}\n"
-            f"Its code and data are kept in {aside}."
+            f"Its code and data are kept in {aside}.",
+            "rolled_back",
+            version=version,
+            cause=problem.phrased,
+            folder=aside,
         )
         logger.warning(message)
         plugin.log.note("WARNING", f"{message}\n{problem.traceback}".strip())

@@ -23,6 +23,7 @@ from nekohost.host.libraries.shipped import shipped_module
 from nekohost.host.manifest import read_manifest
 from nekohost.support.atomic_write import rename
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import phrased
 from nekohost.support.scratch import scratch_folder
 
 _RETRY_AFTER_SECONDS = 3600
@@ -108,7 +109,8 @@ async def environment_for(
     unmet = shortfall.unmet_by(existing) if existing else shortfall.wanted
     if existing and (not unmet or (not retry and _tried_lately(existing, unmet))):
         return existing
-    report(f"Installing libraries for {shortfall.plugin_id}: {_names(unmet)}")
+    progress = f"Installing libraries for {shortfall.plugin_id}: {_names(unmet)}"
+    report(phrased(progress, "installing_libraries", libraries=_names(unmet)))
     essential = await asyncio.to_thread(shortfall.essential)
     usable = existing if set(unmet).isdisjoint(essential) else None
     with scratch_folder(shortfall.home.parent) as scratch:

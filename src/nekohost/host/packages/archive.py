@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import PhraseKey, phrased
 from nekohost.support.sizes import MIB
 
 MAX_ARCHIVE_BYTES = 512 * MIB
@@ -25,8 +26,9 @@ _NOT_ON_WINDOWS = re.compile(r'[\x00-\x1f\x7f\\:<>"|?*]')
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, OverflowError)
 
 
-def refusal(source: object, reason: str) -> HostError:
-    return HostError(Code.INVALID_FILE, f"{source} is refused: {reason}.")
+def refusal(source: object, reason: str, key: PhraseKey | None = None) -> HostError:
+    message = f"{source} is refused: {reason}."
+    return HostError(Code.INVALID_FILE, phrased(message, key, file=source) if key else message)
 
 
 def check_names(source: object, names: Iterable[str]) -> None:
@@ -75,7 +77,7 @@ def extract(archive: Path, destination: Path, source: object) -> dict[str, Path]
         raise refusal(source, f"it must be zipped with plain deflate ({error})") from error
     except _DAMAGE as error:
         reason = f"it is not a ZIP archive, or it is truncated or damaged ({error})"
-        raise refusal(source, reason) from error
+        raise refusal(source, reason, "not_an_archive") from error
     return {name: destination / name for name in members}
 
 

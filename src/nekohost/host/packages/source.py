@@ -13,6 +13,7 @@ from nekohost.host.packages.archive import PACKAGE_MANIFEST, extract, payload_ha
 from nekohost.host.packages.selection import is_clutter, select_files
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import read_toml
+from nekohost.support.phrases import with_phrase
 
 Kind = Literal["plugin", "bundle", "zip", "folder"]
 
@@ -49,9 +50,8 @@ def unpack(source: Path, scratch: Path, label: str | None = None) -> Package:
                 path.unlink()  # A stray .pyc could even stand in for the source beside it.
         return package
     except HostError as error:
-        raise HostError(
-            Code(error.code), error.message.replace(f"{root}{os.sep}", f"{label}: ")
-        ) from None
+        message = error.message.replace(f"{root}{os.sep}", f"{label}: ")
+        raise HostError(Code(error.code), with_phrase(message, error.phrase)) from None
     except OSError as error:
         raise HostError(Code.STORAGE_ERROR, f"{label} could not be unpacked: {error}") from error
 
@@ -80,7 +80,7 @@ def _from_zip(files: dict[str, Path], label: str) -> Package:
         if parts[-1] == MANIFEST_NAME and not any(map(is_clutter, parts))
     ]
     if not manifests:
-        raise refusal(label, f"it holds no {MANIFEST_NAME}, so it is not a plugin")
+        raise refusal(label, f"it holds no {MANIFEST_NAME}, so it is not a plugin", "not_a_plugin")
     depth = min(map(len, manifests))
     outermost = sorted("/".join(parts) for parts in manifests if len(parts) == depth)
     if len(outermost) > 1:

@@ -11,6 +11,7 @@ from nekohost.host.manifest import PLUGIN_ID, Dependency
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import phrase_of, phrased, with_phrase
 from nekohost.wire.messages import ENTRY
 
 logger = logging.getLogger(__name__)
@@ -52,13 +53,18 @@ async def await_dependencies(plugin: Plugin, catalog: Catalog) -> None:
     listed = plugin.manifest.plugin.dependencies if plugin.manifest else []
     libraries = [item for item in listed if not catalog.get(item) and _is_library(item)]
     plugin.warnings += [
-        f"plugin.dependencies lists {item!r}, which is no plugin's id. "
-        "Python libraries belong in pyproject.toml."
+        phrased(
+            f"plugin.dependencies lists {item!r}, which is no plugin's id. "
+            "Python libraries belong in pyproject.toml.",
+            "library_as_plugin",
+            name=item,
+        )
         for item in libraries
     ]
     needs = [each for each in _dependencies(plugin) if each.id not in libraries]
     if unmet := [reason for each in needs if (reason := _unmet(each, plugin, catalog))]:
         message = f"Plugin '{plugin.id}' cannot start: {'; '.join(unmet)}."
+        message = with_phrase(message, phrase_of(unmet[0]) if len(unmet) == 1 else None)
         raise HostError(Code.PLUGIN_DEPENDENCY_CHECK_FAILED, message)
 
 
@@ -117,7 +123,8 @@ def _unmet(dependency: Dependency, plugin: Plugin, catalog: Catalog) -> str | No
     if dependency.conflicts is True:
         return f"it conflicts with {wanted}, so disable one of the two" if present else None
     if not present:
-        return f"it needs {wanted}, which is missing or disabled"
+        reason = f"it needs {wanted}, which is missing or disabled"
+        return phrased(reason, "needs_plugin", needed=wanted)
     try:
         refusals = [(id, version, dependency.refusal(version)) for id, version in present]
     except (InvalidSpecifier, InvalidVersion) as error:

@@ -10,6 +10,7 @@ from nekohost.host.plugins.preferences import PrivateStore
 from nekohost.host.plugins.status import Status
 from nekohost.host.surfaces.declarations import read_surfaces
 from nekohost.host.surfaces.static import has_index, static_site, static_url
+from nekohost.support.phrases import Phrase, phrases_of
 from nekohost.wire import SDK_VERSION
 from nekohost.wire.messages import HandlerInfo, Problem, Table, ToolInfo
 from nekohost.wire.rights import ConfinementLevel
@@ -100,6 +101,8 @@ class PluginDetail(PluginFacts, kw_only=True):
     """The version that a rollback would return to."""
     failed_upgrade: Problem | None
     """Why its latest upgrade was rolled back, if it was."""
+    phrases: dict[str, Phrase]
+    """Of `warnings`."""
 
 
 def brief(plugin: Plugin, *, with_handlers: bool = False) -> Table:
@@ -125,8 +128,10 @@ def describe(
     previous_version: str | None = None,
 ) -> PluginDetail:
     """`previous_version` is the installer's to tell."""
+    facts = facts_of(plugin, locale)
     return PluginDetail(
-        **structs.asdict(facts_of(plugin, locale)),
+        **structs.asdict(facts),
+        phrases=phrases_of(facts.warnings),
         entries=describe_entries(plugin, locale, summary=summary),
         previous_version=previous_version,
         failed_upgrade=plugin.failed_upgrade,

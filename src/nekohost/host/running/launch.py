@@ -14,6 +14,7 @@ from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.status import Status
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
+from nekohost.support.phrases import phrased
 from nekohost.wire import PRELOADED
 from nekohost.wire.messages import ConfigSnapshot, Launch, Names, Problem, Table
 
@@ -58,7 +59,9 @@ class LaunchPlanner:
 
         def report(progress: str) -> None:
             plugin.log.note("INFO", progress)
-            plugin.set_status(Status.STARTING, Problem(progress))
+            plugin.set_status(
+                Status.STARTING, Problem(phrased(progress, "preparing", progress=progress))
+            )
 
         manifest, environments = plugin.config.manifest, self._layout.environments
         libraries = await prepare_libraries(plugin.id, plugin.folder, environments, report)

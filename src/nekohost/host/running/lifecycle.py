@@ -19,6 +19,7 @@ from nekohost.host.running.memory_guard import guarding_memory
 from nekohost.host.running.processes import Launcher
 from nekohost.host.running.supervisor import Supervisor, SupervisorDeps
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import phrased, with_phrase
 from nekohost.support.tasks import Tasks
 from nekohost.wire.messages import Problem
 from nekohost.wire.rights import Right
@@ -164,6 +165,7 @@ class Lifecycle:
             if not plugin.enabled:
                 await self._stop(plugin)  # Its manifest may have changed while it ran.
                 message = f"Plugin '{plugin.id}' is disabled. Enable it in the manager."
+                message = phrased(message, "plugin_disabled", plugin=plugin.id)
                 raise HostError(Code.PLUGIN_DISABLED, message)
             if restart or plugin.status is Status.CRASHED:
                 await self._runners[plugin.id].stop(to_restart=True)
@@ -385,9 +387,10 @@ async def until_running(plugin: Plugin, earlier_failure: Problem | None = None) 
     if (failure := plugin.failed_upgrade) and failure is not earlier_failure:
         outcome = "is running again." if plugin.is_up else f"does not run either: {problem.message}"
         message = f"{failure.message}\n{plugin.id} {plugin.version} {outcome}"
+        message = with_phrase(message, failure.phrase if plugin.is_up else None)
         raise HostError(failure.code, message, traceback=failure.traceback)
     if not plugin.is_up:
-        raise HostError(problem.code, problem.message, traceback=problem.traceback)
+        raise HostError(problem.code, problem.phrased, traceback=problem.traceback)
 
 
 def _read_manifest(folder: Path) -> Manifest | HostError:

@@ -8,6 +8,7 @@ import psutil
 
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.running.worker import Worker
+from nekohost.support.phrases import phrased
 from nekohost.support.process_tree import tree_of
 from nekohost.support.signals import Signal
 from nekohost.support.sizes import MIB
@@ -26,7 +27,8 @@ async def guarding_memory(plugin_changed: Signal[Plugin]) -> AsyncIterator[None]
             if isinstance(worker := plugin.link, Worker):
                 used = await asyncio.to_thread(_resident_bytes, worker.pid) // MIB
                 if used > limit and worker is plugin.link:
-                    await worker.kill(f"used {used:,} MB, over its memory limit of {limit:,} MB")
+                    reason = f"used {used:,} MB, over its memory limit of {limit:,} MB"
+                    await worker.kill(phrased(reason, "over_memory_limit", used=used, limit=limit))
             await asyncio.sleep(CHECK_SECONDS)
         del watching[plugin]
 

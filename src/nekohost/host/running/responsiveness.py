@@ -5,19 +5,22 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from nekohost.support.errors import HostError
+from nekohost.support.phrases import phrase_of, phrased, with_phrase
 from nekohost.wire.connection import Connection
 from nekohost.wire.messages import Ping, Problem, Stalled
 
 PING_SECONDS = 2
 
 _EXPLANATIONS = {
-    "loop": (
+    "loop": phrased(
         "has blocked its event loop. "
-        "Move blocking work to a plain `def` handler or to asyncio.to_thread."
+        "Move blocking work to a plain `def` handler or to asyncio.to_thread.",
+        "loop_blocked",
     ),
-    "threads": (
+    "threads": phrased(
         "has no thread left for its plain `def` handlers, because earlier calls have not returned. "
-        "Reload it, and give a timeout to whatever they wait for."
+        "Reload it, and give a timeout to whatever they wait for.",
+        "threads_exhausted",
     ),
 }
 
@@ -57,7 +60,8 @@ class Responsiveness:
     def _problem(self) -> Problem | None:
         for part, explanation in _EXPLANATIONS.items():
             if part in self._stacks:
-                return Problem(f"Plugin '{self._plugin_id}' {explanation}", self._stacks[part])
+                message = f"Plugin '{self._plugin_id}' {explanation}"
+                return Problem(with_phrase(message, phrase_of(explanation)), self._stacks[part])
         return None
 
     async def _ping(self) -> None:

@@ -18,6 +18,7 @@ from nekohost.host.running.processes import Launcher
 from nekohost.host.running.start_policy import Blame, StartOutcome, StartPolicy
 from nekohost.host.running.worker import Worker
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import phrase_of, phrased, with_phrase
 from nekohost.support.sqlite_files import checkpoint_folder
 from nekohost.support.tasks import awake_timeout, cancel_all, run_to_end
 from nekohost.wire.messages import (
@@ -100,14 +101,15 @@ class Supervisor:
                 ending = await run_to_end(self._end_worker())
 
             if outcome.status is Status.RUNNING:
-                crash = f"Plugin '{self._plugin.id}' {ending}"
+                crash = with_phrase(f"Plugin '{self._plugin.id}' {ending}", phrase_of(ending))
                 crashes = 0 if time.monotonic() - began > STEADY_SECONDS else crashes
             else:
                 assert outcome.problem is not None
                 if not crashes or outcome.status is Status.LOAD_FAILED:
                     self._fail(outcome.status, outcome.problem)
                     return
-                crash = outcome.problem.message.rstrip(".")  # What it needs may be free soon.
+                # What it needs may be free soon.
+                crash = with_phrase(outcome.problem.message.rstrip("."), outcome.problem.phrase)
             crashes += 1
             if not await self._wait_to_restart(crash, crashes):
                 return
@@ -156,12 +158,16 @@ class Supervisor:
                     f"Plugin '{plugin.id}' did not start within {seconds:g} s. "
                     "Do slow work in a task, or raise plugin_runtime.timeout."
                 )
+                message = phrased(
+                    message, "start_timeout", plugin=plugin.id, seconds=f"{seconds:g}"
+                )
                 problem = Problem(message, worker.responsiveness.blocked_at or "")
                 return StartOutcome(Status.START_FAILED, problem, Blame.UNKNOWN)
 
         if worker.lost.is_set() and status is not Status.LOAD_FAILED:
             ending = await run_to_end(self._end_worker())
             message = f"Plugin '{plugin.id}' {ending} while it was starting."
+            message = phrased(message, "ended_while_starting", cause=ending)
             blame = Blame.UNKNOWN if worker.was_killed else Blame.PLUGIN
             return StartOutcome(Status.START_FAILED, Problem(message, worker.last_output), blame)
         return StartOutcome(status, problem, _blame_for(problem, plan))
@@ -230,10 +236,14 @@ class Supervisor:
     async def _wait_to_restart(self, crash: str, crashes: int) -> bool:
         """False if there is to be no restart."""
         if crashes > len(RESTART_DELAYS):
-            self._fail(Status.CRASHED, Problem(f"{crash}, {crashes} times in a row. See its log."))
+            message = f"{crash}, {crashes} times in a row. See its log."
+            message = phrased(message, "keeps_crashing", cause=crash, count=crashes)
+            self._fail(Status.CRASHED, Problem(message))
             return False
         if delay := RESTART_DELAYS[crashes - 1]:
-            self._fail(Status.CRASHED, Problem(f"{crash}. It restarts in {delay:g} s."))
+            message = f"{crash}. It restarts in {delay:g} s."
+            message = phrased(message, "restarting", cause=crash, seconds=delay)
+            self._fail(Status.CRASHED, Problem(message))
             await asyncio.sleep(delay)
         else:
             self._plugin.log.note("ERROR", f"{crash}. It restarts now.")

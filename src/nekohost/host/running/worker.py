@@ -12,6 +12,7 @@ from nekohost.host.plugins.logs import PluginLog
 from nekohost.host.running.processes import Process
 from nekohost.host.running.responsiveness import Responsiveness
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import phrase_of, phrased, with_phrase
 from nekohost.wire import messages as m
 from nekohost.wire.connection import Connection
 from nekohost.wire.limits import MAX_LOG_CHARACTERS, SHUTDOWN_SECONDS
@@ -58,7 +59,11 @@ class Worker(WorkerLink):
         self._on_notice = on_notice
         self._on_lost = on_lost
         self._cause_of_death = ""
-        self._unanswered = f"Plugin '{plugin_id}' exited before it answered. See its log."
+        self._unanswered = phrased(
+            f"Plugin '{plugin_id}' exited before it answered. See its log.",
+            "exited_unanswered",
+            plugin=plugin_id,
+        )
         """What callers hear if the process ends first."""
         self._logging = asyncio.create_task(self._log_output())
 
@@ -90,14 +95,19 @@ class Worker(WorkerLink):
 
     async def kill(self, reason: str) -> None:
         """End the process at once. Its supervisor restarts it, as after any crash."""
-        self._cause_of_death, self._unanswered = reason, f"Plugin '{self.plugin_id}' {reason}."
+        self._cause_of_death = reason
+        self._unanswered = with_phrase(f"Plugin '{self.plugin_id}' {reason}.", phrase_of(reason))
         await self._process.kill()
 
     async def shut_down(self) -> bool:
         """Give a plugin that is running its chance to save and clean up. True if it took it."""
         if not self.has_started or self.lost.is_set():
             return False
-        self._unanswered = f"Plugin '{self.plugin_id}' was stopped before it answered."
+        self._unanswered = phrased(
+            f"Plugin '{self.plugin_id}' was stopped before it answered.",
+            "stopped_unanswered",
+            plugin=self.plugin_id,
+        )
         try:
             async with asyncio.timeout(SHUTDOWN_SECONDS):
                 await self.request(m.Stop())
@@ -124,8 +134,8 @@ class Worker(WorkerLink):
         with suppress(ValueError):
             name = signal.Signals(-status).name
             self.was_killed = name in _SIGNALS_FROM_OUTSIDE
-            return f"was killed by {name}"
-        return f"exited with status {status}"
+            return phrased(f"was killed by {name}", "killed", signal=name)
+        return phrased(f"exited with status {status}", "exited", status=status)
 
     def _serve(self, request: m.Request[Any]) -> Awaitable[object]:
         return self._greet() if isinstance(request, m.Hello) else self._on_request(request)

@@ -17,7 +17,8 @@ from nekohost.host.plugins.secrets import without_hidden
 from nekohost.server.manager.previews import json_preview, shortened
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json
-from nekohost.support.errors import Code, HostError
+from nekohost.support.errors import Code, EntryError, HostError
+from nekohost.support.phrases import Phrase, PhraseKey, phrase
 from nekohost.tools.tool import tools_of
 from nekohost.wire.messages import Export, Table
 from nekohost.wire.values import from_msgpack, to_json
@@ -93,6 +94,8 @@ async def show_run(run_id: str, host: CurrentHost) -> Json:
         exports=[_export_preview(item) for item in run.exports[-SHOWN_EXPORTS:]],
         export_count=len(run.exports),
     )
+    if view.error and run.error:
+        view.error.phrase = _phrase(run.error)
     if run.returned:
         view.result, view.result_bytes = json_preview(run.returned.data), len(run.returned.data)
     if withheld := _why_withheld(run, host):
@@ -150,6 +153,17 @@ def _scrubbed(view: RunDetail, scrub: Callable[[str], str]) -> RunDetail:
             if isinstance(text := getattr(shown, name), str):
                 setattr(shown, name, scrub(text))
     return view
+
+
+def _phrase(error: HostError) -> Phrase | None:
+    """An entry's code is the plugin's choice, so the manager must not explain its failure by it."""
+    if not isinstance(error, EntryError):
+        return error.phrase
+    if error.cause == "TypeError" and isinstance(error.details, dict) and "fields" in error.details:
+        return phrase("bad_arguments", fields=", ".join(error.details["fields"]))
+    cause = error.message.removeprefix("Unexpected error: ")
+    key: PhraseKey = "entry_failed" if cause == error.message else "entry_raised"
+    return phrase(key, cause=cause)
 
 
 def _why_withheld(run: Run, host: Host) -> Withheld | None:

@@ -1,5 +1,7 @@
 """Plugins as the manager lists them, and what the user decides about each."""
 
+import os
+
 from fastapi import APIRouter, Request
 from msgspec import Struct
 
@@ -26,8 +28,9 @@ class PluginOverview(Struct):
     version: str
     keywords: list[str]
     status: Status
-    problem: str | None
-    failed_upgrade: str | None
+    problem: Problem | None
+    """Shortened, and without its traceback, as is `failed_upgrade`."""
+    failed_upgrade: Problem | None
     node: str | None
     installed: bool
     always_starts: bool
@@ -100,8 +103,8 @@ def overview(plugin: Plugin, host: Host, journal: Journal, locale: str | None) -
         version=plugin.version,
         keywords=declared.keywords if declared else [],
         status=plugin.status,
-        problem=_summary(plugin.problem),
-        failed_upgrade=_summary(plugin.failed_upgrade),
+        problem=_summary(plugin, plugin.problem),
+        failed_upgrade=_summary(plugin, plugin.failed_upgrade),
         node=plugin.node,
         installed=plugin.folder.is_relative_to(host.layout.installed),
         always_starts=plugin.always_starts,
@@ -115,5 +118,8 @@ def overview(plugin: Plugin, host: Host, journal: Journal, locale: str | None) -
     )
 
 
-def _summary(problem: Problem | None) -> str | None:
-    return shortened(problem.message, MAX_SUMMARY_CHARACTERS) if problem else None
+def _summary(plugin: Plugin, problem: Problem | None) -> Problem | None:
+    if problem is None:
+        return None
+    message = problem.message.replace(f"{plugin.folder}{os.sep}", "")  # It would hide the cause.
+    return Problem(shortened(message, MAX_SUMMARY_CHARACTERS), "", problem.code, problem.phrase)

@@ -18,6 +18,7 @@ from nekohost.host.packages.archive import check_archive_size
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import Phrase
 from nekohost.support.scratch import scratch_folder
 from nekohost.support.tasks import Tasks, cancel_all
 from nekohost.wire.values import to_json
@@ -36,6 +37,7 @@ class InstallFailure(Struct):
     code: str
     message: str
     traceback: str
+    phrase: Phrase | None
 
 
 class InstallStage(Struct, omit_defaults=True):
@@ -155,5 +157,5 @@ async def _follow(
     try:
         yield to_json(InstallStage(installed=task.result())) + b"\n"
     except HostError as error:
-        failure = InstallFailure(error.code, error.message, error.traceback)
+        failure = InstallFailure(error.code, error.message, error.traceback, error.phrase)
         yield to_json(InstallStage(error=failure)) + b"\n"

@@ -34,6 +34,10 @@ def check_handlers(findings: Findings, file: Path, tree: ast.Module) -> None:
         match node:
             case ast.ClassDef():
                 _check_class(findings, file, node)
+            case ast.Attribute(value=ast.Attribute(attr="ctx"), attr="locale"):
+                findings.only_here(
+                    file, node.lineno, "ctx.locale. N.E.K.O has utils.language_utils"
+                )
             case ast.Call(func=ast.Attribute(attr="push_message")):
                 if old := sorted(_OLD_PUSH_FIELDS & {each.arg for each in node.keywords}):
                     message = f"push_message({old[0]}=...) is the old form. Pass parts=[...]"
