@@ -226,6 +226,7 @@ export interface HistoryEvent {
   items: Item[];
   has_earlier?: boolean;
   problem?: string;
+  problem_code?: string;
 }
 
 /** One message of the event stream: all that has changed since the one before. */
@@ -234,7 +235,8 @@ export interface HostEvents {
   fresh?: Greeting;
   plugins?: PluginOverview[];
   removed?: string[];
-  notices?: HudNotice[];
+  inbox?: InboxItem[];
+  inbox_removed?: string[];
   runs?: string[];
   runs_skipped?: number;
   reports?: string[];
@@ -281,10 +283,18 @@ export interface HostedWarning {
   message: string;
 }
 
-export interface HudNotice {
-  plugin_id: string;
+export interface InboxItem {
+  id: string;
+  kind: "hud" | "push" | "speech";
   time: number;
   text: string;
+  sender: string;
+  phrase?: Phrase;
+  seen?: boolean;
+}
+
+export interface InboxItems {
+  items: InboxItem[];
 }
 
 export interface InstallFailure {
@@ -328,8 +338,11 @@ export interface Item {
   plugin_id?: string;
   title?: string;
   arguments?: string;
-  status?: "done" | "failed" | "running" | "stopped" | "unanswered";
+  status?: "done" | "failed" | "finishing" | "running" | "stopped" | "unanswered";
   progress?: number;
+  code?: string;
+  phrase?: Phrase;
+  retry?: Retry;
 }
 
 /** An item is new, or has changed. */
@@ -559,6 +572,12 @@ export interface RefusalView {
   attempt: string;
   time: number;
   was_denied: boolean;
+}
+
+/** What failed: the id of the user's item, and the number of its turn. */
+export interface Retry {
+  item_id: number;
+  turn: number;
 }
 
 export type RightKind =

@@ -8,7 +8,7 @@ from nekohost.companion import Companion
 from nekohost.companion import companion as pacing
 from nekohost.wire.records import Query, decode_record
 from nekohost.wire.values import plain
-from support import entered
+from support import entered, serve
 
 
 class Chat:
@@ -57,6 +57,13 @@ def neko(reused_host):
 def provider():
     with Provider() as provider:
         yield provider
+
+
+@pytest.fixture
+def server(provider, tmp_path):
+    """A `nekohost serve` of this test's own, with a model and no plugins."""
+    with serve(tmp_path / "data", env=provider.environ) as server:
+        yield server
 
 
 @pytest.fixture

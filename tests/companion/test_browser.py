@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser import assert_accessible, chromium, page  # noqa: F401
+from companion.pages import attach, send
 from companion.provider import KEY, calls, image, images_in, refuses, says
 from support import serving_over_http
 
@@ -39,12 +40,6 @@ def tab(page, neko, provider, monkeypatch):  # noqa: F811
         page.origin = address.url
         yield page
         page.goto("about:blank")
-
-
-def send(tab, text):
-    expect(tab.get_by_role("button", name="Send")).to_be_visible()
-    tab.get_by_role("textbox").fill(text)
-    tab.keyboard.press("Enter")
 
 
 def forgive(tab, count):
@@ -100,9 +95,7 @@ def test_a_conversation_with_a_tool_an_image_a_stop_and_a_push(tab, provider, lo
     reply = "It is **clear** <b>raw</b> ![x](/health) ![y](http://127.0.0.1/y) [run](javascript:alert(1))"
     provider.script(calls(("demo__forecast", {"city": "Kyoto"})), says(reply, threading.Event()))
 
-    photo = {"name": "sky.png", "mimeType": "image/png", "buffer": image()}
-    tab.locator(".chat input[type=file]").set_input_files(photo)
-    expect(tab.get_by_role("button", name="Remove sky.png")).to_be_visible()
+    attach(tab, image())
     send(tab, "Weather?")
     bar = log.get_by_role("progressbar", name="Asking the sky")
     expect(bar).to_have_attribute("aria-valuenow", "40")

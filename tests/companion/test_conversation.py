@@ -103,7 +103,7 @@ def test_the_conversation_reaches_the_bus_and_message_handlers(chat, load):
 def test_an_attachment_is_fitted_and_becomes_one_frame_of_the_bytes_sent(chat, provider):
     chat.say("look", image((2560, 720)))
     [(mime, sent)] = images_in(provider.last)
-    assert (mime, Image.open(io.BytesIO(sent)).size) == ("image/jpeg", (1280, 360))
+    assert (mime, Image.open(io.BytesIO(sent)).size) == ("image/jpeg", (2385, 671))
     chat.say("and its colour?")
     assert images_in(provider.last) == [(mime, sent)]
 
@@ -254,7 +254,7 @@ def test_files_of_a_newer_release_are_left_alone(chat, neko):
     settings = neko.host.layout.own / "companion.json"
     settings.write_text('{"format": 2}')
     with closing(sqlite3.connect(neko.host.layout.own / "chat.db")) as history:
-        history.execute("PRAGMA user_version = 2")
+        history.execute("PRAGMA user_version = 99")
     chat.open()
     for attempt in (lambda: chat.configure(user="Bo"), chat.items):
         with pytest.raises(HostError, match="newer nekohost"):

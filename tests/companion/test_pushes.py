@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from companion.provider import image, images_in, refuses, says
-from nekohost.companion import inbox, transcript
+from nekohost.companion import transcript, waiting_pushes
 from nekohost.companion.turn import Turn
 from support import wait_for
 
@@ -184,7 +184,7 @@ def test_a_push_that_the_model_fails_to_answer_is_shown(chat, provider, push):
 
 
 def test_a_push_that_expires_while_paced_is_shown_unless_it_was_meant_to(chat, push, monkeypatch):
-    monkeypatch.setattr(inbox, "RESPOND_SECONDS", 0.05)
+    monkeypatch.setattr(waiting_pushes, "RESPOND_SECONDS", 0.05)
     chat.configure(unprompted_per_hour=0)
     push("Enemy ahead", metadata={"expires_in_s": 0.01})
     push("Already seen", visibility=["chat"])

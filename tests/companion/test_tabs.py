@@ -2,26 +2,12 @@
 
 import threading
 
-import pytest
 from playwright.sync_api import expect
 
 from browser import chromium, page, press  # noqa: F401
+from companion.pages import open_chat
 from companion.provider import says
 from support import serve
-
-
-@pytest.fixture
-def server(provider, tmp_path):
-    with serve(tmp_path / "data", env=provider.environ) as server:
-        yield server
-
-
-def open_chat(context, server):
-    context.request.get(f"{server.url}/?token={server.token}")
-    tab = context.new_page()
-    tab.goto(f"{server.url}/chat")
-    expect(tab.get_by_role("button", name="Send")).to_be_visible()
-    return tab
 
 
 def expect_heard(server, text, *tabs):

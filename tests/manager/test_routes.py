@@ -32,20 +32,18 @@ def test_the_page_may_load_scripts_and_images_only_from_the_host(served):
     assert "img-src 'self' data: blob:;" in reply.headers["content-security-policy"]
 
 
-def test_a_notice_is_sent_once_across_connections(served):
+def test_a_notice_is_sent_once_on_a_connection(served):
     served.call("lab", "ring")
     with listening(served) as events:
-        first = next(event for event in events if "notices" in event)
-    served.call("lab", "ring")
-    with listening(served, since=first["time"]) as events:
-        assert len(next(event for event in events if "notices" in event)["notices"]) == 1
+        earlier = next(event for event in events if "inbox" in event)["inbox"]
+        served.call("lab", "ring")
+        [notice] = next(event for event in events if "inbox" in event)["inbox"]
+    assert notice not in earlier
 
 
 async def test_news_for_a_page_that_stops_reading_is_bounded_and_counted(tmp_path):
     async with Host(write_plugin(tmp_path, CHATTY), data=tmp_path / "data") as host:
-        feed = aiter(
-            Subscription(host, Journal(host), Topics(runs=True, logs="demo"), Companion(host))
-        )
+        feed = aiter(Subscription(host, Journal(), Topics(runs=True, logs="demo"), Companion(host)))
         await anext(feed)
         await host.call("demo", "shout", {"times": MAX_LOG_LINES + 500})
         for _ in range(MAX_RUNS + 50):
@@ -61,7 +59,7 @@ async def test_news_for_a_page_that_stops_reading_is_bounded_and_counted(tmp_pat
 
 async def test_a_burst_of_long_log_lines_is_cut_to_the_latest_and_counted(tmp_path):
     async with Host(write_plugin(tmp_path, CHATTY), data=tmp_path / "data") as host:
-        feed = aiter(Subscription(host, Journal(host), Topics(logs="demo"), Companion(host)))
+        feed = aiter(Subscription(host, Journal(), Topics(logs="demo"), Companion(host)))
         await anext(feed)
         await host.call("demo", "shout", {"times": 300, "width": 5000})
         news = await anext(feed)
@@ -74,7 +72,7 @@ async def test_nothing_is_measured_once_the_page_has_gone(tmp_path):
     async with Host(data=tmp_path) as host:
         before = asyncio.all_tasks()
         feed = aiter(
-            Subscription(host, Journal(host), Topics(metrics=True, bus="events"), Companion(host))
+            Subscription(host, Journal(), Topics(metrics=True, bus="events"), Companion(host))
         )
         while (await anext(feed)).metrics is None:
             pass

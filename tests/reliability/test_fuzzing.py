@@ -18,7 +18,7 @@ from support import write_files
 
 # Schemathesis reads each reply to its end, so the streams have a test of their own.
 STREAMS = {
-    "/api/events": ["locale", "since", "runs", "reports", "metrics", "logs", "bus"],
+    "/api/events": ["locale", "runs", "reports", "metrics", "logs", "bus"],
     "/api/chat/events": ["unknown"],
     "/plugin/hello/ui-api/events": ["unknown"],
 }

@@ -1,4 +1,5 @@
 import { messageOf, type Tone } from "./common.ts";
+import { moveOffControls } from "./free-place.ts";
 import { word } from "./words.ts";
 
 export interface ToastOptions {
@@ -7,7 +8,18 @@ export interface ToastOptions {
   timeout?: number;
 }
 
+/** The page may scroll or change under a toast. */
+const PLACE_EVERY_MS = 250;
+
 let shelf: HTMLElement | undefined;
+let placing: ReturnType<typeof setTimeout> | undefined;
+
+function keepOffControls() {
+  clearTimeout(placing);
+  if (!shelf?.childElementCount) return;
+  moveOffControls(shelf);
+  placing = setTimeout(keepOffControls, PLACE_EVERY_MS);
+}
 
 /** The toasts' container, raised above any dialog that is open. */
 function raisedShelf(): HTMLElement {
@@ -37,6 +49,7 @@ export function showToast(message: unknown, options?: ToastOptions["tone"] | Toa
   // A failure that repeats takes the place of its earlier notice.
   [...toasts.children].find((earlier) => earlier.isEqualNode(toast))?.remove();
   toasts.append(toast);
+  keepOffControls();
   if (timeout > 0) setTimeout(dismiss, timeout);
   return dismiss;
 }

@@ -4,9 +4,9 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import aclosing, asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Self
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from msgspec import structs
 
@@ -15,17 +15,18 @@ from nekohost.companion.events import ChatState, HistoryEvent, StateEvent
 from nekohost.companion.feed import Feed
 from nekohost.companion.inbox import Inbox
 from nekohost.companion.memory import Memory
-from nekohost.companion.messages import Message, count_tokens
+from nekohost.companion.messages import Message
 from nekohost.companion.offer import Offer
 from nekohost.companion.settings import Settings, SettingsFile
-from nekohost.companion.transcript import Item, Part, Transcript, text_part
+from nekohost.companion.transcript import Retry, Transcript
 from nekohost.companion.turn import Turn
+from nekohost.companion.user_message import UserMessage
+from nekohost.companion.waiting_pushes import WaitingPushes
 from nekohost.host import Host
 from nekohost.host.bus.pushes import Push
 from nekohost.host.calls.callers import MODEL
 from nekohost.support.errors import Code, HostError
-from nekohost.support.tasks import cancel_all, in_background
-from nekohost.tools.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
+from nekohost.support.tasks import Tasks, cancel_all, in_background
 from nekohost.tools.toolbox import Toolbox
 from nekohost.wire.messages import Table
 
@@ -39,12 +40,20 @@ GATHER_SECONDS = 0.2
 PAUSE_SECONDS = 2.0
 """The quiet after a turn, before plugins may set off another."""
 MAX_QUEUED_MESSAGES = 16
-_MESSAGE_SHARE, _PUSH_SHARE = 0.3, 0.15
+_PUSH_SHARE = 0.15
 
 NO_MODEL = (
     "No model is set. Choose one under Settings in the manager, or start nekohost with "
     "NEKOHOST_MODEL_URL, NEKOHOST_MODEL and NEKOHOST_MODEL_KEY."
 )
+
+
+class _Prompt(NamedTuple):
+    """The user's part of a turn."""
+
+    message: UserMessage
+    item_id: int
+    failed_turn: int | None = None
 
 
 class Companion:
@@ -53,15 +62,18 @@ class Companion:
     def __init__(self, host: Host) -> None:
         self.settings = SettingsFile(host.layout.own / "companion.json")
         self.feed = Feed(Transcript(host.layout.own / "chat.db"))
+        self.inbox = Inbox(self.feed.transcript.file)
         self._host = host
         self._memory = Memory(self.feed.transcript)
-        self._display = Display(host, self.feed)
-        self._inbox = Inbox(host, self._display.show_unanswered)
+        self._display = Display(host, self.feed, self.inbox)
+        self._pushes = WaitingPushes(host, self.feed.transcript.file, self._display.show_unanswered)
         self._toolbox = Toolbox(host, MODEL)
         self._offer = Offer(self._toolbox)
         self._turn_lock = asyncio.Lock()
         self._queued = 0
         self._speaking: asyncio.Task[None] | None = None
+        self._user_turns, self._greetings, self._watchers = Tasks(), Tasks(), Tasks()
+        self._is_closing = False
         self._quiet_until = 0.0
         self._news = asyncio.Event()
 
@@ -70,12 +82,16 @@ class Companion:
         if self.settings.problem:
             logger.warning(self.settings.problem.message)
         self._apply_settings()
+        self.inbox.load()
+        self._pushes.load()
         try:
             async with in_background(self._answer_pushes()):
                 with self._host.signals.pushed.connected(self._on_push):
                     yield self
         finally:
-            await self.stop()
+            await self.stop_for_good()
+            await cancel_all(self._watchers.copy())
+            self._save()
             await self.feed.transcript.file.close()
 
     def state(self) -> ChatState:
@@ -88,26 +104,53 @@ class Companion:
 
         Raises `HostError`. The message is then still in the history, unless it was refused.
         """
-        pictures = await self._checked(text, images)
-        self._queued += 1
+        message = await UserMessage.checked(text, images, self.settings.current)
         try:
-            async with self._turn_lock:
-                self._show_user(text, pictures)
-                message = Message("user", text or "(an image)", pictures=pictures)
-                return await self._take_turn(message)
+            return await (await self._begin(lambda: self._show(message), is_awaited=True))
         finally:
-            self._queued -= 1
             await self.feed.transcript.file.synced()
+
+    async def send(self, text: str, images: Sequence[bytes] = ()) -> None:
+        """Like `say`, but it returns once the message is stored. The rest shows in the chat."""
+        message = await UserMessage.checked(text, images, self.settings.current)
+        await self._begin(lambda: self._show(message), is_awaited=False)
+        await self.feed.transcript.file.synced()
+
+    async def retry(self) -> None:
+        """Send the message whose turn has just failed again, whole."""
+        if self._turn_lock.locked():
+            raise HostError(Code.CONFLICT, "A reply is already on its way.")
+
+        def recall() -> _Prompt:
+            failed = self.feed.take_retry()
+            message = UserMessage.from_item(failed.item_id, self.feed.transcript)
+            return _Prompt(message, failed.item_id, failed.turn)
+
+        await self._begin(recall, is_awaited=False)
 
     async def stop(self) -> None:
         """End the turn in progress, and the tool that it is running. What was said is kept."""
         if self._speaking:
             await cancel_all([self._speaking])
 
+    async def stop_for_good(self) -> None:
+        """The host is stopping. Whoever waits for the model is told so."""
+        self._is_closing = True
+        await self.stop()
+        await cancel_all(self._greetings.copy())
+        async with self._turn_lock:
+            pass  # Those before it in the queue have now left.
+
     async def clear(self) -> None:
-        """Forget the whole conversation."""
+        """Forget the whole conversation, wherever the host has kept any of it."""
         await self.stop()
         async with self._turn_lock:
+            await cancel_all(self._watchers.copy())
+            self._host.conversation.forget()
+            self._pushes.forget_background()
+            self._display.flush()
+            self.inbox.dismiss(self.inbox.items)
+            self._save()
             self._memory.clear()
             self.feed.events.emit(HistoryEvent([], has_earlier=False))
             await self.feed.transcript.file.synced()
@@ -119,61 +162,73 @@ class Companion:
     async def test_connection(self, changes: Table) -> str:
         """Try settings without saving them, and return what the model says."""
         settings = _with_model(self.settings.preview(changes))
-        async with aclosing(await _connect(settings)) as model:
-            return await model.greet()
+        greeting = self._greetings.spawn(_greet(settings))
+        try:
+            await asyncio.wait([greeting])
+        finally:
+            greeting.cancel()
+        self._check_open()
+        return greeting.result()
+
+    def _check_open(self) -> None:
+        if self._is_closing:
+            raise HostError(Code.NOT_READY, "The host is stopping.")
+
+    def _save(self) -> None:
+        self._display.flush()
+        self._pushes.save()
+        self.inbox.save()
 
     def _apply_settings(self) -> None:
         settings = self.settings.current
         self._host.conversation.set_names(user=settings.user, character=settings.character)
-        self._inbox.reset_pacing()
+        self._pushes.reset_pacing()
         self._news.set()
         self._announce()
 
     def _announce(self) -> None:
         self.feed.events.emit(StateEvent(*structs.astuple(self.state())))
 
-    async def _checked(self, text: str, images: Sequence[bytes]) -> list[Picture]:
-        settings = self.settings.current
-        limit = int(settings.context_tokens * _MESSAGE_SHARE)
-        if not (text.strip() or images):
-            raise HostError(Code.VALIDATION_ERROR, "The message is empty.")
-        if count_tokens(text) > limit:
-            size = f"The message is about {count_tokens(text):,} tokens, and {limit:,} fit."
-            raise HostError(Code.TOO_LARGE, f"{size} Shorten it, or raise the context in Settings.")
-        if len(images) > MAX_PICTURES:
-            raise HostError(Code.TOO_LARGE, f"A message may have at most {MAX_PICTURES} images.")
-        if images and not settings.vision:
-            raise HostError(Code.VALIDATION_ERROR, "Images are turned off in Settings.")
-        try:
-            pictures = [await asyncio.to_thread(fit, image, "user") for image in images]
-        except UNREADABLE as error:
-            message = f"An attachment cannot be used. {why_unreadable(error)}"
-            raise HostError(Code.VALIDATION_ERROR, message) from error
+    def _show(self, message: UserMessage) -> _Prompt:
+        item = message.to_item(self.feed.transcript)
+        self.feed.add(item)
+        if message.text:
+            self._host.conversation.user_said(message.text)
+        return _Prompt(message, item.id)
+
+    async def _begin(
+        self, prepare: Callable[[], _Prompt], *, is_awaited: bool
+    ) -> asyncio.Task[str]:
+        """Wait for the user's turn, and start it. The task holds the lock until it ends."""
         if self._queued >= MAX_QUEUED_MESSAGES:
             raise HostError(Code.BUSY, f"{MAX_QUEUED_MESSAGES} messages are waiting for a reply.")
-        return pictures
+        with ExitStack() as held:
+            self._queued += 1
+            held.callback(self._leave_queue)
+            await self._turn_lock.acquire()
+            held.callback(self._turn_lock.release)
+            self._check_open()
+            turn = self._user_turns.spawn(self._take_turn(prepare(), is_awaited=is_awaited))
+            release = held.pop_all().close
+        turn.add_done_callback(lambda _: release())
+        return turn
 
-    def _show_user(self, text: str, pictures: list[Picture]) -> None:
-        transcript = self.feed.transcript
-        urls = [transcript.add_media(each.data, each.mime, is_pushed=False) for each in pictures]
-        parts: list[Part] = [{"type": "image", "url": url} for url in urls]
-        self.feed.add(Item("user", [*parts, text_part(text)] if text else parts))
-        if text:
-            self._host.conversation.user_said(text)
+    def _leave_queue(self) -> None:
+        self._queued -= 1
 
     def _on_push(self, push: Push) -> None:
         self._display.on_push(push)
         if not self.settings.current.has_model:
             self._display.show_unanswered(push)
         elif push.message.ai_behavior != "blind":
-            self._inbox.add(push)
+            self._pushes.add(push)
             if push.message.ai_behavior == "respond":
                 self._news.set()
 
     async def _answer_pushes(self) -> None:
         delay = math.inf
-        while True:
-            delay = min(delay, self._inbox.seconds_until_expiry())
+        while not self._is_closing:
+            delay = min(delay, self._pushes.seconds_until_expiry())
             with suppress(TimeoutError):
                 async with asyncio.timeout(delay):  # On 3.11, `wait_for` can swallow a cancel.
                     await self._news.wait()
@@ -182,60 +237,92 @@ class Companion:
                 self._news.clear()
                 settings = self.settings.current
                 per_hour = settings.unprompted_per_hour if settings.has_model else 0
-                due = self._inbox.seconds_until_due(per_hour)
+                due = self._pushes.seconds_until_due(per_hour)
                 delay = max(due, self._quiet_until - time.monotonic())
-                if delay == 0:
-                    self._inbox.charge(per_hour)
-                    try:
-                        await self._take_turn(None)
-                    except HostError as error:
-                        logger.warning("A push got no reply. %s", error.message)
+                if delay == 0 and not self._is_closing:
+                    self._pushes.charge(per_hour)
+                    await self._take_turn(None, is_awaited=False)
 
-    async def _take_turn(self, message: Message | None) -> str:
-        """The turn is a task of its own, so that `stop` cancels it and not its caller."""
+    async def _take_turn(self, prompt: _Prompt | None, *, is_awaited: bool) -> str:
+        """The turn is a task of its own, so that `stop` cancels it and not its caller.
+
+        If nobody awaits it, its words go to the inbox, and its failure is only shown in the chat.
+        """
         spoken: list[str] = []
-        speaking = self._speaking = asyncio.create_task(self._converse(message, spoken))
+        speaking = self._speaking = asyncio.create_task(self._converse(prompt, spoken))
         self._announce()
         try:
             await asyncio.wait([speaking])
-            if not speaking.cancelled():
+            if speaking.cancelled():
+                self._check_open()
+            else:
                 speaking.result()
         except asyncio.CancelledError:
             await self.stop()
             raise
         except HostError as error:
-            self.feed.notice(error.message)
+            if is_awaited:
+                raise
+            if prompt is None:
+                logger.warning("A push got no reply. %s", error.message)
+        finally:
+            self._speaking, self._quiet_until = None, time.monotonic() + PAUSE_SECONDS
+            self._announce()
+            if spoken and not is_awaited:
+                self.inbox.add("speech", "\n\n".join(spoken), self.settings.current.character)
+        return "\n\n".join(spoken)
+
+    async def _converse(self, prompt: _Prompt | None, spoken: list[str]) -> None:
+        """A failure is shown in the chat, and raised as `HostError`."""
+        retry, has_answered = None, False
+        try:
+            opening = self._reopened(prompt)
+            retry = Retry(prompt.item_id, self._memory.next_number) if prompt else None
+            self._check_open()
+            if self.settings.problem:
+                raise self.settings.problem
+            settings = _with_model(self.settings.current)
+            if opening := opening or await self._opening(prompt, settings):
+                with self._memory.turn(opening, vision=settings.vision):
+                    text = prompt.message.words if prompt else None
+                    parts = (self._toolbox, self._offer, self.feed, self._watchers, self._memory)
+                    turn = Turn(self._host, settings, *parts, text, spoken, retry)
+                    async with aclosing(await _connect(settings)) as model:
+                        await turn.run(model)
+            has_answered = bool(spoken)
+        except asyncio.CancelledError:
+            if self._is_closing and retry:
+                self.feed.notice("HOST_STOPPED", "The host stopped before the reply ended.", retry)
+            raise
+        except HostError as error:
+            self.feed.notice(error.code, error.message, retry, error.phrase)
             raise
         except Exception as error:  # Plugins' data and the provider's both pass through a turn.
             logger.exception("A turn failed.")
             failure = f"The turn failed with {type(error).__name__}. The host's log has more."
-            self.feed.notice(failure)
+            self.feed.notice(Code.INTERNAL, failure, retry)
             raise HostError(Code.INTERNAL, failure) from error
         finally:
-            self._speaking, self._quiet_until = None, time.monotonic() + PAUSE_SECONDS
-            self._announce()
-        return "\n\n".join(spoken)
+            self._pushes.settle(were_answered=has_answered)
 
-    async def _converse(self, message: Message | None, spoken: list[str]) -> None:
-        if self.settings.problem:
-            raise self.settings.problem
-        settings = _with_model(self.settings.current)
+    def _reopened(self, prompt: _Prompt | None) -> list[Message]:
+        if prompt is None or prompt.failed_turn is None or not self.settings.current.has_model:
+            return []
+        message = prompt.message.for_model(vision=self.settings.current.vision)
+        return self._memory.take_back(prompt.failed_turn, message)
+
+    async def _opening(self, prompt: _Prompt | None, settings: Settings) -> list[Message]:
         budget = int(settings.context_tokens * _PUSH_SHARE)
-        pushes, pushed = await self._inbox.take(budget, vision=settings.vision)
-        if pushed and message is None:
+        pushed = await self._pushes.take(budget, vision=settings.vision)
+        if pushed and prompt is None:
             self._host.conversation.add_turn("proactive_instruction", pushed.text)
-        if not (opening := [each for each in (pushed, message) if each]):
-            return
-        try:
-            with self._memory.turn(opening, vision=settings.vision):
-                tools, text = (self._toolbox, self._offer), message.text if message else None
-                turn = Turn(self._host, settings, *tools, self.feed, self._memory, text, spoken)
-                async with aclosing(await _connect(settings)) as model:
-                    await turn.run(model)
-        except Exception:
-            for push in () if spoken else pushes:
-                self._display.show_unanswered(push)
-            raise
+        message = prompt.message.for_model(vision=settings.vision) if prompt else None
+        return [each for each in (pushed, message) if each]
+
+
+async def _greet(settings: Settings) -> str:
+    async with aclosing(await _connect(settings)) as model:
+        return await model.greet()
 
 
 def _with_model(settings: Settings) -> Settings:

@@ -1,14 +1,15 @@
-"""A push, as an item in the chat."""
+"""A push, as an item in the chat and in the inbox."""
 
 import asyncio
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from typing import Literal
 from urllib.parse import urlsplit
 
 from nekohost.companion.feed import Feed
-from nekohost.companion.inbox import bytes_of
+from nekohost.companion.inbox import MAX_ITEMS, Inbox
 from nekohost.companion.transcript import Item, Part, text_part
+from nekohost.companion.waiting_pushes import bytes_of
 from nekohost.host import Host
 from nekohost.host.bus.pushes import Push, fill_names
 from nekohost.support.errors import HostError
@@ -21,14 +22,19 @@ _PASSIVE_TYPE = re.compile(r"image/(png|jpeg|gif|webp|avif)|(audio|video)/[a-z0-
 
 
 class Display:
-    def __init__(self, host: Host, feed: Feed) -> None:
+    def __init__(self, host: Host, feed: Feed, inbox: Inbox) -> None:
         self._host = host
         self._feed = feed
+        self._inbox = inbox
         self._allowed: defaultdict[str, list[str]] = defaultdict(list)
         self._unsaved: list[Item] = []
+        self._unannounced: deque[Item] = deque(maxlen=MAX_ITEMS)
 
     def on_push(self, push: Push) -> None:
         self._extend_allow_list(push)
+        if _is_for_hud(push):
+            text = fill_names(push.text, self._host.conversation.names)
+            self._inbox.add("hud", text, push.plugin_id)
         if _is_for_chat(push):
             self._show(push, "done")
 
@@ -41,13 +47,20 @@ class Display:
     def _show(self, push: Push, status: Literal["done", "unanswered"]) -> None:
         if parts := self._parts_of(push):
             if not self._unsaved:  # A burst shares one commit, which is most of a push's cost.
-                asyncio.get_running_loop().call_soon(self._save)
+                asyncio.get_running_loop().call_soon(self.flush)
             title = push.message.description
             item = Item("push", parts, plugin_id=push.plugin_id, title=title, status=status)
             self._unsaved.append(item)
+            if not _is_for_hud(push):
+                self._unannounced.append(item)
 
-    def _save(self) -> None:
+    def flush(self) -> None:
+        while self._unannounced:
+            item = self._unannounced.popleft()
+            self._inbox.add("push", item.text or item.title, item.plugin_id)
         items, self._unsaved = self._unsaved, []
+        if not items:
+            return
         try:
             self._feed.add(*items)
         except HostError as error:
@@ -107,6 +120,10 @@ class Display:
 
 def _is_for_chat(push: Push) -> bool:
     return "chat" in push.message.visibility or push.message.message_type == "music_play_url"
+
+
+def _is_for_hud(push: Push) -> bool:
+    return "hud" in push.message.visibility and bool(push.text.strip())
 
 
 def _web_address(url: object) -> str:

@@ -24,6 +24,7 @@ class HistoryEvent(Struct, tag="history", omit_defaults=True):
     items: list[Item]
     has_earlier: bool | None = None
     problem: str | None = None
+    problem_code: str | None = None
 
 
 class StateEvent(ChatState, tag="state"):

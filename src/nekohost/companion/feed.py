@@ -1,12 +1,15 @@
 """The chat as its viewers see it: a page of items, and then each change as an event."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from msgspec import structs
 
 from nekohost.companion.events import ChatEvent, ChatPage, DeltaEvent, ItemEvent
-from nekohost.companion.transcript import Item, Transcript, text_part
-from nekohost.support.errors import HostError
+from nekohost.companion.transcript import Item, Retry, Transcript, text_part
+from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import Phrase
 from nekohost.support.signals import Signal
 
 logger = logging.getLogger(__name__)
@@ -38,16 +41,28 @@ class Feed:
                 self._running[item.id] = item
             self.show(item)
 
-    def notice(self, text: str) -> None:
+    def notice(
+        self, code: str, text: str, retry: Retry | None = None, phrase: Phrase | None = None
+    ) -> None:
         """One that cannot be saved is logged, so that it hides no failure that it tells of."""
         try:
-            self.add(Item("notice", [text_part(text)]))
+            self.add(Item("notice", [text_part(text)], code=code, phrase=phrase, retry=retry))
         except HostError as error:
             logger.warning("The chat does not show %r. %s", text, error.message)
 
+    def take_retry(self) -> Retry:
+        """That of the notice which ends the conversation, pushes aside. It serves only once."""
+        last = next((it for it in reversed(self.page(PAGE_ITEMS)) if it.kind != "push"), None)
+        if last is None or last.retry is None:
+            raise HostError(Code.CONFLICT, "No message is waiting to be sent again.")
+        retry, last.retry = last.retry, None
+        self.transcript.update(last)
+        self.show(last)
+        return retry
+
     def extend(self, item: Item, text: str) -> None:
         """Add to the text of a running item."""
-        item.parts = [text_part(item.parts[0]["text"] + text)]
+        item.parts = [text_part(item.text + text)]
         self.events.emit(DeltaEvent(item.id, text))
 
     def show(self, item: Item) -> None:
@@ -60,6 +75,17 @@ class Feed:
         del self._running[item.id]
         self.show(item)
         self.transcript.update(item)
+
+    @contextmanager
+    def showing_as_finishing(self, item: Item) -> Iterator[None]:
+        """That status is never stored, since it ends with the host at the latest."""
+        finishing = self._running[item.id] = structs.replace(item, status="finishing")
+        self.show(finishing)
+        try:
+            yield
+        finally:
+            del self._running[item.id]
+            self.show(item)
 
 
 def _snapshot(item: Item) -> Item:

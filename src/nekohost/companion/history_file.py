@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -28,14 +28,17 @@ class HistoryFile:
     commits that were made while it was busy.
     """
 
-    def __init__(self, path: Path, schema: str, version: int) -> None:
+    def __init__(self, path: Path, migrations: Sequence[str]) -> None:
+        """Each migration is the SQL that makes the next version, the first from an empty file."""
         self._path = path
-        self._schema = schema
-        self._version = version
+        self._migrations = migrations
         self._connection: sqlite3.Connection | None = None
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="chat-history")
         self._last_sync: Future[None] | None = None
         self._has_deleted_text = False
+
+    def exists(self) -> bool:
+        return self._path.exists()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -102,12 +105,12 @@ class HistoryFile:
         connection = self._connection = connect(self._path)
         try:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version > self._version:
+            if version > len(self._migrations):
                 message = f"{self._path} was written by a newer nekohost. Upgrade this one."
                 raise HostError(Code.STORAGE_ERROR, message)
-            if version == 0:
-                stamp = f"PRAGMA user_version = {self._version}"
-                connection.executescript(f"BEGIN; {self._schema} {stamp}; COMMIT")
+            if steps := "".join(self._migrations[version:]):
+                stamp = f"PRAGMA user_version = {len(self._migrations)}"
+                connection.executescript(f"BEGIN; {steps} {stamp}; COMMIT")
             connection.executescript(_PRAGMAS)
         except (HostError, sqlite3.Error):
             self._disconnect()

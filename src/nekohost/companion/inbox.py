@@ -1,179 +1,89 @@
-"""Pushes that wait for the model, and how often they may make the character speak."""
+"""`Inbox`: what the user has not yet seen. It is the same in every tab, and outlasts a restart."""
 
-import asyncio
-import base64
-import math
 import time
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
 
-from nekohost.companion.messages import Message, count_tokens, shorten
-from nekohost.host import Host
-from nekohost.host.bus.pushes import Push, fill_names
-from nekohost.tools.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
-from nekohost.wire.limits import MAX_IMAGE_BYTES
+from msgspec import Struct, json, structs
 
-RESPOND_SECONDS = 90
-MAX_WAITING_PER_PLUGIN = 32
-MAX_READ_IMAGES = 3
-BURST = 5
-"""How many replies a quiet plugin may set off in a row, before its hourly rate applies."""
+from nekohost.companion.history_file import HistoryFile
+from nekohost.companion.saved_rows import SavedRows
+from nekohost.support.ids import new_id
+from nekohost.support.phrases import Phrase, phrase_of
+from nekohost.support.signals import Signal
+from nekohost.wire.values import to_json
+
+MAX_ITEMS = 100
+MAX_CHARACTERS = 4000
+
+InboxKind: TypeAlias = Literal["speech", "push", "hud"]
+"""The character's words, a push in the chat, or a push to the HUD.
+
+`web/manager/shell/notices.tsx` says how each kind is shown, and does not compile without it.
+"""
 
 
-@dataclass(eq=False)
-class Cue:
-    push: Push
-    images: list[bytes]
-    expires: float
-    is_fleeting: bool
-    """Whether its plugin gave it a lifetime, and so expects that it may go unheard."""
-
-    @property
-    def wants_reply(self) -> bool:
-        return self.push.message.ai_behavior == "respond"
-
-    @property
-    def topic(self) -> tuple[str, str]:
-        """Each plugin has its own keys, so none can replace another's push."""
-        return self.push.plugin_id, self.push.message.coalesce_key
+class InboxItem(Struct, frozen=True, omit_defaults=True):
+    id: str
+    kind: InboxKind
+    time: float
+    text: str
+    sender: str
+    """A plugin's id. For speech, it is the character's name."""
+    phrase: Phrase | None = None
+    seen: bool = False
 
 
 class Inbox:
-    """Whatever it has to drop is noted in the log of the plugin that pushed it."""
+    """When it is full, the oldest item of the busiest sender goes, so none can crowd out another."""
 
-    def __init__(self, host: Host, on_missed: Callable[[Push], object]) -> None:
-        """`on_missed` gets each push that waited in vain for a reply, and is not fleeting."""
-        self._host = host
-        self._on_missed = on_missed
-        self._warn = host.plugins.warn
-        self._waiting: list[Cue] = []
-        self._rested_at: dict[str, float] = {}
-        """When each plugin will have its whole burst back."""
-        self._paid_for: set[Cue] = set()
-        self._overflow: Counter[str] = Counter()
+    def __init__(self, file: HistoryFile) -> None:
+        self.items: dict[str, InboxItem] = {}
+        """By id, oldest first."""
+        self.changed: Signal[None] = Signal()
+        self._counts: Counter[tuple[InboxKind, str]] = Counter()
+        self._rows = SavedRows(file, "inbox", lambda: self.items, to_json)
 
-    def add(self, push: Push) -> None:
-        message = push.message
-        lifetime = message.metadata.get("expires_in_s", 0)
-        is_fleeting = isinstance(lifetime, int | float) and lifetime > 0
-        if not is_fleeting:
-            lifetime = RESPOND_SECONDS if message.ai_behavior == "respond" else math.inf
-        cue = Cue(push, self._images_of(push), time.monotonic() + lifetime, is_fleeting)
-        if not (push.text.strip() or cue.images):
-            return
-        if message.coalesce_key:
-            self._waiting = [each for each in self._waiting if each.topic != cue.topic]
-        self._waiting.append(cue)
-        own = [each for each in self._waiting if each.push.plugin_id == push.plugin_id]
-        if len(own) > MAX_WAITING_PER_PLUGIN:
-            self._waiting.remove(min(own, key=lambda c: (c.wants_reply, c.push.message.priority)))
-            self._overflow[push.plugin_id] += 1
-        if cue.images and not cue.wants_reply:
-            self._forget_old_images()
+    def add(self, kind: InboxKind, text: str, sender: str) -> InboxItem:
+        """Text that was made with `phrased` is shown in the viewer's language."""
+        item = InboxItem(
+            new_id(), kind, time.time(), text[:MAX_CHARACTERS], sender, phrase_of(text)
+        )
+        self._keep(item)
+        if len(self.items) > MAX_ITEMS:
+            [(busiest, _)] = self._counts.most_common(1)
+            self._remove(next(it for it in self.items.values() if (it.kind, it.sender) == busiest))
+        self._announce()
+        return item
 
-    def seconds_until_due(self, per_hour: int) -> float:
-        """When a waiting push may next set off a reply. Infinite if none is waiting to."""
-        self._sweep()
-        asking = {cue.push.plugin_id for cue in self._waiting if cue.wants_reply and per_hour}
-        return min((self._delay(plugin_id, per_hour) for plugin_id in asking), default=math.inf)
+    def mark_seen(self, ids: Iterable[str]) -> None:
+        """They stay in the list. Here and in `dismiss`, an id that is gone is passed over."""
+        for id in self.items.keys() & ids:
+            self.items[id] = structs.replace(self.items[id], seen=True)
+        self._announce()
 
-    def seconds_until_expiry(self) -> float:
-        return min((cue.expires for cue in self._waiting), default=math.inf) - time.monotonic()
+    def dismiss(self, ids: Iterable[str]) -> None:
+        for id in self.items.keys() & ids:
+            self._remove(self.items[id])
+        self._announce()
 
-    def charge(self, per_hour: int) -> None:
-        """Count a reply against the plugins that are due one."""
-        asking = [cue for cue in self._waiting if cue.wants_reply]
-        self._paid_for = {cue for cue in asking if self._delay(cue.push.plugin_id, per_hour) == 0}
-        for plugin_id in {cue.push.plugin_id for cue in self._paid_for}:
-            rested_at = max(self._rested_at.get(plugin_id, 0), time.monotonic())
-            self._rested_at[plugin_id] = rested_at + 3600 / per_hour
+    def load(self) -> None:
+        for body in self._rows.load():
+            self._keep(json.decode(body, type=InboxItem))
 
-    def reset_pacing(self) -> None:
-        self._rested_at.clear()
+    def save(self) -> None:
+        """At once. Otherwise a change is saved a moment later."""
+        self._rows.save()
 
-    async def take(self, tokens: int, *, vision: bool) -> tuple[list[Push], Message | None]:
-        """As many of the waiting pushes as fit, by priority and arrival, and their message."""
-        self._sweep()
-        ranked = sorted(self._waiting, key=lambda c: (not c.wants_reply, -c.push.message.priority))
-        lines: dict[Cue, str] = {}
-        room, image_room = tokens, MAX_PICTURES
-        # Those who paid for the turn come first, or a paced plugin could fill it.
-        for cue in sorted(ranked, key=lambda cue: cue not in self._paid_for):
-            line = self._line(cue, tokens)
-            room, image_room = room - count_tokens(line), image_room - len(cue.images)
-            if lines and min(room, image_room) < 0:
-                break
-            lines[cue] = line
-        self._paid_for.clear()
-        self._waiting = [cue for cue in self._waiting if cue not in lines]
-        if not (taken := [cue for cue in ranked if cue in lines]):
-            return [], None
-        images = [(cue.push.plugin_id, image) for cue in taken for image in cue.images if vision]
-        pictures = [await self._fit(plugin_id, image) for plugin_id, image in images]
-        text = "\n\n".join(lines[cue] for cue in taken)
-        message = Message("user", text, pictures=list(filter(None, pictures)))
-        return [cue.push for cue in taken], message
+    def _keep(self, item: InboxItem) -> None:
+        self.items[item.id] = item
+        self._counts[item.kind, item.sender] += 1
 
-    def _line(self, cue: Cue, tokens: int) -> str:
-        text = fill_names(cue.push.text, self._host.conversation.names) or "(an image)"
-        label = "Event" if cue.wants_reply else "Background"
-        return f"[{label} from plugin {cue.push.plugin_id}]\n{shorten(text, tokens)}"
+    def _remove(self, item: InboxItem) -> None:
+        del self.items[item.id]
+        self._counts[item.kind, item.sender] -= 1
 
-    def _delay(self, plugin_id: str, per_hour: int) -> float:
-        slack = (min(BURST, per_hour) - 1) * 3600 / per_hour
-        return max(0, self._rested_at.get(plugin_id, 0) - slack - time.monotonic())
-
-    def _sweep(self) -> None:
-        now = time.monotonic()
-        expired = [cue for cue in self._waiting if cue.expires <= now]
-        self._waiting = [cue for cue in self._waiting if cue.expires > now]
-        for cue in expired:
-            if not cue.is_fleeting:
-                self._on_missed(cue.push)
-        for plugin_id, count in Counter(cue.push.plugin_id for cue in expired).items():
-            self._warn(plugin_id, f"{count} of its pushes expired before the model could be asked.")
-        for plugin_id, count in self._overflow.items():
-            limit = f"at most {MAX_WAITING_PER_PLUGIN} wait for it. Give them a coalesce_key"
-            self._warn(plugin_id, f"{count} of its pushes never reached the model: {limit}.")
-        self._overflow.clear()
-
-    def _forget_old_images(self) -> None:
-        room = MAX_READ_IMAGES
-        for cue in reversed(self._waiting):
-            if not cue.wants_reply:
-                cue.images = cue.images[-room:] if room else []
-                room -= len(cue.images)
-        self._waiting = [cue for cue in self._waiting if cue.images or cue.push.text.strip()]
-
-    def _images_of(self, push: Push) -> list[bytes]:
-        images: list[bytes] = []
-        for part in push.message.parts:
-            if part.get("type") != "image":
-                continue
-            image = bytes_of(part, self._host)
-            if image is None:
-                advice = "Send its bytes, or a part from ctx.images.upload."
-                self._warn(push.plugin_id, f"An image at a URL is not sent to the model. {advice}")
-            elif len(images) < MAX_PICTURES and sum(map(len, [*images, image])) <= MAX_IMAGE_BYTES:
-                images.append(image)
-            else:
-                limit = f"{MAX_PICTURES} images and {MAX_IMAGE_BYTES:,} bytes"
-                self._warn(push.plugin_id, f"The model gets at most {limit} of a push.")
-                break
-        return images
-
-    async def _fit(self, plugin_id: str, image: bytes) -> Picture | None:
-        try:
-            return await asyncio.to_thread(fit, image, "plugin", plugin_id=plugin_id)
-        except UNREADABLE as error:
-            self._warn(plugin_id, f"An image is not sent to the model. {why_unreadable(error)}")
-            return None
-
-
-def bytes_of(part: dict[str, object], host: Host) -> bytes | None:
-    """The content of a part that is inline, or was uploaded to this host. Nothing is fetched."""
-    try:
-        return base64.b64decode(str(part["binary_base64"]))
-    except (KeyError, ValueError):
-        return host.media.at(str(part.get("url")))
+    def _announce(self) -> None:
+        self._rows.save_soon()
+        self.changed.emit(None)

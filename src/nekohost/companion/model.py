@@ -112,7 +112,8 @@ class Model:
             except openai.APIError as error:
                 wait = None if delay is None or reply.size else _retry_after(error, delay)
                 if wait is None:
-                    raise self._failure(_explain(error)) from None
+                    status = error.status_code if isinstance(error, openai.APIStatusError) else None
+                    raise self._failure(_explain(error), status) from None
             except TimeoutError:
                 seconds = f"{self._settings.timeout_seconds:g} s"
                 raise self._failure(f"was silent for {seconds}. Try again.") from None
@@ -141,12 +142,12 @@ class Model:
             began = "broke off its reply. Try again."
             raise self._failure(began if reply.size else f"sent no reply. {_ADVICE[404]}")
 
-    def _failure(self, what: str) -> HostError:
+    def _failure(self, what: str, status: int | None = None) -> HostError:
         """Providers quote the key in their errors."""
         message = f"The model at {urlsplit(self._settings.url).netloc} {what}"
         if self._settings.key:
             message = message.replace(self._settings.key, "[key]")
-        return HostError(Code.MODEL_FAILED, _text(message[:1000]))
+        return HostError(Code.MODEL_FAILED, _text(message[:1000]), {"status": status})
 
 
 def _text(value: Any) -> str:

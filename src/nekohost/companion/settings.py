@@ -7,7 +7,7 @@ from typing import Annotated
 from urllib.parse import urlsplit
 
 import msgspec
-from msgspec import Meta, structs
+from msgspec import Meta, inspect, structs
 
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import read_text, write_atomically
@@ -112,9 +112,33 @@ class SettingsFile:
             raise HostError(Code.INVALID_FILE, message) from error
 
 
+def _check_each(changes: Table) -> None:
+    """Raises `ValueError`, in plainer words than msgspec's."""
+    types = {field.name: field.type for field in structs.fields(Settings)}
+    for name, value in changes.items():
+        if name not in types:
+            raise ValueError(f"There is no setting {name[:64]!r}")
+        try:
+            msgspec.convert(value, types[name])
+        except msgspec.ValidationError:
+            raise ValueError(f"{name} must be {_wanted(inspect.type_info(types[name]))}") from None
+
+
+def _wanted(kind: inspect.Type) -> str:
+    match kind:
+        case inspect.IntType():
+            return f"a whole number from {kind.ge:,} to {kind.le:,}"
+        case inspect.FloatType():
+            return f"a number above {kind.gt:g} and at most {kind.le:,g}"
+        case inspect.StrType():
+            return f"text of {kind.min_length or 0} to {kind.max_length:,} characters"
+    return "true or false"
+
+
 def _changed(settings: Settings, changes: Table) -> Settings:
     """A key belongs to its server: it is never carried over to another."""
     changes = {k: v.strip() if isinstance(v, str) else v for k, v in changes.items()}
+    _check_each(changes)
     changed = msgspec.convert(structs.asdict(settings) | changes, Settings)
     has_moved = urlsplit(changed.url)[:2] != urlsplit(settings.url)[:2]
     is_orphan = has_moved and settings.url and "key" not in changes

@@ -11,19 +11,23 @@ import msgspec
 from nekohost.companion.history_file import HistoryFile
 from nekohost.companion.messages import Message
 from nekohost.support.errors import Code, HostError
+from nekohost.support.phrases import Phrase
 from nekohost.support.sizes import MIB
 from nekohost.wire.values import from_json, to_json
 
-FORMAT = 1
 KEPT_TURNS = 500
 KEPT_PUSHES = 1000
 """Only pushes are ever pruned from what the user sees, so no plugin can crowd out the rest."""
 KEPT_PUSH_MEDIA_BYTES = 256 * MIB
 
-_SCHEMA = """
+_FORMAT_1 = """
 CREATE TABLE items (id INTEGER PRIMARY KEY AUTOINCREMENT, push_number INTEGER UNIQUE, body BLOB);
 CREATE TABLE media (id TEXT UNIQUE, is_pushed INTEGER, mime TEXT, data BLOB);
 CREATE TABLE turns (id INTEGER PRIMARY KEY, messages BLOB);
+"""
+_FORMAT_2 = """
+CREATE TABLE inbox (id TEXT PRIMARY KEY, body BLOB);
+CREATE TABLE waiting_pushes (id TEXT PRIMARY KEY, body BLOB);
 """
 _PRUNE_MEDIA = """
 DELETE FROM media WHERE rowid IN (
@@ -45,6 +49,13 @@ class Part(TypedDict):
     autoplay: NotRequired[bool]
 
 
+class Retry(msgspec.Struct):
+    """What failed: the id of the user's item, and the number of its turn."""
+
+    item_id: int
+    turn: int
+
+
 class Item(msgspec.Struct, omit_defaults=True):
     kind: Literal["user", "assistant", "tool", "push", "notice"]
     parts: list[Part]
@@ -53,8 +64,16 @@ class Item(msgspec.Struct, omit_defaults=True):
     plugin_id: str = ""
     title: str = ""
     arguments: str = ""
-    status: Literal["done", "running", "failed", "stopped", "unanswered"] = "done"
+    status: Literal["done", "running", "failed", "stopped", "finishing", "unanswered"] = "done"
     progress: float | None = None
+    code: str = ""
+    """Of a notice: a `Code`, `REPLY_EMPTY`, `REPLY_CUT_SHORT` or `HOST_STOPPED`."""
+    phrase: Phrase | None = None
+    retry: Retry | None = None
+
+    @property
+    def text(self) -> str:
+        return "\n".join([part["text"] for part in self.parts if "text" in part])
 
 
 def text_part(text: str) -> Part:
@@ -65,7 +84,7 @@ class Transcript:
     """Every method may raise `HostError`. A change is on the disk after `file.synced()`."""
 
     def __init__(self, path: Path) -> None:
-        self.file = HistoryFile(path, _SCHEMA, FORMAT)
+        self.file = HistoryFile(path, [_FORMAT_1, _FORMAT_2])
 
     def add(self, items: Sequence[Item]) -> None:
         """Gives each its id and time."""

@@ -1,19 +1,23 @@
 """One turn: ask the model, run the tools that it calls, and ask again until it has spoken."""
 
 import secrets
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from nekohost.companion.feed import Feed
+from nekohost.companion.finishing import show_while_finishing
 from nekohost.companion.memory import Memory
 from nekohost.companion.messages import Message, count_tokens, for_request, shorten, within_budget
 from nekohost.companion.offer import Offer
 from nekohost.companion.settings import Settings
-from nekohost.companion.transcript import Item, text_part
+from nekohost.companion.transcript import Item, Retry, text_part
 from nekohost.host import Host, Run
+from nekohost.host.calls.callers import MODEL
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id
+from nekohost.support.tasks import Tasks
 from nekohost.tools.answers import Answer, failure, fraction_done
 from nekohost.tools.pictures import MAX_PICTURES
 from nekohost.tools.tool import SEARCH_TOOL_NAME, VALID_NAME
@@ -45,12 +49,15 @@ class Turn:
     toolbox: Toolbox
     offer: Offer
     feed: Feed
+    watchers: Tasks
+    """For the tasks that follow its interrupted tools, which outlast it."""
     memory: Memory
     """Its last turn is this one, which is added to as it goes."""
     user_text: str | None
     """None if plugins set the turn off."""
     spoken: list[str]
     """Gathers what the character says, for the caller to have even if the turn is stopped."""
+    retry: Retry | None
 
     def __post_init__(self) -> None:
         self.id = new_id()
@@ -105,11 +112,11 @@ class Turn:
             if item:
                 self._record_speech(item, reply.text.strip())
         if not (item or reply.calls) and self._messages[-1].role == "user":
-            self.feed.notice(
-                f"The model's reply was empty (it ended with {reply.finish_reason!r})."
-            )
+            empty = f"The model's reply was empty (it ended with {reply.finish_reason!r})."
+            self.feed.notice("REPLY_EMPTY", empty, self.retry)
         elif reply.finish_reason == "length":
-            self.feed.notice("The reply was cut short at the model's length limit.")
+            cut = "The reply was cut short at the model's length limit."
+            self.feed.notice("REPLY_CUT_SHORT", cut)
         return reply
 
     def _record_speech(self, item: Item, text: str) -> None:
@@ -165,9 +172,20 @@ class Turn:
         context = {"conversation_id": "default"}
         if self.user_text:
             context["latest_user_request"] = self.user_text
-        return await self.toolbox.call(
-            call.name, arguments, context=context, on_progress=show_progress
-        )
+        with self._watching_interruption(item):
+            return await self.toolbox.call(
+                call.name, arguments, context=context, on_progress=show_progress
+            )
+
+    def _watching_interruption(self, item: Item) -> AbstractContextManager[None]:
+        run_changed = self.host.signals.run_changed
+
+        def on_change(run: Run) -> None:
+            was_cut_off = run.status == "canceled" or (run.interrupted and run.finished_at)
+            if run.caller == MODEL and was_cut_off and run.created_at >= item.time:
+                self.watchers.spawn(show_while_finishing(item, run, run_changed, self.feed))
+
+        return run_changed.connected(on_change)
 
     def _record_calls(self, reply: "Reply", calls: list["ToolCall"], answers: list[Answer]) -> None:
         if not reply.text.strip():

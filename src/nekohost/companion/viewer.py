@@ -48,5 +48,5 @@ class Viewer:
             page = self._companion.feed.latest()
             history = HistoryEvent(page.items, page.has_earlier)
         except HostError as error:
-            history = HistoryEvent([], problem=error.message)
+            history = HistoryEvent([], problem=error.message, problem_code=error.code)
         return [history, StateEvent(*structs.astuple(self._companion.state()))]

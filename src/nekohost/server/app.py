@@ -15,6 +15,7 @@ from nekohost.server.routes import (
     approvals,
     calls,
     chat,
+    chat_inbox,
     config,
     info,
     packages,
@@ -36,6 +37,7 @@ ALL_ROUTERS = (
     rights.router,
     approvals.router,
     chat.router,
+    chat_inbox.router,
     mcp.router,
     manager.router,
 )

@@ -87,4 +87,5 @@ async def serving(
         host.layout.address.unlink(missing_ok=True)
         page_events.close()
         server.stopping.set()
+        await companion.stop_for_good()  # Those who wait for a reply get one that says why.
         await running

@@ -10,7 +10,11 @@ from nekohost.support.jpeg import MAX_PIXELS, to_jpeg
 from nekohost.support.sizes import KIB, MIB
 from nekohost.wire.messages import Table
 
-MODEL_SIZE = (1280, 720)
+MODEL_SIZE = (4096, 4096)
+MODEL_AREA = 1600 * 1000
+"""A bound on the area, whatever the shape, keeps the text of a tall screenshot readable."""
+MAX_PHOTO_PIXELS = 64_000_000
+TOOL_IMAGE_SIZE = (1280, 720)
 MODEL_QUALITY = 80
 MAX_PICTURES = 8
 """In one message to the model."""
@@ -39,7 +43,9 @@ class Picture:
 
 def fit(data: bytes, source: FrameSource, **metadata: str) -> Picture:
     """Slow, so call it on a thread. Raises one of `UNREADABLE`."""
-    return Picture(to_jpeg(data, MODEL_SIZE, MODEL_QUALITY), "image/jpeg", source, metadata)
+    max_pixels = MAX_PHOTO_PIXELS if source == "user" else MAX_PIXELS
+    jpeg = to_jpeg(data, MODEL_SIZE, MODEL_QUALITY, area=MODEL_AREA, max_pixels=max_pixels)
+    return Picture(jpeg, "image/jpeg", source, metadata)
 
 
 def why_unreadable(error: Exception) -> str:
@@ -75,7 +81,8 @@ def _read_tool_image(image: object, tool_name: str) -> tuple[Picture, bool]:
     if mime:
         picture = Picture(data, mime, "plugin", {"tool_name": tool_name})
     else:
-        picture = fit(data, "plugin", tool_name=tool_name)
+        jpeg = to_jpeg(data, TOOL_IMAGE_SIZE, MODEL_QUALITY)
+        picture = Picture(jpeg, "image/jpeg", "plugin", {"tool_name": tool_name})
         if len(picture.base64) > TOOL_IMAGE_BUDGET_BASE64:
             raise ValueError("It is over 500 KiB in base64 even when re-encoded.")
     picture.caption = str(image.get("vision_prompt") or "")[:MAX_CAPTION_CHARACTERS]

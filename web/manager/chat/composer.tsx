@@ -1,19 +1,11 @@
-import { useRef, useState } from "preact/hooks";
-import { readDataUrl } from "../../kit/common.ts";
-import { Button, showToast, Textarea } from "../../kit/index.ts";
+import { useRef } from "preact/hooks";
+import { Button, Textarea } from "../../kit/index.ts";
 import { api, orToast } from "../core/api.ts";
+import { useDrops } from "../plugins/drops.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { common } from "../ui/words.ts";
+import { isImage, useMessageDraft } from "./draft.ts";
 import { t } from "./words.ts";
-
-interface Attachment {
-  name: string;
-  url: string;
-}
-
-async function read(file: File): Promise<Attachment> {
-  return { name: file.name, url: await readDataUrl(file) };
-}
 
 interface ComposerProps {
   character: string;
@@ -22,30 +14,17 @@ interface ComposerProps {
 }
 
 export function Composer({ character, busy, onSend }: ComposerProps) {
-  const [text, setText] = useState("");
-  const [images, setImages] = useState<Attachment[]>([]);
+  const { text, images, setText, attach, detach, ...draft } = useMessageDraft();
+  const isDragging = useDrops(attach, isImage);
   const picker = useRef<HTMLInputElement>(null);
-  const canSend = !busy && !!(text.trim() || images.length);
+  const canSend = !busy && !draft.isEmpty;
   const label = t("message", { name: character });
 
-  async function attach(files?: FileList | null) {
-    const added = await orToast(Promise.all([...files ?? []].map(read)));
-    setImages((held) => [...held, ...added ?? []]);
-  }
-
-  async function send(event: Event) {
+  function send(event: Event) {
     event.preventDefault();
     if (!canSend) return;
-    setText("");
-    setImages([]);
     onSend();
-    await api.post("/api/chat", { text, images: images.map(({ url }) => url) }).catch((error) => {
-      // A failure of the model shows in the conversation, below the message.
-      if (error.code?.startsWith("MODEL_")) return;
-      showToast(error, { tone: "danger", timeout: 8000 });
-      setText((typed) => typed || text);
-      setImages((held) => held.length ? held : images);
-    });
+    draft.send();
   }
 
   function sendOnEnter(event: KeyboardEvent) {
@@ -58,22 +37,18 @@ export function Composer({ character, busy, onSend }: ComposerProps) {
     <form
       class="chat-composer"
       onSubmit={send}
-      onPaste={(event) => attach(event.clipboardData?.files)}
-      onDragOver={(event) => event.preventDefault()}
-      onDrop={(event) => {
-        if (event.dataTransfer?.files.length) event.preventDefault();
-        attach(event.dataTransfer?.files);
-      }}
+      onPaste={(event) => attach(event.clipboardData?.files ?? [])}
     >
+      {isDragging && <div class="drop-hint">{t("drop")}</div>}
       {images.length > 0 && (
         <ul class="chat-attachments">
-          {images.map((image, n) => (
-            <li key={n}>
-              <img src={image.url} alt={image.name} />
+          {images.map((image) => (
+            <li key={image.url}>
+              <img src={image.url} alt={image.file.name} />
               <IconButton
                 icon="close"
-                label={common("remove", { name: image.name })}
-                onClick={() => setImages(images.toSpliced(n, 1))}
+                label={common("remove", { name: image.file.name })}
+                onClick={() => detach(image)}
               />
             </li>
           ))}
@@ -86,7 +61,7 @@ export function Composer({ character, busy, onSend }: ComposerProps) {
         multiple
         hidden
         onChange={({ currentTarget }) => {
-          attach(currentTarget.files);
+          attach(currentTarget.files!);
           currentTarget.value = "";
         }}
       />

@@ -16,7 +16,12 @@ import { useHostEvents } from "../core/events.ts";
 /** `isNew` if it arrived while the page was open. */
 export type ShownItem = Item & { isNew?: boolean };
 
-type Change = HistoryEvent | StateEvent | ItemEvent | DeltaEvent | ({ type: "earlier" } & ChatPage);
+type Change =
+  | HistoryEvent
+  | StateEvent
+  | ItemEvent
+  | DeltaEvent
+  | ({ type: "earlier"; before: number } & ChatPage);
 
 type Chat = Omit<HistoryEvent, "type"> & { presence?: ChatState };
 
@@ -28,6 +33,7 @@ function apply(chat: Chat, change: Change): Chat {
     case "history":
       return { ...change, presence: chat.presence };
     case "earlier":
+      if (change.before !== chat.items[0]?.id) return chat; // It was cleared or filled meanwhile.
       return { ...chat, has_earlier: change.has_earlier, items: [...change.items, ...chat.items] };
     case "state":
       return { ...chat, presence: change };
@@ -59,8 +65,9 @@ export function useChat() {
   useHostEvents({ chat: true }, (events) => events.chat?.forEach(change));
 
   async function loadEarlier() {
-    const page = await api.get<ChatPage>(`/api/chat/history?before=${chat.items[0]!.id}`);
-    change({ type: "earlier", ...page });
+    const before = chat.items[0]!.id!;
+    const page = await api.get<ChatPage>(`/api/chat/history?before=${before}`);
+    change({ type: "earlier", before, ...page });
   }
   return { ...chat, loadEarlier };
 }

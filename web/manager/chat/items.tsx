@@ -1,23 +1,29 @@
 /** One line of the conversation, of whatever kind. */
 
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { Alert, CodeBlock, Progress, StatusBadge, type Tone } from "../../kit/index.ts";
-import { renderMarkdown } from "../../kit/markdown.ts";
 import type { Item, Part } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { formatTime } from "../core/format.ts";
 import { Link } from "../core/router.tsx";
+import { t as runWords } from "../runs/words.ts";
 import { Icon } from "../ui/icon.tsx";
+import { Warnings } from "../ui/output.tsx";
 import { steady } from "../ui/steady.tsx";
 import { common } from "../ui/words.ts";
 import { type ShownItem, textOf } from "./feed.ts";
+import { Markdown } from "./markdown.tsx";
 import { t } from "./words.ts";
 
-const TONES: Record<string, Tone> = { running: "info", failed: "danger", done: "success" };
+const TONES: Record<string, Tone> = {
+  running: "info",
+  finishing: "warning",
+  failed: "danger",
+  done: "success",
+};
 
 export const ChatItem = steady(({ item, character }: { item: ShownItem; character: string }) => {
   if (item.kind === "tool") return <ToolCall item={item} />;
-  if (item.kind === "notice") return <Alert tone="warning">{textOf(item)}</Alert>;
+  if (item.kind === "notice") return <Notice item={item} />;
   const { kind, plugin_id, status } = item;
   return (
     <article class="chat-item" data-kind={kind}>
@@ -27,32 +33,30 @@ export const ChatItem = steady(({ item, character }: { item: ShownItem; characte
           : <b>{kind === "user" ? t("you") : character}</b>}
         {item.title && <span class="one-line">{item.title}</span>}
         <time>{formatTime(item.time ?? 0)}</time>
-        {status && status !== "running" && <span class="tag">{t(status)}</span>}
+        {status === "stopped" && <span class="tag">{t(status)}</span>}
       </header>
       <div class="chat-bubble">
-        {kind === "assistant"
-          ? <Reply text={textOf(item)} />
+        {kind === "user"
+          ? item.parts.map((part, n) =>
+            part.text
+              ? <p key={n} class="chat-text">{part.text}</p>
+              : <PartView key={n} part={part} />
+          )
           : item.parts.map((part, n) => <PartView key={n} part={part} isNew={item.isNew} />)}
       </div>
     </article>
   );
 });
 
-/** An image is only a link: loading its address could carry the conversation away. */
-function Reply({ text }: { text: string }) {
-  const root = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    const content = renderMarkdown(text, { breaks: true });
-    for (const link of content.querySelectorAll("a")) {
-      Object.assign(link, { target: "_blank", rel: "noreferrer" });
-    }
-    root.current!.replaceChildren(content);
-  }, [text]);
-  return <div ref={root} class="markdown chat-reply" />;
+function Notice({ item }: { item: Item }) {
+  const { code, phrase } = item;
+  return code === "REPLY_EMPTY" || code === "REPLY_CUT_SHORT" || code === "HOST_STOPPED"
+    ? <Alert tone="warning">{t(code)}</Alert>
+    : <Warnings of={[{ message: textOf(item), code, phrase }]} />;
 }
 
 function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
-  if (part.type === "text") return <p class="chat-text">{part.text}</p>;
+  if (part.type === "text") return <Markdown text={part.text!} />;
   const isOwn = part.url?.startsWith("/");
   if (part.type === "image") {
     return (
@@ -76,7 +80,7 @@ function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
 }
 
 function ToolCall({ item }: { item: Item }) {
-  const status = item.status ?? "done";
+  const status = item.status === "unanswered" ? "done" : item.status ?? "done";
   const images = item.parts.filter(({ type }) => type === "image");
   const percent = item.progress === undefined ? null : item.progress * 100;
   return (
@@ -86,7 +90,10 @@ function ToolCall({ item }: { item: Item }) {
           <Icon name="bolt" />
           <b class="one-line">{item.title}</b>
           <span class="note one-line">{item.plugin_id}</span>
-          <StatusBadge tone={TONES[status]} label={t(status)} />
+          <StatusBadge
+            tone={TONES[status]}
+            label={status === "finishing" ? runWords(status) : t(status)}
+          />
         </summary>
         <p class="note">{common("arguments")}</p>
         <CodeBlock>{item.arguments || "{}"}</CodeBlock>
@@ -97,6 +104,7 @@ function ToolCall({ item }: { item: Item }) {
           </>
         )}
       </details>
+      {status === "finishing" && <p class="note">{runWords("aboutFinishing")}</p>}
       {status === "running" && <Progress label={textOf(item)} value={percent} />}
       {images.map((part, n) => <PartView key={n} part={part} />)}
     </div>

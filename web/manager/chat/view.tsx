@@ -1,7 +1,12 @@
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Alert, Button, EmptyState, useConfirm } from "../../kit/index.ts";
+import { useSingleAction } from "../../kit/single-action.ts";
+import { word } from "../../kit/words.ts";
+import { request } from "../../surface/request.ts";
 import { api, orToast } from "../core/api.ts";
+import { dismiss, inbox, isInChat } from "../core/inbox.ts";
 import { Link, useTitle } from "../core/router.tsx";
+import { Problem } from "../ui/output.tsx";
 import { Loading } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 import { Composer } from "./composer.tsx";
@@ -9,13 +14,31 @@ import { useChat } from "./feed.ts";
 import { ChatItem } from "./items.tsx";
 import { t } from "./words.ts";
 
+/** What the chat shows leaves the inbox, while the tab is in sight. */
+function useSeen() {
+  useLayoutEffect(() => {
+    const see = () => document.hidden || dismiss(inbox.value.filter(isInChat));
+    const stopListening = inbox.listen(see);
+    document.addEventListener("visibilitychange", see);
+    see();
+    return () => {
+      stopListening();
+      document.removeEventListener("visibilitychange", see);
+    };
+  }, []);
+}
+
 export function ChatView() {
-  const { items, presence, problem, has_earlier, loadEarlier } = useChat();
+  const { items, presence, problem, problem_code, has_earlier, loadEarlier } = useChat();
   const scroller = useRef<HTMLDivElement>(null);
   const confirm = useConfirm();
+  const [showEarlier] = useSingleAction(() => orToast(loadEarlier()));
+  const [retry] = useSingleAction(() => orToast(request("POST", "/api/chat/retry")));
   useTitle(common("chat"));
+  useSeen();
   if (!presence) return <Loading />;
   const { character: name, model, busy } = presence;
+  const canRetry = !busy && model && items.findLast(({ kind }) => kind !== "push")?.retry;
 
   async function clear() {
     const question = { title: t("clear"), message: t("clearQuestion", { name }) };
@@ -41,9 +64,9 @@ export function ChatView() {
         tabIndex={0}
       >
         <div class="chat-items">
-          {problem && <Alert tone="danger">{problem}</Alert>}
+          {problem && <Problem message={problem} code={problem_code} />}
           {has_earlier && (
-            <Button tone="default" size="sm" onClick={() => orToast(loadEarlier())}>
+            <Button tone="default" size="sm" onClick={showEarlier}>
               {t("earlier")}
             </Button>
           )}
@@ -51,6 +74,7 @@ export function ChatView() {
             <EmptyState title={t("empty", { name })} description={t("emptyHelp", { name })} />
           )}
           {items.map((item) => <ChatItem key={item.id} item={item} character={name} />)}
+          {canRetry && <Button size="sm" onClick={retry}>{word("retry")}</Button>}
           {busy && items.at(-1)?.status !== "running" && (
             <p class="note">{t("thinking", { name })}</p>
           )}

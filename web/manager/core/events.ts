@@ -3,6 +3,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { HostEvents, PluginOverview } from "../../replies.ts";
 import { locale } from "./i18n.ts";
+import { updateInbox } from "./inbox.ts";
 import { Observable } from "./observable.ts";
 import { type FromTab, SILENCE_MS, type ToTab } from "./stream-protocol.ts";
 
@@ -16,7 +17,7 @@ export const hostInfo = new Observable<HostEvents["fresh"]>(undefined);
 /** Undefined until the host has first answered. */
 export const plugins = new Observable<ReadonlyMap<string, PluginOverview> | undefined>(undefined);
 
-/** What a view wants to hear of besides plugins and notices. "*" is every plugin's log. */
+/** What a view wants to hear of besides plugins and the inbox. "*" is every plugin's log. */
 interface Topics {
   runs?: true;
   reports?: true;
@@ -32,11 +33,9 @@ let port: MessagePort | Worker | undefined;
 let asked = "";
 let serial = 0;
 let watchdog: ReturnType<typeof setTimeout> | undefined;
-let heardUntil = 0;
 let pending: ReturnType<typeof setTimeout> | undefined;
 
 function receive(events: HostEvents) {
-  heardUntil = events.time;
   if (events.fresh || events.plugins || events.removed) {
     const known = new Map(events.fresh ? [] : plugins.value);
     for (const id of events.removed ?? []) known.delete(id);
@@ -44,6 +43,7 @@ function receive(events: HostEvents) {
     plugins.set(known);
   }
   if (events.fresh) hostInfo.set(events.fresh);
+  updateInbox(events);
   connection.set("open");
   for (const { hear } of [...listeners]) hear(events);
 }
@@ -90,7 +90,7 @@ function subscribe() {
   const topics = { ...document.hidden ? { chat: all.chat } : all, locale: locale.value };
   if (JSON.stringify(topics) === asked) return;
   asked = JSON.stringify(topics);
-  send({ type: "subscribe", serial: ++serial, topics: { ...topics, since: heardUntil } });
+  send({ type: "subscribe", serial: ++serial, topics });
 }
 
 /** Subscribes, or subscribes anew if other topics are wanted now. */

@@ -23,23 +23,31 @@ export function choosePackage(): void {
   input.click();
 }
 
-/** Whether files are being dragged over the page. A view that takes drops itself comes first. */
-function useDrops(): boolean {
+/**
+ * Takes files that are dropped anywhere on the page, and tells whether some are being dragged.
+ *
+ * A view that gives `wanted` has the first choice of a drop that includes such a file.
+ */
+export function useDrops(
+  take: (files: FileList) => void,
+  wanted?: (file: DataTransferItem) => boolean,
+): boolean {
   const [dragging, setDragging] = useState(false);
   useEffect(() => {
     const listening = new AbortController();
-    const { signal } = listening;
+    const options = { signal: listening.signal, capture: !!wanted };
     function claim(event: DragEvent): boolean {
-      const isOurs = !event.defaultPrevented && !!event.dataTransfer?.types.includes("Files");
+      const files = [...event.dataTransfer?.items ?? []].filter(({ kind }) => kind === "file");
+      const isOurs = !event.defaultPrevented && files.some(wanted ?? Boolean);
       if (isOurs) event.preventDefault();
       return isOurs;
     }
-    addEventListener("dragover", (event) => setDragging(claim(event)), { signal });
-    addEventListener("dragleave", (event) => event.relatedTarget || setDragging(false), { signal });
+    addEventListener("dragover", (event) => setDragging(claim(event)), options);
+    addEventListener("dragleave", (event) => event.relatedTarget || setDragging(false), options);
     addEventListener("drop", (event) => {
       setDragging(false);
-      if (claim(event)) offer(event.dataTransfer!.files);
-    }, { signal });
+      if (claim(event)) take(event.dataTransfer!.files);
+    }, options);
     return () => listening.abort();
   }, []);
   return dragging;
@@ -49,7 +57,7 @@ export function Installer() {
   const [file, ...waiting] = useObservable(offered);
   return (
     <>
-      {useDrops() && <div class="drop-hint">{t("drop")}</div>}
+      {useDrops(offer) && <div class="drop-hint">{t("drop")}</div>}
       {file && <InstallDialog key={file} file={file} onClose={() => offered.set(waiting)} />}
     </>
   );

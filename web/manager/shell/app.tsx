@@ -2,13 +2,14 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { words } from "../../kit/words.ts";
 import { connect, connection, plugins } from "../core/events.ts";
 import { locale } from "../core/i18n.ts";
+import { isInChat } from "../core/inbox.ts";
 import { useObservable } from "../core/observable.ts";
 import { address, Link, segmentsOf } from "../core/router.tsx";
 import { Installer } from "../plugins/drops.tsx";
 import { Icon, IconButton, Logo } from "../ui/icon.tsx";
 import { Loading } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
-import { Notices } from "./notices.tsx";
+import { Notices, useUnread } from "./notices.tsx";
 import { Palette } from "./palette.tsx";
 import { Route, SECTIONS } from "./routes.tsx";
 import { SignIn } from "./sign-in.tsx";
@@ -16,6 +17,7 @@ import "../core/theme.ts";
 
 const t = words({
   skip: ["Skip to the content", "本文へ移動", "跳到正文"],
+  unread: ["New messages", "新着メッセージ", "有新消息"],
   menu: ["Menu", "メニュー", "菜单"],
   lost: [
     "The host cannot be reached. Reconnecting…",
@@ -53,6 +55,7 @@ function Shell() {
 
 function Sidebar({ section }: { section: string }) {
   const [open, setOpen] = useState(false);
+  const hasUnreadChat = useUnread().some(isInChat);
   useLayoutEffect(() => address.listen(() => setOpen(false)), []);
   return (
     <header class="sidebar" data-open={open}>
@@ -78,6 +81,9 @@ function Sidebar({ section }: { section: string }) {
           >
             <Icon name={icon} />
             {common(id)}
+            {id === "chat" && hasUnreadChat && (
+              <span class="unread" role="img" aria-label={t("unread")} />
+            )}
           </Link>
         ))}
       </nav>

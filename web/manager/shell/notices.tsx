@@ -1,62 +1,95 @@
-/** What plugins push to the HUD: each is a toast, and stays in a list behind the bell. */
+/** The inbox: the bell and its list, and a toast or a notification for what arrives. */
 
-import { useState } from "preact/hooks";
-import { EmptyState, List, Modal, showToast, TextBlock } from "../../kit/index.ts";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { Button, EmptyState, List, Modal, showToast } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
-import type { HudNotice } from "../../replies.ts";
-import { plugins, useHostEvents } from "../core/events.ts";
+import type { InboxItem } from "../../replies.ts";
+import { Markdown, plainText } from "../chat/markdown.tsx";
+import { plugins } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
-import { Observable, useObservable } from "../core/observable.ts";
+import { arrivals, inbox, isInChat, markSeen } from "../core/inbox.ts";
+import { useObservable } from "../core/observable.ts";
+import { address, Link, navigate } from "../core/router.tsx";
+import { explain } from "../messages/explain.ts";
 import { IconButton } from "../ui/icon.tsx";
 
-const KEPT = 100;
-const TOASTS_AT_ONCE = 3;
-const TOAST_CHARACTERS = 280;
+const AT_ONCE = 3;
+const BRIEF_CHARACTERS = 280;
+/** Long enough for a tab that shows the chat to tell the host that it was seen. */
+const NOTIFY_AFTER_MS = 1000;
+
+/** How each kind is announced in an open page, and which view has more on it. */
+const KINDS: Record<InboxItem["kind"], { toast: boolean; view?: string }> = {
+  speech: { toast: false, view: "/chat" },
+  push: { toast: false, view: "/chat" },
+  hud: { toast: true },
+};
 
 const t = words({
   notices: ["Notices", "通知", "通知"],
   unread: ["Notices, {count} new", "通知（新着 {count} 件）", "通知（{count} 条新消息）"],
+  new: ["New", "新着", "新"],
   none: ["No notices", "通知はありません", "暂无通知"],
   about: [
-    "What plugins send to the HUD appears here.",
-    "プラグインが HUD に送った内容がここに表示されます。",
-    "插件发送到 HUD 的内容会显示在这里。",
+    "What plugins and the character say while you are away appears here.",
+    "見ていない間にプラグインやキャラクターから届いた内容が、ここに表示されます。",
+    "你不在时，插件和角色发来的消息会显示在这里。",
   ],
+  media: ["(A picture or a sound)", "（画像または音声）", "（图片或音频）"],
+  open: ["Open", "開く", "打开"],
+  allow: ["Turn on browser notifications", "ブラウザーの通知をオンにする", "开启浏览器通知"],
 });
 
-const received = new Observable<HudNotice[]>([]);
-const dismissals: (() => void)[] = [];
-
-function senderOf({ plugin_id }: HudNotice): string {
-  return plugins.value?.get(plugin_id)?.name ?? plugin_id;
+function senderOf({ kind, sender }: InboxItem): string {
+  return kind === "speech" ? sender : plugins.value?.get(sender)?.name ?? sender;
 }
 
-function toast(notice: HudNotice) {
-  const { text } = notice;
-  const brief = text.length > TOAST_CHARACTERS ? `${text.slice(0, TOAST_CHARACTERS)}…` : text;
-  dismissals.push(showToast(`${senderOf(notice)}: ${brief}`, { tone: "primary", timeout: 8000 }));
-  if (dismissals.length > TOASTS_AT_ONCE) dismissals.shift()!();
+function textOf({ text, phrase }: InboxItem): string {
+  return explain({ message: text, phrase }).text || t("media");
+}
+
+function briefOf(item: InboxItem): string {
+  const text = plainText(textOf(item));
+  return text.length > BRIEF_CHARACTERS ? `${text.slice(0, BRIEF_CHARACTERS)}…` : text;
+}
+
+const dismissals: (() => void)[] = [];
+
+function toast(item: InboxItem) {
+  const text = `${senderOf(item)}: ${briefOf(item)}`;
+  dismissals.push(showToast(text, { tone: "primary", timeout: 8000 }));
+  if (dismissals.length > AT_ONCE) dismissals.shift()!();
+}
+
+function notify(item: InboxItem) {
+  const { toast, view } = KINDS[item.kind];
+  const isUnseen = inbox.value.some(({ id, seen }) => id === item.id && !seen);
+  if (!isUnseen || (toast && document.hasFocus())) return;
+  // Every tab does this, and the tag makes them one notification.
+  const notification = new Notification(senderOf(item), { body: briefOf(item), tag: item.id });
+  notification.onclick = () => {
+    window.focus();
+    if (view) navigate(view);
+    notification.close();
+  };
+}
+
+arrivals.listen((items) => {
+  items.filter(({ kind }) => KINDS[kind].toast && !document.hidden).slice(-AT_ONCE).forEach(toast);
+  if (globalThis.Notification?.permission !== "granted") return;
+  for (const item of items.slice(-AT_ONCE)) setTimeout(notify, NOTIFY_AFTER_MS, item);
+});
+
+/** While the chat is shown, what it has is being seen. */
+export function useUnread(): InboxItem[] {
+  const showsChat = useObservable(address, ({ pathname }) => pathname === "/chat");
+  return useObservable(inbox).filter((item) => !item.seen && !(showsChat && isInChat(item)));
 }
 
 export function Notices() {
-  const notices = useObservable(received);
-  const [unread, setUnread] = useState(0);
+  const unread = useUnread().length;
   const [open, setOpen] = useState(false);
-
-  useHostEvents({}, ({ notices: arrived }) => {
-    if (!arrived) return;
-    received.set([...arrived.toReversed(), ...received.value].slice(0, KEPT));
-    // Those from before the page was opened are only listed.
-    const news = arrived.filter(({ time }) => time * 1000 > performance.timeOrigin);
-    news.slice(-TOASTS_AT_ONCE).forEach(toast);
-    setUnread((count) => count + news.length);
-  });
-
-  function toggle(shown: boolean) {
-    setOpen(shown);
-    setUnread(0);
-  }
-
+  useLayoutEffect(() => address.listen(() => setOpen(false)), []);
   return (
     <>
       <IconButton
@@ -64,20 +97,51 @@ export function Notices() {
         label={unread ? t("unread", { count: unread }) : t("notices")}
         className="bell"
         data-unread={unread > 0}
-        onClick={() => toggle(true)}
+        onClick={() => setOpen(true)}
       />
-      <Modal open={open} title={t("notices")} onClose={() => toggle(false)}>
-        {!notices.length && <EmptyState title={t("none")} description={t("about")} />}
-        <List
-          items={notices}
-          render={(notice) => (
-            <>
-              <div class="note">{senderOf(notice)} · {formatTime(notice.time)}</div>
-              <TextBlock text={notice.text} />
-            </>
-          )}
-        />
+      <Modal open={open} title={t("notices")} onClose={() => setOpen(false)}>
+        {open && <NoticeList />}
       </Modal>
     </>
+  );
+}
+
+function NoticeList() {
+  const items = useObservable(inbox);
+  const [newIds] = useState(new Set<string>());
+  const [permission, setPermission] = useState(globalThis.Notification?.permission);
+  const unseen = items.filter(({ seen }) => !seen);
+  for (const { id } of unseen) newIds.add(id);
+  useLayoutEffect(() => markSeen(document.hidden ? [] : unseen), [items]);
+  return (
+    <>
+      {permission === "default" && (
+        <Button
+          tone="default"
+          onClick={() => Notification.requestPermission().then(setPermission)}
+        >
+          {t("allow")}
+        </Button>
+      )}
+      {!items.length && <EmptyState title={t("none")} description={t("about")} />}
+      <List
+        items={items.toReversed()}
+        render={(item) => <Notice item={item} isNew={newIds.has(item.id)} />}
+      />
+    </>
+  );
+}
+
+function Notice({ item, isNew }: { item: InboxItem; isNew: boolean }) {
+  const { view } = KINDS[item.kind];
+  return (
+    <div class="notice">
+      <div class="note">
+        <span class="one-line">{senderOf(item)} · {formatTime(item.time)}</span>
+        {isNew && <span class="tag">{t("new")}</span>}
+        {view && <Link href={view}>{t("open")}</Link>}
+      </div>
+      <Markdown text={textOf(item)} />
+    </div>
   );
 }

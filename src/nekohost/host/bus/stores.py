@@ -71,7 +71,14 @@ class Store:
             self._moved = None
 
     def expire(self, before: float) -> None:
-        self._kept = deque(kept for kept in self._kept if kept.timestamp >= before)
+        self._keep_only(kept for kept in self._kept if kept.timestamp >= before)
+
+    def clear(self, source: str | None = None) -> None:
+        """Remove every record, or those of one source."""
+        self._keep_only(kept for kept in self._kept if source not in (None, kept.source))
+
+    def _keep_only(self, records: Iterable[_Kept]) -> None:
+        self._kept = deque(records)
         self._bytes = sum(len(kept.encoded) + len(kept.source) for kept in self._kept)
 
     def read(self, query: Query) -> Page:
@@ -154,6 +161,11 @@ class Bus:
         bucket.add(record, bucket_id)
         if len(self._memory) > MAX_MEMORY_BUCKETS:
             del self._memory[next(iter(self._memory))]
+
+    def forget_conversation(self) -> None:
+        self.stores["conversations"].clear()
+        self.stores["frames"].clear()
+        self._memory.clear()
 
     def note_lifecycle(self, type: str, plugin_id: str | None = None, **detail: Any) -> None:
         record = LifecycleRecord(

@@ -6,12 +6,13 @@ from typing import Literal, TypeAlias
 
 from nekohost.host.bus.stores import Bus
 from nekohost.host.calls.access import AccessPolicy
+from nekohost.host.calls.callers import MODEL
 from nekohost.host.calls.calls import Calls
 from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.catalog import Catalog
-from nekohost.support.errors import HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id, new_time
-from nekohost.wire.messages import Names, NamesChanged, Table
+from nekohost.wire.messages import Names, NamesChanged, Progress, Returned, Table
 from nekohost.wire.records import ConversationRecord, FrameRecord, MemoryRecord
 from nekohost.wire.rights import CONVERSATION
 
@@ -133,6 +134,15 @@ class Conversation:
         self._bus.stores["frames"].add(record)
         return record.frame_id
 
+    def forget(self) -> None:
+        """Remove what was said and shown from the bus, and from the model's calls, which quote it."""
+        self._turns.clear()
+        self._bus.forget_conversation()
+        self._bus.stores["events"].clear(source=MODEL.label)
+        for run in self._calls.history.latest():
+            if run.caller == MODEL and run.finished_at:
+                _erase(run)
+
     def _tell_handlers(self, text: str, conversation_id: str) -> list[Run]:
         args = {"text": text, "sender": self.names.user or "user", "role": "user"}
         listeners = [
@@ -157,3 +167,11 @@ class Conversation:
             except HostError as error:
                 plugin.log.note("WARNING", f"{handler.id} missed a message: {error}")
         return runs
+
+
+def _erase(run: Run) -> None:
+    """Leave only which entry ran, when, and how it ended."""
+    run.encoded_args, run.exports, run.progress = b"", [], Progress()
+    run.returned = run.returned and Returned(b"null")
+    if run.error:
+        run.error = HostError(Code.parse(run.error.code), "Cleared with the chat's history.")

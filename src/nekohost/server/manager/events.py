@@ -12,11 +12,12 @@ from msgspec import Struct, structs
 
 from nekohost.companion import Companion
 from nekohost.companion.events import ChatEvent
+from nekohost.companion.inbox import InboxItem
+from nekohost.companion.saved_rows import differences
 from nekohost.companion.viewer import Viewer
 from nekohost.host import Host, Plugin, Run
-from nekohost.host.bus.pushes import Push
 from nekohost.host.plugins.logs import LogLine
-from nekohost.server.manager.journal import CurrentJournal, HudNotice, Journal, is_notice
+from nekohost.server.manager.journal import CurrentJournal, Journal
 from nekohost.server.manager.logs import MAX_LOG_CHARACTERS, MAX_LOG_LINES, PluginLogLine
 from nekohost.server.manager.metrics import Sample, samples
 from nekohost.server.manager.plugins import PluginOverview, overview
@@ -38,10 +39,9 @@ EVERY_PLUGIN = "*"
 
 @dataclass
 class Topics:
-    """What a page wants to hear of, besides plugins and notices."""
+    """What a page wants to hear of, besides plugins and the inbox."""
 
     locale: str | None = None
-    since: float = 0
     runs: bool = False
     reports: bool = False
     metrics: bool = False
@@ -63,7 +63,9 @@ class HostEvents(Struct, omit_defaults=True):
     """In the first message of a connection, which has every plugin and a log's latest lines."""
     plugins: list[PluginOverview] = []
     removed: list[str] = []
-    notices: list[HudNotice] = []
+    inbox: list[InboxItem] = []
+    """The items that are new or have changed."""
+    inbox_removed: list[str] = []
     runs: list[str] = []
     """The ids of the runs that changed."""
     runs_skipped: int = 0
@@ -86,8 +88,7 @@ async def stream_events(
 ) -> EventStream:
     """Server-sent events, at most ten a second, each with all that changed since the one before.
 
-    The first has `fresh` and every plugin. `logs` is a plugin's id, or `*`. `since` is the `time`
-    of the last event of an earlier connection, whose notices are then not sent again.
+    The first has `fresh`, every plugin and the whole inbox. `logs` is a plugin's id, or `*`.
     """
     subscription = Subscription(host, journal, topics, companion)
     return EventStream(typed_event(news) async for news in subscription)
@@ -98,7 +99,8 @@ class Subscription:
 
     def __init__(self, host: Host, journal: Journal, topics: Topics, companion: Companion) -> None:
         self._host, self._journal, self._topics = host, journal, topics
-        self._heard_until = topics.since
+        self._inbox = companion.inbox
+        self._inbox_as_sent: dict[str, InboxItem] = {}
         self._stirred = asyncio.Event()
         self._chat = Viewer(companion, self._stirred.set)
         self._news = HostEvents(journal.time)
@@ -123,7 +125,7 @@ class Subscription:
         signals, topics, keep = self._host.signals, self._topics, subscriptions.enter_context
         keep(signals.plugin_changed.connected(self._plugin_changed))
         keep(signals.plugin_removed.connected(self._plugin_changed))
-        keep(signals.pushed.connected(self._pushed))
+        keep(self._inbox.changed.connected(lambda _: self._stirred.set()))
         if topics.runs:
             keep(signals.run_changed.connected(self._run_changed))
         if topics.reports:
@@ -142,6 +144,7 @@ class Subscription:
         host, journal = self._host, self._journal
         self._skip_excess_lines()
         changed = {id: host.plugins.get(id) for id in self._plugin_ids}
+        inbox, inbox_removed = differences(self._inbox_as_sent, self._inbox.items)
         news = structs.replace(
             self._news,
             time=journal.time,
@@ -151,13 +154,14 @@ class Subscription:
                 if plugin
             ],
             removed=[id for id, plugin in changed.items() if plugin is None],
-            notices=journal.notices_since(self._heard_until),
+            inbox=list(inbox.values()),
+            inbox_removed=inbox_removed,
             runs=list(self._run_ids),
             reports=list(self._reporters),
             logs=list(self._lines),
             chat=self._chat.take() if self._topics.chat else [],
         )
-        self._news, self._heard_until = HostEvents(journal.time), journal.time
+        self._news, self._inbox_as_sent = HostEvents(journal.time), dict(self._inbox.items)
         for pile in (self._plugin_ids, self._run_ids, self._reporters, self._lines, self._stirred):
             pile.clear()
         return news
@@ -169,10 +173,6 @@ class Subscription:
     def _reported(self, plugin: Plugin) -> None:
         self._reporters.add(plugin.id)
         self._stirred.set()
-
-    def _pushed(self, push: Push) -> None:
-        if is_notice(push):
-            self._stirred.set()
 
     def _run_changed(self, run: Run) -> None:
         if len(self._run_ids) < MAX_RUNS:

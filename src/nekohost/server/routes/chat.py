@@ -30,6 +30,7 @@ router = APIRouter(prefix="/api/chat", tags=["Chat"])
 class ChatMessage(msgspec.Struct):
     text: str = ""
     images: list[str] = []
+    wait: bool = True
 
 
 class ChatReply(msgspec.Struct):
@@ -49,13 +50,26 @@ ChatSettings = msgspec.defstruct(
 @router.post("", openapi_extra=json_body(ChatMessage))
 @replies(ChatReply)
 async def chat(request: Request, companion: CurrentCompanion) -> Json:
-    """Replies `{reply}` when the turn ends. Each image is base64, or a data URL."""
+    """Replies `{reply}` when the turn ends. Each image is base64, or a data URL.
+
+    With `wait` false, it replies as soon as the message is stored, and `reply` is empty.
+    """
     message = shaped(await read_object(request), ChatMessage)
     try:
         images = [base64.b64decode(image.rpartition(",")[2]) for image in message.images]
     except ValueError as error:
         raise HostError(Code.MALFORMED_BODY, f"Each image must be in base64: {error}.") from error
-    return Json(ChatReply(await companion.say(message.text, images)))
+    if message.wait:
+        return Json(ChatReply(await companion.say(message.text, images)))
+    await companion.send(message.text, images)
+    return Json(ChatReply(""))
+
+
+@router.post("/retry", status_code=204)
+async def retry_message(companion: CurrentCompanion) -> Response:
+    """Send the message whose turn has just failed again. The reply comes as events."""
+    await companion.retry()
+    return Response(status_code=204)
 
 
 @router.post("/stop")
