@@ -16,6 +16,7 @@ def test_a_call_goes_to_the_plugin_and_only_its_declared_fields_come_back(chat, 
     plugin = load("""
         @plugin_entry(description=tr("d", default="Look it up"), llm_result_fields=["summary"])
         async def search(self, ids: list[int], code: str, _ctx):
+            assert _ctx["latest_user_request"]  # Naming it gives the plugin the right to it.
             self.report_status({"ids": ids, "code": code, **_ctx})
             return Ok({"summary": "Found, {MASTER_NAME}", "raw": "private"})
     """)
