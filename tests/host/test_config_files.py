@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nekohost import HostError
-from nekohost.host.config.documents import save_toml
+from nekohost.host.config.documents import Documents
 from nekohost.host.config.merging import changes, merge, record
 
 keys = st.sampled_from(["a", "b", "core.clear", "猫"])
@@ -44,7 +44,7 @@ def test_any_series_of_saves_reads_back_equal_and_keeps_the_heading_comment(
     path = tmp_path_factory.mktemp("toml") / "config.toml"
     path.write_text("# mine\nb.a = 1\n[a]\nb = {a = 1}\n")
     for version in versions:
-        save_toml(path, version)
+        Documents().save(path, version)
         assert tomllib.loads(path.read_text("utf-8")) == version
     assert path.read_text("utf-8").startswith("# mine")
 

@@ -102,7 +102,7 @@ class Agent:
                 # So that the log here is without them too.
                 plugin.hide_secrets((request.event_type, request.id), bytes(request.args))
                 return await plugin.link.request(request)
-            case m.WaitForHandler():
+            case m.WaitForHandler() | m.CheckSettings():
                 await plugin.link.request(request)
             case m.ApplyConfig(snapshot):
                 change = m.ApplyConfig(self._adopted(snapshot))

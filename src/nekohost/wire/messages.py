@@ -79,6 +79,13 @@ class ConfigSnapshot(Struct):
     config: Table
 
 
+class SettingsChange(Struct, array_like=True):
+    """What a change of config would make of the table that the plugin's Settings class reads."""
+
+    before: Any
+    after: Any
+
+
 class ToolInfo(Struct, frozen=True):
     name: str
     role: str | None = None
@@ -186,6 +193,12 @@ class ApplyConfig(Request[Problem | None]):
     """The config was changed from outside. The reply is what `config_change` raised."""
 
     snapshot: ConfigSnapshot
+
+
+class CheckSettings(Request[None]):
+    """Fails with `VALIDATION_ERROR` if the Settings class refuses one of the changes."""
+
+    changes: list[SettingsChange]
 
 
 class WaitForHandler(Request[None]):
@@ -303,6 +316,13 @@ class WriteConfig(Request[ConfigSnapshot]):
     ]
     values: Table = {}
     profile: str = ""
+
+
+class PreviewConfig(Request[list[SettingsChange]]):
+    """What `write` would do to the table `section`. Nothing is saved."""
+
+    write: WriteConfig
+    section: str
 
 
 class Progress(Struct, frozen=True, omit_defaults=True):

@@ -5,14 +5,22 @@ import contextvars
 import inspect
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from functools import cached_property
 from typing import Any
 
 from nekohost.support.errors import Code, EntryError
+from nekohost.support.validation import by_dotted_path, faults_in
 from nekohost.wire.messages import Table
 from nekohost.worker.exiting import exit_if_copy
 from nekohost.worker.threads import Threads
 from plugin.sdk.plugin.results import Ok
-from plugin.sdk.plugin.signature import argument_hints, is_field, keyword_parameters, model_in
+from plugin.sdk.plugin.signature import (
+    argument_hints,
+    is_field,
+    keyword_parameters,
+    model_in,
+    model_schema,
+)
 
 # Generous, because a handler that timed out keeps its thread for as long as it runs.
 HANDLER_THREADS = Threads("handler", 512)
@@ -93,13 +101,17 @@ class Binding:
                 self._on_left_running(work, context)
             raise
 
+    @cached_property
+    def _schema(self) -> Table:
+        return model_schema(self._model)
+
     def _validated(self, args: Table) -> Table:
         from pydantic import ValidationError
 
         try:
             instance = self._model.model_validate(args)
         except ValidationError as error:
-            faults = {".".join(map(str, each["loc"])): each["msg"] for each in error.errors()}
+            faults = by_dotted_path(faults_in(error.errors(), args, self._schema))
             raise _refusal("parameter validation failed", faults) from None
         if self._model_parameter:
             return {self._model_parameter: instance}

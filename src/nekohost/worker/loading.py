@@ -15,8 +15,9 @@ from nekohost.worker.imports import install_finders
 from nekohost.worker.neko_compat import offer_internals
 from nekohost.worker.spawned_child import prepare_for_children
 from plugin.sdk.plugin import NekoPluginBase, PluginContext, PluginRouter
+from plugin.sdk.plugin.declared_settings import DeclaredSettings
 from plugin.sdk.plugin.meta import EventHandler, EventMeta
-from plugin.sdk.plugin.signature import with_inferred_schemas
+from plugin.sdk.plugin.signature import model_in, with_inferred_schemas
 
 _DECLARED_OPTIONS = ("name", "description", "input_schema", "kind", "timeout", "llm_result_fields")
 
@@ -26,7 +27,10 @@ def load_plugin(ctx: PluginContext) -> NekoPluginBase:
     _enter_environment(launch)
     _adopt_old_data(launch)
     prepare_for_children(launch)
-    plugin = _plugin_class(launch, make_importable(launch, lambda: ctx.names))(ctx)
+    plugin_class = _plugin_class(launch, make_importable(launch, lambda: ctx.names))
+    if model := model_in(getattr(plugin_class, "Settings", None)):
+        ctx.declared_settings = DeclaredSettings(model)
+    plugin = plugin_class(ctx)
     if "_host_link" not in vars(plugin):
         raise TypeError(f"{type(plugin).__name__}.__init__ must call super().__init__(ctx).")
     _add_declared_entries(plugin, ctx)

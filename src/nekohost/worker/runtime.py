@@ -17,6 +17,7 @@ from nekohost.wire.messages import (
     LIFECYCLE,
     ApplyConfig,
     Call,
+    CheckSettings,
     ConfigSnapshot,
     NamesChanged,
     Problem,
@@ -27,7 +28,7 @@ from nekohost.wire.messages import (
     Table,
     WaitForHandler,
 )
-from nekohost.wire.values import plain, to_builtins
+from nekohost.wire.values import to_builtins
 from nekohost.worker.binding import Binding, wait_for_threads
 from nekohost.worker.dispatcher import Dispatcher
 from nekohost.worker.logs import flush_output
@@ -35,7 +36,6 @@ from nekohost.worker.outcomes import problem_of
 from plugin.sdk.plugin import Err, NekoPluginBase, PluginContext, unwrap
 from plugin.sdk.plugin.meta import EventHandler, EventMeta, HandlerKey
 from plugin.sdk.plugin.open_files import open_files
-from plugin.sdk.plugin.signature import model_in, model_schema
 
 _BUILT_IN_EVENTS = (ENTRY, LIFECYCLE, "message", "timer")
 _CANCELLATION_SECONDS = SHUTDOWN_SECONDS / 5
@@ -57,16 +57,16 @@ class Runtime:
         if self._persist_mode != "off" and not self._keeps_state:
             ctx.logger.warning('State is not saved: set plugin_state.backend = "file" for that.')
         ctx.registry.announce()
-        if settings := model_in(getattr(type(plugin), "Settings", None)):
-            section = settings.model_config.get("toml_section", "settings")
-            return {"section": section, "schema": plain(model_schema(settings))}
-        return None
+        settings = ctx.declared_settings
+        return {"section": settings.section, "schema": settings.schema} if settings else None
 
     def serve(self, request: Request[Any]) -> Awaitable[object]:
         if isinstance(request, Call):
             return self._dispatcher.serve(request)
         if isinstance(request, ApplyConfig):
             return self._apply_config(request.snapshot)
+        if isinstance(request, CheckSettings) and (settings := self._ctx.declared_settings):
+            return asyncio.to_thread(settings.check, request.changes)
         if isinstance(request, WaitForHandler):
             return self._dispatcher.wait_for_handler(request.run_id)
         if isinstance(request, Start):

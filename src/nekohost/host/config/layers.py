@@ -1,13 +1,14 @@
 """The layers of a plugin's config: manifest, config.example.toml, runtime file, profile."""
 
+from copy import copy
 from pathlib import Path
 
-from nekohost.host.config.documents import change_toml, save_text
+from nekohost.host.config.documents import Documents
 from nekohost.host.config.merging import changes, check_storable, merge, record
 from nekohost.host.config.profiles import Profiles
 from nekohost.host.manifest import Manifest
 from nekohost.support.errors import Code, HostError
-from nekohost.support.files import parse_toml, read_optional_toml
+from nekohost.support.files import parse_toml
 from nekohost.support.phrases import phrased
 from nekohost.wire.messages import ConfigSnapshot, Table, WriteConfig
 from nekohost.wire.surrogates import well_formed
@@ -21,18 +22,25 @@ class Config:
         self.path = storage_dir / "config" / "plugin.toml"
         """The runtime file, which holds only what the user or the plugin has changed."""
         self.warnings: list[str] = []
+        self.documents = Documents()
         self._revision = 0
+
+    def through(self, documents: Documents) -> "Config":
+        """The same config, read and written by way of `documents`."""
+        twin = copy(self)
+        twin.documents = documents
+        return twin
 
     def snapshot(self) -> ConfigSnapshot:
         self._revision += 1
         return ConfigSnapshot(self._revision, self.effective())
 
     def defaults(self) -> Table:
-        example = read_optional_toml(self.manifest.folder / "config.example.toml")
+        example = self.documents.read(self.manifest.folder / "config.example.toml")
         return self._over(self.manifest.document, example)
 
     def base(self) -> Table:
-        return self._over(self.defaults(), read_optional_toml(self.path))
+        return self._over(self.defaults(), self.documents.read(self.path))
 
     def effective(self, profile: str | None = None) -> Table:
         """With `profile` applied, or else the active one. One that is unusable is a warning."""
@@ -53,17 +61,17 @@ class Config:
             self.warnings = warnings
 
     def profiles(self) -> Profiles:
-        return Profiles(self.manifest, self.path.parent)
+        return Profiles(self.manifest, self.path.parent, self.documents)
 
     def write_text(self, text: str) -> None:
         document = parse_toml(text, "The config")
         check_storable(self._own_tables(document))
-        save_text(self.path, well_formed(text))
+        self.documents.save_text(self.path, well_formed(text))
 
     def update(self, patch: Table) -> None:
         check_storable(patch)
         tables = self._own_tables(well_formed(patch))
-        change_toml(self.path, lambda saved: record(saved, tables, self.defaults()))
+        self.documents.change(self.path, lambda saved: record(saved, tables, self.defaults()))
 
     def replace(self, config: Table, *, keep_other_tables: bool = False) -> None:
         check_storable(config, none_allowed=True)  # A page shows a default of `inf` as null.
@@ -77,7 +85,7 @@ class Config:
             }
             return {**kept, **changes(tables, saved, self.defaults())}
 
-        change_toml(self.path, replaced)
+        self.documents.change(self.path, replaced)
 
     def write(self, request: WriteConfig) -> None:
         check_storable(request.values)

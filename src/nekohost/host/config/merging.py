@@ -12,6 +12,14 @@ REPLACE = "__replace__"
 MAX_DEPTH = 32
 
 
+class _Unset(str):
+    pass
+
+
+UNSET = _Unset(DELETE)
+"""Like `DELETE`, but the default does not come back: the mark itself is saved, and hides it."""
+
+
 def merge(base: Table, patch: Table) -> Table:
     """Tables merge, unless the patch's is empty or marked; all else replaces. Changes neither."""
     merged = dict(base)
@@ -33,7 +41,9 @@ def record(saved: Table, patch: Table, defaults: Table) -> Table:
     """
     result = dict(saved)
     for key, value in patch.items():
-        if value == DELETE:
+        if value is UNSET and key in defaults:
+            result[key] = DELETE
+        elif value == DELETE:
             result.pop(key, None)
         elif not isinstance(value, dict):
             result[key] = value

@@ -8,10 +8,9 @@ import os
 import re
 from pathlib import Path
 
-from nekohost.host.config.documents import save_toml
+from nekohost.host.config.documents import Documents
 from nekohost.host.manifest import Manifest
 from nekohost.support.errors import Code, HostError
-from nekohost.support.files import read_optional_toml, read_toml
 from nekohost.wire.messages import Table
 
 _INDEX = "profiles.toml"
@@ -21,11 +20,16 @@ _NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)\b)\w(?:[\w .-]{0,62}\w)?
 class Profiles:
     """The profiles as they are on disk at the moment of construction."""
 
-    def __init__(self, manifest: Manifest, config_dir: Path) -> None:
+    def __init__(
+        self, manifest: Manifest, config_dir: Path, documents: Documents | None = None
+    ) -> None:
+        self._documents = documents = documents or Documents()
         self._places = (config_dir, manifest.folder)
         self._index = config_dir / _INDEX
-        source = next((place / _INDEX for place in self._places if (place / _INDEX).exists()), None)
-        index = (read_toml(source) if source else manifest.document["plugin"]).get(
+        source = next(
+            (place / _INDEX for place in self._places if documents.exists(place / _INDEX)), None
+        )
+        index = (documents.read(source) if source else manifest.document["plugin"]).get(
             "config_profiles"
         )
         index = index if isinstance(index, dict) else {}
@@ -35,9 +39,9 @@ class Profiles:
 
     def describe(self) -> Table:
         files = {
-            name: {"path": path, "resolved_path": str(found), "exists": found.is_file()}
+            name: {"path": path, "resolved_path": str(found), "exists": self.exists(name)}
             for name, path in self.files.items()
-            if (found := self._locate(name))
+            if (found := self.locate(name))
         }
         return {
             "profiles_path": str(self._index),
@@ -46,12 +50,12 @@ class Profiles:
         }
 
     def exists(self, name: str) -> bool:
-        path = self._locate(name)
-        return path is not None and path.is_file()
+        path = self.locate(name)
+        return path is not None and self._documents.exists(path)
 
     def read(self, name: str) -> Table:
-        path = self._locate(name)
-        return _without_manifest_keys(read_optional_toml(path), path) if path else {}
+        path = self.locate(name)
+        return _without_manifest_keys(self._documents.read(path), path) if path else {}
 
     def write(self, name: str, overlay: Table) -> None:
         """The first profile to be written becomes the active one."""
@@ -63,16 +67,18 @@ class Profiles:
                 Code.VALIDATION_ERROR, f"The profile {twin!r} exists. Use that spelling."
             )
         self.files[name] = f"profiles/{name}.toml"
-        save_toml(self._places[0] / self.files[name], _without_manifest_keys(overlay, name))
+        self._documents.save(
+            self._places[0] / self.files[name], _without_manifest_keys(overlay, name)
+        )
         self.activate(self.active or name)
 
     def delete(self, name: str) -> None:
-        path = self._locate(name)
+        path = self.locate(name)
         if self.files.pop(name, None) is None:
             return
         self.activate(None if self.active == name else self.active)
         if path and path.is_relative_to(self._places[0].resolve()):
-            path.unlink(missing_ok=True)
+            self._documents.delete(path)
 
     def activate(self, name: str | None) -> None:
         if name not in (None, self.active) and name not in self.files:
@@ -81,16 +87,18 @@ class Profiles:
             )
         self.active = name
         index = {**({"active": name} if name else {}), "files": self.files}
-        save_toml(self._index, {"config_profiles": index})
+        self._documents.save(self._index, {"config_profiles": index})
 
-    def _locate(self, name: str) -> Path | None:
+    def locate(self, name: str) -> Path | None:
         """None if the profile is unknown, or its path leaves the plugin's folders."""
         if name not in self.files:
             return None
         given = Path(os.path.expanduser(os.path.expandvars(self.files[name])))  # noqa: PTH111
         candidates = [((place / given).resolve(), place.resolve()) for place in self._places]
         inside = [path for path, place in candidates if path.is_relative_to(place)]
-        return next((path for path in inside if path.exists()), inside[0] if inside else None)
+        return next(
+            (path for path in inside if self._documents.exists(path)), inside[0] if inside else None
+        )
 
 
 def _without_manifest_keys(overlay: Table, source: object) -> Table:

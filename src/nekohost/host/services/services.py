@@ -74,7 +74,9 @@ class Services:
             case m.ReadConfig():
                 return await plugin.with_config(lambda config: _read_config(config, request))
             case m.WriteConfig():
-                return await self._configs.save(plugin, lambda config: config.write(request))
+                return await self._configs.save_own(plugin, lambda config: config.write(request))
+            case m.PreviewConfig(write, section):
+                return await self._configs.preview(plugin, lambda it: it.write(write), section)
         raise HostError(Code.FORBIDDEN, f"A plugin cannot ask for {type(request).__name__}.")
 
     def on_notice(self, plugin: Plugin, notice: m.Notice) -> None:

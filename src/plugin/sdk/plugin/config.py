@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, overload
 
+from nekohost.support.errors import HostError
 from nekohost.support.tasks import run_to_end
-from nekohost.wire.messages import ReadConfig, Table, WriteConfig
+from nekohost.wire.messages import PreviewConfig, ReadConfig, Table, WriteConfig
 from nekohost.wire.values import to_builtins
 from plugin.sdk.plugin.errors import ValidationError
 from plugin.sdk.plugin.link import ask, check_timeout
@@ -169,10 +170,21 @@ class PluginConfig:
         check_timeout(timeout)
 
         async def write() -> None:
+            await self._check(request)
             self.ctx.adopt_config(await ask(self.ctx.link, request, None))
 
         await run_to_end(write())
         return await self.dump()
+
+    async def _check(self, request: WriteConfig) -> None:
+        settings = self.ctx.declared_settings
+        if not settings or (request.action == "update" and settings.section not in request.values):
+            return
+        changes = await ask(self.ctx.link, PreviewConfig(request, settings.section), None)
+        try:
+            settings.check(changes)
+        except HostError as error:
+            raise ValidationError(error.message, code=error.code, details=error.details) from None
 
 
 def _keys(path: str) -> list[str]:

@@ -18,6 +18,7 @@ from nekohost.wire.messages import (
 )
 from nekohost.wire.values import UNENCODABLE, plain, to_builtins
 from plugin.sdk.plugin.config import PluginConfig
+from plugin.sdk.plugin.declared_settings import DeclaredSettings
 from plugin.sdk.plugin.link import HostLink, ask, check_timeout, current_call
 from plugin.sdk.plugin.logger import get_plugin_logger
 from plugin.sdk.plugin.pages import Pages
@@ -46,6 +47,7 @@ class PluginContext(RunReporting):
         self.launch = launch
         self.names = launch.names
         self.config_snapshot = launch.config
+        self.declared_settings: DeclaredSettings | None = None
         self.registry = Registry(link)
         self.pages = Pages(link)
 

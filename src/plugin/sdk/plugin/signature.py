@@ -83,9 +83,28 @@ def model_schema(hint: Any) -> Table:
         def handle_invalid_for_json_schema(self, schema: object, error_info: str) -> Table:
             return {}  # The type has no JSON form, so any value is allowed.
 
+        def field_title_should_be_set(self, schema: object) -> bool:
+            return True  # Or a field whose type is a class would be named after the class.
+
+        def get_default_value(self, schema: Any) -> Any:
+            made = _made_by(schema.get("default_factory"))
+            return super().get_default_value(schema) if made is None else made
+
     schema = TypeAdapter(hint).json_schema(schema_generator=Lenient)
     inlined: Table = _inline(schema, schema.pop("$defs", {}), ())
     return inlined
+
+
+def _made_by(factory: Callable[[], Any] | None) -> Any:
+    """A factory's list, table or model. None if it cannot be shown, as an id or a time cannot."""
+    try:
+        made = factory() if factory else None
+        is_container = isinstance(made, list | tuple | set | frozenset | dict)
+        if factory and (is_container or hasattr(made, "model_dump")) and made == factory():
+            return made
+    except Exception as error:  # noqa: BLE001 - the plugin's code, which may want other fields
+        logger.debug("The default of %r is not known: %r", factory, error)
+    return None
 
 
 def _inline(node: Any, definitions: Table, within: tuple[str, ...]) -> Any:
@@ -156,9 +175,13 @@ def _other_schema(hint: Any) -> Table:
     from pydantic_core import SchemaError
 
     try:
-        return model_schema(hint)
+        schema = model_schema(hint)
     except (PydanticUserError, PydanticUndefinedAnnotation, SchemaError):
         return {}
+    bare = get_args(hint)[0] if get_origin(hint) is Annotated else hint
+    if schema.get("title") == getattr(bare, "__name__", None):
+        schema.pop("title", None)  # It names the class, and a form would show it for the parameter.
+    return schema
 
 
 def _description(notes: Iterable[object]) -> Table:
