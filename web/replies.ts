@@ -122,7 +122,8 @@ export interface CommandDone {
 export interface ConfigForm {
   section: string | null;
   schema: Record<string, any>;
-  values: Record<string, any>;
+  values: string;
+  inherited: string;
 }
 
 export interface ConfigLayer {
@@ -203,6 +204,11 @@ export interface ExportPreview {
   url?: string | null;
   bytes?: number;
   is_image?: boolean;
+}
+
+export interface FormOutcome {
+  problem: Problem | null;
+  refused: Record<string, string> | null;
 }
 
 export interface FoundLines {

@@ -130,4 +130,4 @@ def test_a_config_file_with_a_mistake_can_be_repaired(served):
 
 def test_a_whole_number_in_a_config_does_not_rule_out_fractions(served):
     schema = served.http.get("/api/plugins/spare/config").json()["form"]["schema"]
-    assert schema["properties"]["mail"]["properties"]["port"] == {"type": "number"}
+    assert schema["properties"]["mail"]["properties"]["port"] == {"type": ["integer", "number"]}

@@ -29,8 +29,14 @@ function useTextControl(name: string, props: InputProps | TextareaProps): Loose 
   };
 }
 
+/** The wheel changes a number box that has the focus, where the user means to scroll. */
+function letWheelScroll(event: WheelEvent) {
+  (event.currentTarget as HTMLElement).blur();
+}
+
 export function Input(props: InputProps) {
-  return <input {...useTextControl("neko-input", props)} />;
+  const onWheel = props.type === "number" ? letWheelScroll : undefined;
+  return <input onWheel={onWheel} {...useTextControl("neko-input", props)} />;
 }
 
 export function PasswordInput({ className, ...props }: InputProps) {

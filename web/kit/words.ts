@@ -26,7 +26,6 @@ export const word = words({
   download: ["Download", "ダウンロード", "下载"],
   empty: ["Nothing to show", "表示する項目がありません", "暂无内容"],
   error: ["Something went wrong", "エラーが発生しました", "出错了"],
-  invalid: ["This value is not valid", "値が正しくありません", "值无效"],
   loading: ["Loading…", "読み込み中…", "加载中…"],
   no: ["No", "いいえ", "否"],
   openPage: ["Open the page", "ページを開く", "打开页面"],

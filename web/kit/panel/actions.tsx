@@ -3,17 +3,17 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Button } from "../button.tsx";
-import { Select, Switch } from "../choices.tsx";
 import { type BaseProps, classes, type Loose, type Tone } from "../common.ts";
 import { useConfirm } from "../dialogs.tsx";
 import { InlineError } from "../errors.tsx";
 import { Alert } from "../feedback.tsx";
-import { Field, Form, FormActions } from "../form.tsx";
-import { Input, Textarea } from "../inputs.tsx";
-import { useForm } from "../use-form.ts";
+import { Form, FormActions } from "../form.tsx";
+import { useFaults } from "../schema/faults.ts";
+import { SchemaFields } from "../schema/fields.tsx";
+import { settle } from "../schema/settle.ts";
+import { shapeOf, withDefaults, withKeywords } from "../schema/shape.ts";
 import { word } from "../words.ts";
 import { api } from "./api.ts";
-import { initialInput, kindOf, readInput } from "./schema-fields.ts";
 import { panel } from "./surface-data.ts";
 import type { ActionReply, HostedAction, JsonSchema } from "./types.ts";
 
@@ -114,14 +114,12 @@ export function RefreshButton(props: RefreshButtonProps) {
   );
 }
 
-function SchemaControl(
-  { schema, value, onChange }: { schema: JsonSchema; value: Loose; onChange(value: Loose): void },
-) {
-  const kind = kindOf(schema);
-  if (kind === "boolean") return <Switch checked={value} onChange={onChange} />;
-  if (kind === "object") return <Textarea value={value} onChange={onChange} />;
-  if (kind !== "enum") return <Input value={value} onChange={onChange} />;
-  return <Select value={value} options={schema.enum!.map(String)} onChange={onChange} />;
+/** A panel is short of room, so a list of words or numbers is typed on one line. */
+function withCommaLists(schema: JsonSchema | null | undefined): JsonSchema {
+  return withKeywords(schema, ({ schema: { type, items } }) => {
+    const isPlain = !items || ["string", "number"].includes(shapeOf(items).kind);
+    return type === "array" && isPlain && { format: "commas" };
+  });
 }
 
 export interface ActionFormProps extends ActionProps {
@@ -132,33 +130,31 @@ export interface ActionFormProps extends ActionProps {
 /** A form with one field for each of the action's parameters. */
 export function ActionForm(props: ActionFormProps) {
   const { action, tone, perform, disabled, failure } = useAction(props);
-  const { properties = {}, required = [] } = action?.input_schema ?? {};
-  const form = useForm<Record<string, Loose>>({});
+  const schema = withCommaLists(action?.input_schema);
+  const [edits, setEdits] = useState({});
   const [succeeded, setSucceeded] = useState(false);
-  const fields = Object.entries(properties).map(([name, schema]) => {
-    const input = form.values[name] ?? initialInput(schema);
-    return { name, schema, input, ...readInput(schema, input, required.includes(name)) };
-  });
+  const { ref, faults, show, clearAt } = useFaults();
+  const values = withDefaults(schema, edits);
+
+  function change(changed: object, edited: string) {
+    setEdits(changed);
+    setSucceeded(false);
+    clearAt(edited);
+  }
 
   async function submit() {
+    if (disabled) return;
+    const { value, faults, isValid } = settle(schema, values, "arguments");
     setSucceeded(false);
-    if (!form.validate(() => Object.fromEntries(fields.map((it) => [it.name, it.problem])))) return;
-    setSucceeded(await perform(Object.fromEntries(fields.map((it) => [it.name, it.value]))));
+    show(faults);
+    if (isValid) setSucceeded(await perform(value));
   }
 
   return (
     <Form className={classes("neko-action-form", props.className)} onSubmit={submit}>
-      {fields.map(({ name, schema, input }) => (
-        <Field
-          key={name}
-          label={schema.title ?? name}
-          help={schema.description}
-          error={form.errors[name]}
-          required={required.includes(name)}
-        >
-          <SchemaControl schema={schema} value={input} onChange={form.field(name).onChange} />
-        </Field>
-      ))}
+      <div ref={ref} style={{ display: "contents" }}>
+        <SchemaFields schema={schema} values={values} faults={faults} onChange={change} />
+      </div>
       {failure}
       {succeeded && <Alert tone="success">{props.successMessage ?? word("done")}</Alert>}
       <FormActions>

@@ -1,10 +1,12 @@
 import { onHostMessage, tellHost } from "../../surface/host-link.ts";
 import { type FrameRequest, NOT_RUNNING } from "../../surface/protocol.ts";
 import type { Loose } from "../common.ts";
+import { postable } from "../schema/json.ts";
 import { panel, showContext } from "./surface-data.ts";
 import type { CallOptions, HostedApi } from "./types.ts";
 
 const RETRY_DELAYS_MS = [100, 200, 400, 800, 1600];
+const REFRESH_MS = 30_000;
 const USER_EVENTS = ["click", "submit", "keydown", "change", "input", "drop", "paste"];
 
 let requestCount = 0;
@@ -12,7 +14,7 @@ let requestCount = 0;
 function request(
   method: string,
   payload: FrameRequest["payload"],
-  { timeoutMs = 30_000, signal }: CallOptions = {},
+  { timeoutMs, signal }: CallOptions = {},
 ): Promise<Loose> {
   const requestId = `panel-${++requestCount}`;
   const { promise, resolve, reject } = Promise.withResolvers();
@@ -22,7 +24,7 @@ function request(
     reject(reason);
   }
   const abort = () => abandon(new DOMException("The call was aborted", "AbortError"));
-  const timer = setTimeout(
+  const timer = timeoutMs === undefined ? undefined : setTimeout(
     () => abandon(new Error(`${payload?.actionId ?? method} timed out after ${timeoutMs} ms`)),
     timeoutMs,
   );
@@ -51,7 +53,7 @@ export const api: HostedApi = {
     const { event } = window;
     const fromUser = options.userInitiated || event?.isTrusted && USER_EVENTS.includes(event.type);
     // As JSON, which is what the plugin gets: a function or an event cannot cross to the host.
-    const payload = { actionId, args: JSON.parse(JSON.stringify(args)) };
+    const payload = { actionId, args: postable(args) };
     // A panel's first calls may come while its plugin is still starting.
     for (const delay of fromUser ? [] : RETRY_DELAYS_MS) {
       try {
@@ -66,7 +68,7 @@ export const api: HostedApi = {
 
   async refresh() {
     const turn = ++refreshesStarted;
-    const context = await request("refresh", undefined);
+    const context = await request("refresh", undefined, { timeoutMs: REFRESH_MS });
     if (turn < latestRefreshShown) return panel.data;
     latestRefreshShown = turn;
     return showContext(context);

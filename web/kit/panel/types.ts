@@ -49,7 +49,7 @@ export interface ActionReply<Result = Loose> extends ActionResult {
 }
 
 export interface CallOptions {
-  /** 30 seconds by default. */
+  /** By default only the entry's own timeout applies, which is 30 seconds unless it declares one. */
   timeoutMs?: number;
   signal?: AbortSignal;
   /** Fail at once if the plugin is not running, as a call from a click does. */

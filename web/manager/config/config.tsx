@@ -1,13 +1,13 @@
 import { useState } from "preact/hooks";
 import { Alert, SegmentedControl, showToast } from "../../kit/index.ts";
-import type { ConfigLayer, ConfigSaved, PluginOverview } from "../../replies.ts";
+import type { ConfigLayer, ConfigSaved, FormOutcome, PluginOverview } from "../../replies.ts";
 import { api, path } from "../core/api.ts";
 import { discardDrafts, useDraftKeys } from "../core/drafts.ts";
 import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import { isUp } from "../plugins/control.ts";
-import { Problem } from "../ui/output.tsx";
+import { Problem, Warnings } from "../ui/output.tsx";
 import { Loaded } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 import { FormEditor, TomlEditor } from "./editors.tsx";
@@ -28,16 +28,18 @@ export function ConfigTab({ plugin }: { plugin: PluginOverview }) {
     plugin.revision,
   );
 
-  async function finish(saving: Promise<ConfigSaved>, isHot = false) {
-    const { problem } = await saving;
+  async function finish(saving: Promise<FormOutcome>, isHot = false) {
+    const outcome = await saving;
+    if (outcome.refused) return outcome;
+    const { problem } = outcome;
     await resource.reload();
     setProblem(problem);
     const mayNeedReload = isUp(plugin) && !isHot;
-    if (problem) return;
-    showToast(mayNeedReload ? t("mayNeedReload") : common("saved"), {
-      tone: "success",
-      timeout: 5000,
-    });
+    if (!problem) {
+      const news = mayNeedReload ? t("mayNeedReload") : common("saved");
+      showToast(news, { tone: "success", timeout: 5000 });
+    }
+    return outcome;
   }
 
   return (
@@ -72,7 +74,7 @@ export function ConfigTab({ plugin }: { plugin: PluginOverview }) {
               shown={{ profile, editor: showsForm ? "form" : "toml" }}
             />
             {active && !profile && <Alert>{t("overridden", { name: active })}</Alert>}
-            {layer.warnings.map((warning) => <Alert key={warning} tone="warning">{warning}</Alert>)}
+            <Warnings of={layer.warnings} />
             {problem && <Problem title={t("notTaken")} {...problem} />}
             {showsForm
               ? (
@@ -80,7 +82,13 @@ export function ConfigTab({ plugin }: { plugin: PluginOverview }) {
                   key={profile}
                   layer={layerId}
                   form={form}
-                  save={(values, isHot) => finish(api.patch(root + query, { values }), isHot)}
+                  save={(values, isHot) =>
+                    finish(
+                      api.post(`${root}/form${query}` + path`&section=${form.section ?? ""}`, {
+                        values,
+                      }),
+                      isHot,
+                    )}
                 />
               )
               : (

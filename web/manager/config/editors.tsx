@@ -1,49 +1,22 @@
 /** The two ways to edit a layer of config. Until it is edited, each follows the saved values. */
 
-import { useState } from "preact/hooks";
-import { messageOf } from "../../kit/common.ts";
-import {
-  Button,
-  Card,
-  CodeBlock,
-  Field,
-  Form,
-  InlineError,
-  type Loose,
-  Textarea,
-} from "../../kit/index.ts";
-import type { ConfigForm } from "../../replies.ts";
+import { useMemo, useState } from "preact/hooks";
+import { Button, Card, CodeBlock, Field, Form, Textarea } from "../../kit/index.ts";
+import { useFaults } from "../../kit/schema/faults.ts";
+import { SchemaFields } from "../../kit/schema/fields.tsx";
+import { parseExact } from "../../kit/schema/json.ts";
+import { settle } from "../../kit/schema/settle.ts";
+import { withDefaults } from "../../kit/schema/shape.ts";
+import { useSingleAction } from "../../kit/single-action.ts";
+import type { ConfigForm, FormOutcome } from "../../replies.ts";
 import { type DraftKey, useDraft } from "../core/drafts.ts";
-import { isTable, sameJson } from "../core/json.ts";
-import { useFaults } from "../forms/faults.ts";
-import { SchemaFields } from "../forms/fields.tsx";
-import { propertiesOf, withDefaults } from "../forms/schema.ts";
-import { settle } from "../forms/settle.ts";
+import { localized } from "../core/i18n.ts";
+import { refusedFields } from "../forms/faults.ts";
+import { errorText } from "../messages/explain.ts";
+import { Problem } from "../ui/output.tsx";
 import { common } from "../ui/words.ts";
+import { patchBetween, type Table, withInherited } from "./patch.ts";
 import { t } from "./words.ts";
-
-type Table = Record<string, unknown>;
-
-/** Only what differs, so that a default stays a default and the plugin's own writes are kept. */
-function patchBetween(schema: Loose, before: Table, after: Table): Table {
-  const changes = propertiesOf(schema)
-    .filter(({ name }) => !sameJson(before[name] ?? null, after[name] ?? null))
-    .map(({ name, kind, schema }) => {
-      const [old, value] = [before[name], after[name]];
-      if (!isTable(value)) return [name, withoutNulls(value) ?? "__DELETE__"];
-      if (kind === "object" && isTable(old)) return [name, patchBetween(schema, old, value)];
-      return [name, { ...withoutNulls(value) as Table, __replace__: true }];
-    });
-  return Object.fromEntries(changes);
-}
-
-/** TOML has no null. */
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isTable(value)) return value;
-  const kept = Object.entries(value).filter(([, item]) => item != null);
-  return Object.fromEntries(kept.map(([key, item]) => [key, withoutNulls(item)]));
-}
 
 function Actions({ isEdited, onRevert }: { isEdited: boolean; onRevert: () => void }) {
   return (
@@ -58,18 +31,20 @@ function Actions({ isEdited, onRevert }: { isEdited: boolean; onRevert: () => vo
 export function FormEditor({ layer, form, save }: {
   layer: DraftKey;
   form: ConfigForm;
-  save: (patch: Table, isHot: boolean) => Promise<void>;
+  save: (patch: Table, isHot: boolean) => Promise<FormOutcome>;
 }) {
-  const { schema, section } = form;
   const [edit, setEdit] = useDraft<{ before: Table; draft: Table }>([...layer, "form"]);
   const [error, setError] = useState<unknown>();
-  const { ref, faults, show, keepOnly } = useFaults();
-  const saved = withDefaults(schema, form.values);
-  const settled = (draft: Table) => settle(schema, draft, { keepsEmptyText: true });
+  const { ref, faults, show, clearAt } = useFaults();
+  const { schema, stored, saved } = useMemo(() => {
+    const stored: Table = parseExact(form.values);
+    const schema = withInherited(form.schema, stored, parseExact(form.inherited));
+    return { schema, stored, saved: withDefaults(schema, stored) };
+  }, [form]);
 
-  function change(draft: Table) {
+  function change(draft: Table, edited: string) {
     setEdit({ before: edit?.before ?? saved, draft });
-    keepOnly(settled(draft).faults);
+    clearAt(edited);
   }
 
   function revert() {
@@ -78,16 +53,27 @@ export function FormEditor({ layer, form, save }: {
     show({});
   }
 
-  function submit() {
-    const { value, faults, isValid } = settled(edit!.draft);
-    show(faults);
-    if (!isValid) return;
-    const patch = patchBetween(schema, settled(edit!.before).value, value);
+  const [submit] = useSingleAction(async () => {
+    if (!edit) return;
+    const before = settle(schema, edit.before, "config");
+    const after = settle(schema, edit.draft, "config");
+    setError(undefined);
+    // What was wrong already is shown, but does not keep another field from being saved.
+    if (Object.entries(after.faults).some(([at, why]) => before.faults[at] !== why)) {
+      return show(after.faults);
+    }
+    const patch = patchBetween(schema, stored, before.value, after.value);
     // An empty table would mean that it is to be emptied.
-    if (!Object.keys(patch).length) return revert();
+    if (!Object.keys(patch).length) return after.isValid ? revert() : show(after.faults);
     const isHot = Object.keys(patch).every((name) => schema.properties[name].hot);
-    save(section ? { [section]: patch } : patch, isHot).then(revert, setError);
-  }
+    await save(patch, isHot).then(({ refused }) => {
+      show(refused ? refusedFields(refused) : after.faults);
+      // What was typed meanwhile is still unsaved.
+      if (!refused) {
+        setEdit((now) => now === edit ? undefined : now && { ...now, before: edit.draft });
+      }
+    }, setError);
+  });
 
   return (
     <div class="neko-stack narrow" ref={ref}>
@@ -97,9 +83,10 @@ export function FormEditor({ layer, form, save }: {
             schema={schema}
             values={edit?.draft ?? saved}
             faults={faults}
+            textOf={localized}
             onChange={change}
           />
-          {error !== undefined && <InlineError error={error} />}
+          {error !== undefined && <Problem error={error} />}
           <Actions isEdited={!!edit} onRevert={revert} />
         </Form>
       </Card>
@@ -112,7 +99,7 @@ export function TomlEditor({ layer, path, text, merged, save }: {
   path: string;
   text: string;
   merged: string;
-  save: (edit: { text: string; previous: string }) => Promise<void>;
+  save: (edit: { text: string; previous: string }) => Promise<unknown>;
 }) {
   const [edit, setEdit] = useDraft<{ text: string; previous: string }>([...layer, "toml"]);
   const [error, setError] = useState("");
@@ -122,10 +109,17 @@ export function TomlEditor({ layer, path, text, merged, save }: {
     setError("");
   }
 
+  const [submit] = useSingleAction(() =>
+    edit && save(edit).then(() => {
+      setError("");
+      setEdit((now) => now === edit ? undefined : now && { ...now, previous: edit.text });
+    }, (cause) => setError(errorText(cause)))
+  );
+
   return (
     <div class="panes">
       <Card>
-        <Form onSubmit={() => save(edit!).then(revert, (cause) => setError(messageOf(cause)))}>
+        <Form onSubmit={submit}>
           <Field label={t("changes")} help={<code>{path}</code>} error={error}>
             <Textarea
               className="code-editor"

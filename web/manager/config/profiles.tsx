@@ -1,5 +1,4 @@
 import { useState } from "preact/hooks";
-import { messageOf } from "../../kit/common.ts";
 import {
   Button,
   Field,
@@ -10,8 +9,10 @@ import {
   Select,
   useConfirm,
 } from "../../kit/index.ts";
-import type { ConfigSaved } from "../../replies.ts";
+import { useSingleAction } from "../../kit/single-action.ts";
+import type { FormOutcome } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
+import { errorText } from "../messages/explain.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "./words.ts";
 
@@ -22,19 +23,19 @@ interface ProfilesProps {
   active: string;
   onShow: (name: string) => void;
   onDeleted: () => void;
-  finish: (saving: Promise<ConfigSaved>) => Promise<void>;
+  finish: (saving: Promise<FormOutcome>) => Promise<unknown>;
 }
 
 export function Profiles({ root, names, shown, active, onShow, onDeleted, finish }: ProfilesProps) {
   const [naming, setNaming] = useState<{ name: string; error?: string }>();
   const confirm = useConfirm();
 
-  function create(name: string) {
+  const [create] = useSingleAction((name: string) =>
     api.post(`${root}/profiles`, { name }).then(() => {
       setNaming(undefined);
       onShow(name);
-    }, (error) => setNaming({ name, error: messageOf(error) }));
-  }
+    }, (error) => setNaming({ name, error: errorText(error) }))
+  );
 
   async function remove() {
     const title = t("deleteQuestion", { name: shown });

@@ -1,26 +1,28 @@
-/** JSON that keeps integers beyond 2^53, such as chat platforms' ids, digit for digit. */
+/** The JSON of the host's replies and requests. */
 
 import type { Loose } from "../../kit/index.ts";
+import { isExactNumber, isTable, numberOf, parseExact } from "../../kit/schema/json.ts";
 
-const json = JSON as Loose;
+const SENT_BACK = ["default", "enum", "const"];
 
+// This is how a panel's long integers arrive, on their way to the host.
+Object.defineProperty(BigInt.prototype, "toJSON", {
+  value(this: bigint) {
+    return parseExact(String(this));
+  },
+});
+
+/** Long integers stay exact, and so do the values in a schema. */
 export function parseJson(text: string): Loose {
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
-  return json.parse(text, (_key: string, value: unknown, { source }: { source?: string }) => {
-    const isLong = typeof value === "number" && !Number.isSafeInteger(value) &&
-      /^-?\d+$/.test(source!);
-    return isLong ? json.rawJSON(source) : value;
-  });
+  const needsCare = /\d{16}/.test(text) || text.includes('"default"');
+  return needsCare ? withPlainFloats(parseExact(text)) : JSON.parse(text);
 }
 
-export function isLongInteger(value: unknown): boolean {
-  return typeof value === "object" && json.isRawJSON(value);
-}
-
-export function isTable(value: unknown): value is Record<string, unknown> {
-  return !!value && typeof value === "object" && !Array.isArray(value) && !isLongInteger(value);
-}
-
-export function sameJson(a: unknown, b: unknown): boolean {
-  return JSON.stringify(a) === JSON.stringify(b);
+function withPlainFloats(value: Loose): unknown {
+  if (isExactNumber(value)) return /^-?\d+$/.test(value.rawJSON) ? value : numberOf(value);
+  if (!isTable(value) && !Array.isArray(value)) return value;
+  for (const key of Object.keys(value)) {
+    if (!SENT_BACK.includes(key)) (value as Loose)[key] = withPlainFloats((value as Loose)[key]);
+  }
+  return value;
 }

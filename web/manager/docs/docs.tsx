@@ -12,7 +12,7 @@ import {
 import { words } from "../../kit/words.ts";
 import { useResource } from "../core/resource.ts";
 import { useQueryParameter } from "../core/router.tsx";
-import { propertiesOf, type Shape, shapeOf } from "../forms/schema.ts";
+import { propertiesOf, type Shape, shapeOf } from "../../kit/schema/shape.ts";
 import { matcher, SearchBox } from "../ui/filters.tsx";
 import { Loaded, View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";

@@ -1,15 +1,19 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { Alert, Button, Card, Field, Form, Switch, Textarea, TextBlock } from "../../kit/index.ts";
+import { type Faults, useFaults } from "../../kit/schema/faults.ts";
+import { faultText, SchemaFields } from "../../kit/schema/fields.tsx";
+import { isTable, parseExact } from "../../kit/schema/json.ts";
+import { settle, Typed } from "../../kit/schema/settle.ts";
+import { propertiesOf, withDefaults } from "../../kit/schema/shape.ts";
+import { useSingleAction } from "../../kit/single-action.ts";
 import { words } from "../../kit/words.ts";
 import type { EntryView, PluginOverview, RunDetail } from "../../replies.ts";
-import { api, path } from "../core/api.ts";
+import { request } from "../../surface/request.ts";
+import { path } from "../core/api.ts";
+import { useDraft } from "../core/drafts.ts";
 import { localized } from "../core/i18n.ts";
-import { isTable } from "../core/json.ts";
 import { useQueryParameter } from "../core/router.tsx";
-import { useFaults } from "../forms/faults.ts";
-import { SchemaFields } from "../forms/fields.tsx";
-import { propertiesOf, withDefaults } from "../forms/schema.ts";
-import { type Faults, settle, Typed } from "../forms/settle.ts";
+import { refusedFields } from "../forms/faults.ts";
 import { isUp } from "../plugins/control.ts";
 import { RunOutcome } from "../runs/outcome.tsx";
 import { startRun, useRun } from "../runs/run.tsx";
@@ -28,49 +32,65 @@ const t = words({
   ],
 });
 
+type Arguments = Record<string, unknown> | Typed;
+
+interface Draft {
+  args: Arguments;
+  /** The latest run that was started or opened here. */
+  runId?: string;
+  /** Whether `args` are those of that run. */
+  isSent?: boolean;
+}
+
 export function EntryForm(
   { plugin, entry }: { plugin: PluginOverview; entry: EntryView },
 ) {
   const schema = entry.input_schema;
-  const [draft, setDraft] = useState<Record<string, unknown> | Typed>(() =>
-    withDefaults(schema, {})
+  const [kept, keep] = useDraft<Draft>(
+    ["plugin", plugin.id, "entry", entry.id],
+    ({ isSent }) => !isSent,
   );
-  const [runId, setRunId] = useQueryParameter("run");
-  const { ref, faults, show, keepOnly } = useFaults();
-  const ownRun = useRef("");
+  const draft = kept?.args ?? withDefaults(schema, {});
+  const [linkedRun, setLinkedRun] = useQueryParameter("run");
+  const runId = linkedRun || kept?.runId;
+  const { ref, faults, show, clearAt } = useFaults();
   const canRun = isUp(plugin) || plugin.status === "starting";
 
   // A link to an earlier run brings its arguments.
   useEffect(() => {
-    if (!runId || runId === ownRun.current) return;
-    api.get(path`/api/runs/${runId}/args`).then(
-      (args) => setDraft(withDefaults(schema, args)),
-      () => setRunId(""),
+    if (!linkedRun || linkedRun === kept?.runId) return;
+    request("GET", path`/api/runs/${linkedRun}/args`).then((reply) => reply.text()).then(
+      (text) => keep({ args: withDefaults(schema, parseExact(text)), runId, isSent: true }),
+      () => ref.current && setLinkedRun(""),
     );
-  }, [runId]);
+  }, [linkedRun]);
 
-  function change(changed: typeof draft) {
-    setDraft(changed);
-    keepOnly(settle(schema, changed).faults);
+  function change(args: Arguments, edited = "") {
+    keep({ args, runId });
+    clearAt(edited);
   }
 
   function switchEditor(toJson: boolean) {
-    const { value, faults, isValid } = settle(schema, draft);
-    if (!toJson && !isValid) return show(faults);
-    change(toJson ? new Typed(JSON.stringify(value, null, 2), "json") : value);
+    const { value, faults, isReadable } = settle(schema, draft, "arguments");
+    if (!isReadable) return show(faults); // The other editor could not hold it.
+    change(
+      toJson ? new Typed(JSON.stringify(value, null, 2), "json") : withDefaults(schema, value),
+    );
   }
 
-  async function submit() {
-    const { value, faults, isValid } = settle(schema, draft);
+  const [submit] = useSingleAction(async () => {
+    const { value, faults, isValid } = settle(schema, draft, "arguments");
     show(faults);
     const started = isValid && canRun && await startRun(plugin.id, entry.id, value);
-    if (started) setRunId(ownRun.current = started);
-  }
+    if (!started) return;
+    keep((now) => ({ args: now?.args ?? draft, runId: started, isSent: now === kept }));
+    if (ref.current) setLinkedRun(started); // The user may have left meanwhile.
+  });
 
   function submitOnKey(event: KeyboardEvent) {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    submit();
+    if (!event.repeat) submit();
   }
 
   return (
@@ -86,7 +106,7 @@ export function EntryForm(
         <Form onSubmit={submit}>
           {draft instanceof Typed
             ? (
-              <Field label={common("arguments")} error={faults[""]}>
+              <Field label={common("arguments")} error={faultText(faults, "")}>
                 <Textarea
                   className="code-editor"
                   rows={8}
@@ -96,9 +116,18 @@ export function EntryForm(
                 />
               </Field>
             )
-            : propertiesOf(schema).length
-            ? <SchemaFields schema={schema} values={draft} faults={faults} onChange={change} />
-            : <p class="note">{t("noArguments")}</p>}
+            : (
+              <>
+                {!propertiesOf(schema).length && <p class="note">{t("noArguments")}</p>}
+                <SchemaFields
+                  schema={schema}
+                  values={draft}
+                  faults={faults}
+                  textOf={localized}
+                  onChange={change}
+                />
+              </>
+            )}
           <div class="neko-toolbar">
             <Button type="submit" look="solid" disabled={!canRun}>
               <Icon name="play" />
@@ -113,7 +142,7 @@ export function EntryForm(
           </div>
         </Form>
       </Card>
-      {runId && <CurrentRun id={runId} onRefused={show} />}
+      {runId && <CurrentRun id={runId} onRefused={(found) => kept?.isSent && show(found)} />}
     </div>
   );
 }
@@ -124,9 +153,8 @@ function CurrentRun({ id, onRefused }: { id: string; onRefused: (faults: Faults)
   const { status, error }: Partial<RunDetail> = run.data ?? {};
   useEffect(() => {
     const fields = error?.details?.fields;
-    if (isTable(fields)) {
-      onRefused(Object.fromEntries(Object.entries(fields).map(([at, why]) => [at, String(why)])));
-    } else if (status) place.current!.scrollIntoView({ block: "nearest" });
+    if (isTable(fields)) onRefused(refusedFields(fields));
+    else if (status) place.current!.scrollIntoView({ block: "nearest" });
   }, [id, status]);
   return (
     <div ref={place}>

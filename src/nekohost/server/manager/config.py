@@ -8,18 +8,18 @@ from msgspec import Struct, structs
 
 from nekohost.host import Host, Plugin
 from nekohost.host.config import Config
-from nekohost.host.config.documents import save_text
+from nekohost.host.config.merging import check_storable
 from nekohost.host.config.toml_writing import document_text
+from nekohost.server.manager.config_values import from_form, schema_of, to_form
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object, shaped
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import parse_toml, read_optional_text
 from nekohost.wire.messages import Problem, Table, WriteConfig
+from nekohost.wire.values import to_json
 
 router = APIRouter(prefix="/api/plugins/{plugin_id}/config")
 
-# `timeout = 3` does not show that 2.5 would be wrong, so no value makes a field an integer.
-_JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string"}
 _HOSTS_TABLES = ("plugin", "plugin_runtime")
 
 
@@ -28,7 +28,10 @@ class ConfigForm(Struct):
 
     section: str | None
     schema: Table
-    values: Table
+    values: str
+    """As JSON text, in which a browser can still tell 1.0 from 1."""
+    inherited: str
+    """The same for the layers below this one."""
 
 
 class ConfigLayer(Struct):
@@ -46,6 +49,11 @@ class ConfigSaved(Struct):
     """`problem` is why the running plugin could not take a change, which is saved all the same."""
 
     problem: Problem | None
+
+
+class FormOutcome(ConfigSaved):
+    refused: dict[str, str] | None = None
+    """If nothing was saved: why, by the dotted path of each field. `""` is the whole form."""
 
 
 class ChangedValues(Struct):
@@ -81,8 +89,24 @@ async def change_values(
 ) -> Json:
     """Merges `values` into the layer. `"__DELETE__"` takes a key out of it."""
     values = shaped(await read_object(request), ChangedValues).values
-    change = WriteConfig("update_profile" if profile else "update", values, profile)
-    return await _apply(host, plugin, lambda config: config.write(change))
+    return await _apply(host, plugin, _merging(values, profile))
+
+
+@router.post("/form", openapi_extra=json_body(ChangedValues))
+@replies(FormOutcome)
+async def submit_form(
+    plugin: NamedPlugin, host: CurrentHost, request: Request, profile: str = "", section: str = ""
+) -> Json:
+    """Merges a form's `values` into the layer's table `section`. Null unsets a key."""
+    given = shaped(await read_object(request), ChangedValues).values
+    check_storable(given, none_allowed=True)
+    try:
+        values = {section: from_form(given)} if section else from_form(given)
+        return Json(FormOutcome(await host.configure(plugin.id, _merging(values, profile))))
+    except HostError as error:
+        if error.code != Code.VALIDATION_ERROR or not error.details:
+            raise
+        return Json(FormOutcome(None, error.details["fields"]))
 
 
 @router.put("/toml", openapi_extra=json_body(ChangedText))
@@ -99,8 +123,11 @@ async def replace_text(
             advice = "Copy your edits, revert, and make them again."
             raise HostError(Code.CONFLICT, f"{path} has changed since it was opened. {advice}")
         if profile:
-            config.write(WriteConfig("put_profile", parse_toml(text, "The profile"), profile))
-            save_text(_file_of(config, profile), text)  # As typed, with its comments.
+            overlay = parse_toml(text, "The profile")
+            if path.is_relative_to(config.path.parent.resolve()):
+                config.documents.save_text(path, "")  # What it holds now may not even be TOML.
+            config.write(WriteConfig("put_profile", overlay, profile))
+            config.documents.save_text(_file_of(config, profile), text)  # With its comments.
         else:
             config.write_text(text)
 
@@ -132,7 +159,19 @@ async def delete_profile(plugin: NamedPlugin, host: CurrentHost, name: str) -> J
 async def activate_profile(plugin: NamedPlugin, host: CurrentHost, request: Request) -> Json:
     """An empty `name` leaves only the base in effect."""
     name = shaped(await read_object(request), NamedProfile).name
-    return await _apply(host, plugin, lambda config: config.profiles().activate(name or None))
+
+    def activate(config: Config) -> None:
+        profiles = config.profiles()
+        if name in profiles.files and not profiles.exists(name):
+            profiles.write(name, {})  # It is shown as empty, and would otherwise be ignored.
+        profiles.activate(name or None)
+
+    return await _apply(host, plugin, activate)
+
+
+def _merging(values: Table, profile: str) -> Callable[[Config], None]:
+    change = WriteConfig("update_profile" if profile else "update", values, profile)
+    return lambda config: config.write(change)
 
 
 async def _apply(host: Host, plugin: Plugin, change: Callable[[Config], object]) -> Json:
@@ -154,31 +193,23 @@ def _describe(
     except HostError as error:  # The text is still given, so that it can be repaired.
         return structs.replace(layer, warnings=[error.message])
     values = {key: value for key, value in values.items() if key not in _HOSTS_TABLES}
-    form, merged = _form(plugin, values, locale), document_text(values)
+    below = config.base() if profile else config.defaults()
+    form, merged = _form(plugin, values, below, locale), document_text(values)
     return structs.replace(layer, warnings=config.warnings, form=form, merged=merged)
 
 
-def _form(plugin: Plugin, values: Table, locale: str | None) -> ConfigForm | None:
-    if plugin.report.settings is None:
-        return ConfigForm(None, _schema_of(values), values) if values else None
-    section = plugin.report.settings["section"]
-    return ConfigForm(
-        section=section,
-        schema=plugin.i18n.resolve(plugin.report.settings["schema"], locale=locale),
-        values=values[section] if isinstance(values.get(section), dict) else {},
-    )
+def _form(plugin: Plugin, values: Table, below: Table, locale: str | None) -> ConfigForm | None:
+    settings = plugin.report.settings
+    if not (settings or values):
+        return None
+    section = settings["section"] if settings else None
 
+    def as_json(config: Table) -> str:
+        table = config.get(section) if section else config
+        return to_json(to_form(table) if isinstance(table, dict) else {}).decode()
 
-def _schema_of(value: object) -> Table:
-    if isinstance(value, dict):
-        return {"type": "object", "properties": {k: _schema_of(v) for k, v in value.items()}}
-    if isinstance(value, list):
-        items = [_schema_of(item) for item in value]
-        alike = items and all(item == items[0] for item in items)
-        return {"type": "array", **({"items": items[0]} if alike else {})}
-    if type(value) in _JSON_TYPES:
-        return {"type": _JSON_TYPES[type(value)]}
-    return {"type": "string", "readOnly": True}  # A date, which JSON would turn into text.
+    schema = plugin.i18n.resolve(settings["schema"], locale=locale) if settings else None
+    return ConfigForm(section, schema or schema_of(values), as_json(values), as_json(below))
 
 
 def _file_of(config: Config, profile: str) -> Path:

@@ -1,4 +1,4 @@
-import { words } from "../../kit/words.ts";
+import { words } from "../words.ts";
 
 export const t = words({
   notNumber: ["Enter a number", "数値を入力してください", "请输入数字"],
@@ -24,6 +24,15 @@ export const t = words({
   jsonOrText: ["JSON or plain text", "JSON またはテキスト", "JSON 或纯文本"],
   unset: ["Not set", "未指定", "未设置"],
   set: ["Set {name}", "{name} を指定", "设置 {name}"],
+  remove: ["Remove {name}", "{name} を削除", "移除 {name}"],
+  kindOf: ["Kind of {name}", "{name} の種類", "{name} 的类型"],
+  commas: ["Separate the items with commas", "カンマで区切って入力", "用逗号分隔各项"],
+  cannotUnset: [
+    "This cannot be left unset: the plugin would use its default, {value}.",
+    "未指定にはできません。プラグインは既定値 {value} を使います。",
+    "此项无法留空：插件会改用默认值 {value}。",
+  ],
+  noNull: ["null cannot be saved", "null は保存できません", "无法保存 null"],
   add: ["Add", "追加", "添加"],
   slider: ["Slider", "スライダー", "滑块"],
 });
