@@ -132,6 +132,18 @@ def test_fewer_log_lines_are_shown_at_once_when_they_are_long(visit, served):
     expect(page.locator(".log-line")).to_have_count(20)
 
 
+def test_a_double_click_in_the_palette_does_not_reach_the_view_below(visit, served):
+    page = visit("/")
+    page.keyboard.press("Control+k")
+    page.get_by_role("combobox").fill("Plugins")
+    page.evaluate(
+        "clicks = 0; document.querySelector('main').addEventListener('click', () => clicks++)"
+    )
+    page.get_by_role("option").first.dblclick(delay=100)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert (page.evaluate("clicks"), page.url) == (0, f"{served.url}/")
+
+
 def test_an_odd_address_still_shows_a_view(visit):
     expect(visit("/plugins/a+%FF").get_by_role("main")).to_contain_text("no plugin “a+\ufffd”")
     expect(visit("/history?status=constructor").get_by_role("radio", name="All")).to_be_checked()

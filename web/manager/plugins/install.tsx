@@ -95,7 +95,11 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
       onClose={isBusy ? undefined : onClose}
     >
       {plan.loading && <Progress label={t("reading")} />}
-      {plan.error && <Problem error={plan.error} />}
+      {plan.error && (
+        <Problem error={plan.error}>
+          <Button tone="default" size="sm" onClick={plan.reload}>{word("retry")}</Button>
+        </Problem>
+      )}
       {installed
         ? installed.map(({ plugin_id: id, version, notes, phrases }) => (
           <Stack key={id}>

@@ -76,6 +76,7 @@ export function useItems(): Item[] {
   const known = usePlugins();
   const { data } = useResource<EntryList>(
     path`/api/entries?locale=${locale.value}`,
+    plugins.value,
   );
   return useMemo(() => itemsOf(known, data?.entries ?? []), [plugins.value, data]);
 }

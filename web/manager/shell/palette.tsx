@@ -111,8 +111,12 @@ function Search({ onDone }: { onDone: () => void }) {
         hidden={!found.length}
       >
         {found.map((item, at) => (
-          <div
+          <Button
             key={at}
+            tone="default"
+            look="ghost"
+            className="palette-option"
+            tabIndex={-1}
             id={`${id}-${at}`}
             role="option"
             aria-selected={at === position}
@@ -122,7 +126,7 @@ function Search({ onDone }: { onDone: () => void }) {
             <Icon name={item.icon} />
             <span class="one-line">{item.title}</span>
             <span class="note one-line">{item.note}</span>
-          </div>
+          </Button>
         ))}
       </div>
     </>
