@@ -186,7 +186,7 @@ def test_waiting_pushes_and_unread_notices_outlast_a_killed_host(browser, provid
     with serve(data, plugin, env=provider.environ) as server:
         tab = open_view(browser, server, "/")
         press(tab, "Notices, 2 new")
-        expect(tab.locator(".notice .markdown")).to_have_text(["Time for tea", "Break over"])
+        expect(tab.locator(".notice .chat-text")).to_have_text(["Time for tea", "Break over"])
         tab.get_by_role("link", name="Open").click()
         expect(tab.locator("[data-kind=push]")).to_contain_text("Time for tea")
         send(tab, "hello")
@@ -253,13 +253,20 @@ def test_a_dropped_picture_a_large_photo_and_a_screenshot_reach_the_model(
     assert sizes_in(model.last) == [(64, 48), (1549, 1033), (859, 1860)]
 
 
-def test_a_link_in_a_push_is_a_link(browser, host):
+def test_a_push_is_shown_as_it_was_written_but_for_its_links(browser, host):
     tab = open_chat(browser, host)
-    text = "[The news](https://news.invalid/1) <b>today</b>"
+    text = "[The news](https://news.invalid/1) <b>2*3*4</b> https://news.invalid/2。"
     host.call("demo", "push", text=text, visibility=["chat"], ai_behavior="blind")
     link = tab.get_by_role("link", name="The news")
     expect(link).to_have_attribute("href", "https://news.invalid/1")
-    expect(tab.get_by_role("log")).to_contain_text("<b>today</b>")
+    expect(tab.get_by_role("log")).to_contain_text("The news <b>2*3*4</b>")
+    expect(tab.get_by_role("link", name="https://news.invalid/2", exact=True)).to_be_visible()
+
+
+def test_a_reply_keeps_its_tildes_and_its_multiplication(browser, host, model):
+    model.script(says("喵~是2*3*4喵~ *yes* ~~no~~"))
+    host.http.post("/api/chat", json={"text": "How many?"})
+    expect(said(open_chat(browser, host))).to_have_text(["喵~是2*3*4喵~ yes no"])
 
 
 def test_a_double_click_shows_earlier_messages_once(browser, host):

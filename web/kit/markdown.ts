@@ -5,8 +5,15 @@ import { Marked, type Tokens } from "marked";
 import "./styles/markdown.css";
 
 const markdown = new Marked({
-  // Without these two rules, HTML is read as ordinary text.
-  tokenizer: { html: () => undefined, tag: () => undefined },
+  // A rule that gives `undefined` leaves the text as it is, and `false` has the usual rule read it.
+  tokenizer: {
+    html: () => undefined,
+    tag: () => undefined,
+    // A lone tilde ends a playful sentence or joins a range, and a star after a digit multiplies.
+    del: (source) => source.startsWith("~~") ? false : undefined,
+    emStrong: (source, _, before = "") =>
+      /^\d\*[^*]/.test(before + source.slice(0, 2)) ? undefined : false,
+  },
   walkTokens(token) {
     if (token.type !== "image") return;
     const { text, href } = token as Tokens.Image;

@@ -11,7 +11,7 @@ import { Warnings } from "../ui/output.tsx";
 import { steady } from "../ui/steady.tsx";
 import { common } from "../ui/words.ts";
 import { type ShownItem, textOf } from "./feed.ts";
-import { Markdown } from "./markdown.tsx";
+import { LinkedText, Markdown } from "./text.tsx";
 import { t } from "./words.ts";
 
 const TONES: Record<string, Tone> = {
@@ -36,12 +36,8 @@ export const ChatItem = steady(({ item, character }: { item: ShownItem; characte
         {status === "stopped" && <span class="tag">{t(status)}</span>}
       </header>
       <div class="chat-bubble">
-        {kind === "user"
-          ? item.parts.map((part, n) =>
-            part.text
-              ? <p key={n} class="chat-text">{part.text}</p>
-              : <PartView key={n} part={part} />
-          )
+        {kind === "assistant"
+          ? <Markdown text={textOf(item)} />
           : item.parts.map((part, n) => <PartView key={n} part={part} isNew={item.isNew} />)}
       </div>
     </article>
@@ -56,7 +52,7 @@ function Notice({ item }: { item: Item }) {
 }
 
 function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
-  if (part.type === "text") return <Markdown text={part.text!} />;
+  if (part.type === "text") return <LinkedText text={part.text!} />;
   const isOwn = part.url?.startsWith("/");
   if (part.type === "image") {
     return (

@@ -222,12 +222,18 @@ function SettingsForm({ saved, reload }: { saved: ChatSettings; reload: () => Pr
         >
           {t("test")}
         </Button>
-        {changes !== NO_CHANGES && (
-          <Button tone="default" onClick={() => setChanges(undefined)}>{t("discard")}</Button>
-        )}
         <Button type="submit" look="solid" disabled={!Object.keys(changes).length}>
           {common("save")}
         </Button>
+        {changes !== NO_CHANGES && (
+          <Button
+            tone="default"
+            look="ghost"
+            onClick={() => setChanges(undefined)}
+          >
+            {t("discard")}
+          </Button>
+        )}
       </FormActions>
     </Form>
   );

@@ -4,7 +4,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { Button, EmptyState, List, Modal, showToast } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import type { InboxItem } from "../../replies.ts";
-import { Markdown, plainText } from "../chat/markdown.tsx";
+import { LinkedText, Markdown, withoutLinks, withoutMarkdown } from "../chat/text.tsx";
 import { plugins } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
 import { arrivals, inbox, isInChat, markSeen } from "../core/inbox.ts";
@@ -49,7 +49,7 @@ function textOf({ text, phrase }: InboxItem): string {
 }
 
 function briefOf(item: InboxItem): string {
-  const text = plainText(textOf(item));
+  const text = (item.kind === "speech" ? withoutMarkdown : withoutLinks)(textOf(item));
   return text.length > BRIEF_CHARACTERS ? `${text.slice(0, BRIEF_CHARACTERS)}…` : text;
 }
 
@@ -134,6 +134,7 @@ function NoticeList() {
 
 function Notice({ item, isNew }: { item: InboxItem; isNew: boolean }) {
   const { view } = KINDS[item.kind];
+  const Text = item.kind === "speech" ? Markdown : LinkedText;
   return (
     <div class="notice">
       <div class="note">
@@ -141,7 +142,7 @@ function Notice({ item, isNew }: { item: InboxItem; isNew: boolean }) {
         {isNew && <span class="tag">{t("new")}</span>}
         {view && <Link href={view}>{t("open")}</Link>}
       </div>
-      <Markdown text={textOf(item)} />
+      <Text text={textOf(item)} />
     </div>
   );
 }
