@@ -49,6 +49,11 @@ def page(chromium):
     assert errors == []
 
 
+def sign_in(page, server):
+    """Open the manager of a `Server` or an `Address` by its token."""
+    page.goto(f"{server.url}/?token={server.token}")
+
+
 def assert_accessible(frame):
     """Fail on any serious or critical axe-core finding in this page or frame alone."""
     if not frame.evaluate("'axe' in window"):

@@ -385,6 +385,15 @@ export interface LocaleInUse {
   locale: string;
 }
 
+/** What the manager needs to open a plugin's static pages. */
+export interface PageAccess {
+  origin: string;
+  key: string;
+  inherits_from: string | null;
+  network: boolean;
+  build: string;
+}
+
 export interface PageGreeting {
   type: "hello";
   lanes: number;
@@ -796,6 +805,15 @@ export interface ServerInfo {
   time: string;
 }
 
+export interface SignInLink {
+  url: string;
+  expires_in: number;
+}
+
+export interface Signature {
+  key: string;
+}
+
 export interface StateEvent {
   type: "state";
   character: string;
@@ -867,6 +885,7 @@ export interface SurfaceSource {
   source_locale: string | null;
   translations: Record<string, string>;
   dependencies: Script[];
+  policy: string | null;
 }
 
 export interface ToolApproval {
@@ -889,7 +908,7 @@ export interface UiInfo {
   plugin_id: string;
   has_ui: boolean;
   explicitly_registered: boolean;
-  origin: string;
+  origin: string | null;
   ui_path: string | null;
   static_dir: string | null;
   static_files: string[];

@@ -367,7 +367,8 @@ def test_stopping_the_host_during_a_reply_is_orderly(capfd, browser, provider, t
         tab = open_chat(browser, server)
         provider.script(says("Once ", threading.Event()))
         tab.evaluate("""() => {
-            const request = { method: "POST", body: '{"text": "A story"}' };
+            const headers = { Authorization: `Bearer ${localStorage["nekohost.session"]}` };
+            const request = { method: "POST", headers, body: '{"text": "A story"}' };
             window.status_ = fetch("/api/chat", request).then(({ status }) => status);
         }""")
         expect(said(tab)).to_have_text(["Once"])

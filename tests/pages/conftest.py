@@ -3,7 +3,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from browser import chromium, page  # noqa: F401
+from browser import chromium, page, sign_in  # noqa: F401
 from pages.embedding import Embedding, bundle
 from support import EXAMPLES, serving_over_http
 
@@ -35,7 +35,7 @@ def embedding_bundle(tmp_path_factory):
 def view(page, served, embedding_bundle):  # noqa: F811
     """A signed-in browser that can show any surface."""
     served.showcase.call("reset")
-    page.request.get(f"{served.address.url}/?token={served.address.token}", max_redirects=0)
+    sign_in(page, served.address)
     page.route("**/favicon.ico", lambda route: route.fulfill(status=204))
     page.goto(f"{served.address.url}/health")
     return Embedding(page, embedding_bundle)

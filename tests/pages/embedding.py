@@ -11,7 +11,9 @@ SCRIPT = """
 import { h, render } from "preact";
 import "./kit/kit.css";
 import { SurfaceFrame } from "./surface/index.ts";
+import { request } from "./surface/request.ts";
 
+window.read = async (path) => (await request("GET", path)).json();
 let props = { onOpenSurface: (target) => window.opened = target };
 window.embed = (changes) => {
   props = { ...props, ...changes };
@@ -48,7 +50,7 @@ class Embedding:
     def show(self, surface_id, *, plugin_id="showcase", locale="en", **props):
         """Embed a surface, and return a locator for what is inside its frame."""
         path = f"/plugin/{plugin_id}/surfaces?locale={locale}"
-        listing = self.page.evaluate("(path) => fetch(path).then((reply) => reply.json())", path)
+        listing = self.page.evaluate("(path) => read(path)", path)
         surface = next(it for it in listing["surfaces"] if it["id"] == surface_id)
         defaults = {"theme": "light", "running": True, "revision": 0}
         self.update(pluginId=plugin_id, surface=surface, locale=locale, **defaults | props)

@@ -6,9 +6,6 @@ import mimetypes
 import httpx
 import pytest
 
-from nekohost.server.listening import listen_for_pages
-from nekohost.support.layout import Layout
-
 BASE = "/plugin/showcase"
 
 
@@ -121,13 +118,6 @@ def test_pages_cannot_reach_management(client, pages):
     assert client.post(f"{pages}{BASE}/stop").status_code == 404
     for origin in (pages, "null"):
         assert client.post(f"{BASE}/stop", headers={"Origin": origin}).status_code == 403
-
-
-def test_the_pages_port_is_kept_between_runs_while_it_is_free(tmp_path):
-    with listen_for_pages(Layout(tmp_path)) as first:
-        port = first.getsockname()[1]
-    with listen_for_pages(Layout(tmp_path)) as again, listen_for_pages(Layout(tmp_path)) as other:
-        assert again.getsockname()[1] == port != other.getsockname()[1]
 
 
 def test_only_a_plugins_own_process_pushes_without_a_token(client, stranger, served):

@@ -51,7 +51,7 @@ def test_every_route_refuses_a_missing_token_and_a_foreign_origin_or_host(server
 
 
 def test_the_origin_of_plugins_pages_reaches_no_management_route(server):
-    pages = f"http://127.0.0.1:{(server.data / 'nekohost' / 'pages-port').read_text().strip()}"
+    pages = server.http.post("/api/plugins/hello/page-access").json()["origin"]
     for method, path in set(requests_to(ALL_ROUTERS)) - set(requests_to(PAGE_ROUTERS)):
         assert server.http.request(method, path, headers={"Origin": pages}).status_code == 403, path
         if not path.startswith("/assets/"):
@@ -59,3 +59,25 @@ def test_the_origin_of_plugins_pages_reaches_no_management_route(server):
                 method,
                 path,
             )
+
+
+def test_a_pages_key_opens_its_own_origin_and_plugin_alone(server):
+    hello, notes = (
+        server.http.post(f"/api/plugins/{it}/page-access").json() for it in ("hello", "notes")
+    )
+    with httpx.Client(trust_env=False) as client:
+
+        def status(method, url, key):
+            headers = {"X-Nekohost-Key": key, "Authorization": f"Bearer {key}"}
+            return client.request(
+                method, url, headers=headers, params={"nekohost_key": key}
+            ).status_code
+
+        assert status("GET", f"{hello['origin']}/plugin/hello/config", hello["key"]) == 200
+        for method, path in requests_to(ALL_ROUTERS):
+            if method == "GET" and path in PUBLIC:
+                continue
+            for origin in (server.url, hello["origin"]):
+                assert status(method, origin + path, notes["key"]) == 401, (method, origin, path)
+            if path.startswith("/plugin/hello/"):
+                assert status(method, notes["origin"] + path, notes["key"]) == 403, (method, path)

@@ -37,12 +37,30 @@ function reportUncaught(error: Loose): void {
   tellHost({ type: "neko-hosted-surface-error", payload });
 }
 
+function isNews(context: Loose): boolean {
+  const shown: Loose = panel.data;
+  const parts = ["plugin", "surface", "state", "actions", "entries", "config", "warnings", "i18n"];
+  return parts.some((part) => JSON.stringify(context[part]) !== JSON.stringify(shown[part]));
+}
+
+/** Once a document has a policy, no script can take it away. */
+function enforce(policy: string): void {
+  const meta = document.createElement("meta");
+  document.head.append(
+    Object.assign(meta, { httpEquiv: "Content-Security-Policy", content: policy }),
+  );
+}
+
 startFrame(({ source, context }, root) => {
+  if (source.policy) enforce(source.policy);
   Object.assign(window, kit, { NekoUiKit: kit });
   addEventListener("error", (event) => event.error && reportUncaught(event.error));
   addEventListener("unhandledrejection", (event) => reportUncaught(event.reason));
   onHostMessage((message) => {
-    if (message.type === "neko-hosted-surface-context") showContext(message.context);
+    // A panel that calls an action whenever it gets new state must come to rest.
+    if (message.type === "neko-hosted-surface-context" && isNews(message.context)) {
+      showContext(message.context);
+    }
   });
 
   showContext(context!);

@@ -28,6 +28,9 @@ interface Tab {
 
 const tabs = new Map<Port, Tab>();
 let subscriptions = 0;
+/** A worker has no storage to find it in, so each tab brings it. */
+let session = "";
+const headers = () => ({ Authorization: `Bearer ${session}` });
 let source: EventSource | undefined;
 let streamId: string | undefined;
 let retry: ReturnType<typeof setTimeout> | undefined;
@@ -35,7 +38,7 @@ let telling = Promise.resolve();
 
 function open() {
   clearTimeout(retry);
-  source = new EventSource(STREAM);
+  source = new EventSource(`${STREAM}?nekohost_key=${session}`);
   source.onmessage = ({ data }) => receive(JSON.parse(data));
   source.onerror = recover;
 }
@@ -56,7 +59,7 @@ async function recover() {
   source?.close();
   source = streamId = undefined;
   // EventSource does not tell why it failed.
-  const reply = await fetch("/server/info").catch(() => undefined);
+  const reply = await fetch("/server/info", { headers: headers() }).catch(() => undefined);
   if (source) return;
   const state: Failure = reply?.status === 401 ? "signed-out" : "lost";
   for (const port of tabs.keys()) port.postMessage({ type: "failed", state });
@@ -70,7 +73,7 @@ function tellHost() {
     const id = streamId;
     if (!id) return;
     const wanted = Object.fromEntries([...tabs.values()].map(({ name, topics }) => [name, topics]));
-    const request = { method: "PUT", body: JSON.stringify(wanted) };
+    const request = { method: "PUT", headers: headers(), body: JSON.stringify(wanted) };
     const reply = await fetch(`${STREAM}/${id}`, request).catch(() => undefined);
     if (!reply?.ok && id === streamId) await recover();
   });
@@ -85,6 +88,7 @@ function serve(port: Port) {
   port.onmessage = ({ data }: MessageEvent<FromTab>) => {
     if (data.type === "subscribe") {
       const { serial, topics } = data;
+      session = data.session;
       tabs.set(port, { name: String(++subscriptions), serial, topics, unansweredPings: 0 });
       if (source) tellHost();
       else open();

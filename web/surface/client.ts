@@ -1,8 +1,9 @@
 /** The host's routes for one surface. */
 
 import type { HostedContext, HostedSurface } from "../kit/panel/types.ts";
-import type { SurfaceSource, UiInfo } from "../replies.ts";
-import { HostError, request } from "./request.ts";
+import type { PageAccess, SurfaceSource } from "../replies.ts";
+import { preparePages } from "./handover.ts";
+import { request } from "./request.ts";
 
 export class SurfaceClient {
   constructor(
@@ -19,14 +20,12 @@ export class SurfaceClient {
     return this.#request(`hosted-ui/context?${this.#query()}`, signal);
   }
 
-  /** The address of a static surface, on the origin that is set apart for plugins' pages. */
-  async pageUrl(): Promise<URL> {
-    const info = await this.#request<UiInfo>("ui-info");
-    const path = this.surface.url ?? info.ui_path;
-    if (!path) throw new HostError(`${this.pluginId} has no static/index.html`);
-    const url = new URL(path, info.origin);
+  /** The address of a static surface, on its plugin's own origin, which is then ready for it. */
+  async page(): Promise<PageAccess & { url: URL }> {
+    const access = await preparePages(this.pluginId);
+    const url = new URL(this.surface.url!, access.origin);
     url.searchParams.set("locale", this.locale);
-    return url;
+    return { ...access, url };
   }
 
   call(actionId: string, args: object, signal: AbortSignal): Promise<unknown> {

@@ -1,7 +1,8 @@
-/** Requests to the host. The sign-in cookie goes with each. */
+/** Requests to the host. The session goes with each. */
 
 import { words } from "../kit/words.ts";
 import type { Phrase } from "../replies.ts";
+import { session } from "./session.ts";
 
 const t = words({
   unreachable: [
@@ -33,7 +34,10 @@ export async function request(
   const response = await fetch(url, {
     method,
     signal,
-    headers: isJson ? { "Content-Type": "application/json" } : {},
+    headers: {
+      Authorization: `Bearer ${session()}`,
+      ...isJson && { "Content-Type": "application/json" },
+    },
     body: isJson ? JSON.stringify(body) : body as Blob | undefined,
   }).catch((error) => {
     throw signal?.aborted ? error : new HostError(t("unreachable"));

@@ -6,16 +6,17 @@ import { word, words } from "../kit/words.ts";
 import { SurfaceClient } from "./client.ts";
 import type { Theme } from "./protocol.ts";
 import { receiveRelayed } from "./relay.ts";
-import {
-  type FrameOwner,
-  type SurfaceTarget,
-  useFrameMessages,
-  useInvalidation,
-} from "./use-frame-messages.ts";
+import { type FrameOwner, type SurfaceTarget, useFrameMessages } from "./use-frame-messages.ts";
+import { useCurrentContext } from "./use-current-context.ts";
 import "./surface.css";
 
 const t = words({
   missing: ["This page's file is missing", "ページのファイルがありません", "找不到此页面的文件"],
+  notServed: [
+    "This page's file is missing, or is outside the folder that the plugin serves",
+    "ページのファイルがないか、プラグインが配信するフォルダーの外にあります",
+    "找不到此页面的文件，或它不在插件提供的文件夹中",
+  ],
   stopped: [
     "This plugin is not running. Start it to use this page.",
     "このプラグインは停止中です。このページを使うには起動してください。",
@@ -65,7 +66,12 @@ function Surface(props: SurfaceFrameProps) {
       )}
       {surface.available && surface.mode !== "auto"
         ? <Frame {...props} client={client} onError={setProblem} />
-        : <InlineError title={t("missing")} error={surface.entry ?? surface.id} />}
+        : (
+          <InlineError
+            title={t(surface.mode === "static" ? "notServed" : "missing")}
+            error={surface.entry ?? surface.id}
+          />
+        )}
     </div>
   );
 }
@@ -78,14 +84,15 @@ function HostedFrame(props: FrameProps) {
     () => Promise.all([client.source(), isPanel ? client.context() : undefined]),
     [running, revision],
   );
-  useInvalidation(props.pluginId, reload);
-  const [source, context] = data ?? [];
+  const source = data?.[0];
+  const context = useCurrentContext(client, data?.[1]);
   // The frame restarts only when its code has changed, so a panel keeps its state otherwise.
   const code = useMemo(() => JSON.stringify(source), [source]);
 
   const sendEnvironment = () => send({ type: "neko-hosted-surface-environment", theme, running });
   const { frame, send } = useFrameMessages("null", {
     ...props,
+    offline: isPanel && !!source?.policy,
     onReady() {
       sendEnvironment();
       const { title } = surface;
@@ -118,13 +125,17 @@ function HostedFrame(props: FrameProps) {
 
 function StaticFrame(props: FrameProps) {
   const { client, surface, locale, running, revision } = props;
-  const { data: url, error, reload } = useAsync(() => {
+  const { data: page, error, reload } = useAsync(() => {
     // Cookies ignore ports, so this is how `ui-api/locale` learns the viewer's language.
     document.cookie = `nekohost_locale=${encodeURIComponent(locale)}; path=/; samesite=strict`;
-    return client.pageUrl();
+    return client.page();
   }, [running, revision]);
-  if (!url) return error && <Retry error={error} retry={reload} />;
-  if (surface.open_in === "iframe") return <StaticPage key={running} {...props} url={url} />;
+  if (!page) return error && <Retry error={error} retry={reload} />;
+  const { url, build, network } = page;
+  if (surface.open_in === "iframe") {
+    const key = [running, build, network, url].join();
+    return <StaticPage key={key} {...props} url={url} offline={!network} />;
+  }
   const target = surface.open_in === "new_tab" ? "_blank" : undefined;
   return (
     <Inline>
@@ -135,8 +146,8 @@ function StaticFrame(props: FrameProps) {
   );
 }
 
-function StaticPage({ url, ...props }: FrameProps & { url: URL }) {
-  const { pluginId, surface, theme, running, revision } = props;
+function StaticPage({ url, ...props }: FrameProps & { url: URL; offline: boolean }) {
+  const { pluginId, surface, theme, running, revision, offline } = props;
   const { frame, send } = useFrameMessages(url.origin, props);
   const [loads, setLoads] = useState(0);
   useLayoutEffect(() => {
@@ -146,12 +157,14 @@ function StaticPage({ url, ...props }: FrameProps & { url: URL }) {
   }, [loads, revision]);
 
   // A stopped plugin's page gets no alert(): one that polls would raise them without end.
-  const sandbox = "allow-scripts allow-forms allow-downloads allow-popups " +
-    "allow-popups-to-escape-sandbox allow-same-origin" + (running ? " allow-modals" : "");
+  const sandbox = "allow-scripts allow-forms allow-downloads allow-same-origin" +
+    (running ? " allow-modals" : "") +
+    (offline ? "" : " allow-popups allow-popups-to-escape-sandbox");
   return (
     <iframe
       ref={frame}
       class="is-static"
+      name={offline ? "nekohost-offline" : undefined}
       title={surface.title ?? surface.id}
       sandbox={sandbox}
       allow="clipboard-write; fullscreen"

@@ -1,6 +1,8 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { messageOf } from "../kit/common.ts";
+import { useConfirm } from "../kit/index.ts";
 import { offerPath } from "../kit/offer-path.ts";
+import { words } from "../kit/words.ts";
 import type { SurfaceClient } from "./client.ts";
 import {
   type DownMessage,
@@ -29,7 +31,26 @@ export interface FrameOwner {
 
 const CONTEXT_INVALIDATED = "neko-plugin-context-invalidated";
 
-/** Calls `refresh` when any frame of the plugin says that its state has changed. */
+const t = words({
+  leave: ["Open this link?", "このリンクを開きますか？", "要打开此链接吗？"],
+  offline: [
+    "This plugin may not use the network, and a link can carry data out.",
+    "このプラグインにはネットワークの使用が許可されていません。リンクを通じてデータが外部に送られることがあります。",
+    "此插件无权使用网络，而链接可能会把数据带出去。",
+  ],
+  open: ["Open", "開く", "打开"],
+});
+
+/** A panel's actions are not among the host's runs, so tabs tell each other of them. */
+const otherTabs = new BroadcastChannel("nekohost.actions");
+otherTabs.onmessage = ({ data }) => invalidate(data);
+
+/** Has the plugin's panels in this tab fetch their state again. */
+export function invalidate(pluginId: string): void {
+  dispatchEvent(new Event(`${CONTEXT_INVALIDATED}:${pluginId}`));
+}
+
+/** Calls `refresh` when the plugin's state may have changed. */
 export function useInvalidation(pluginId: string, refresh: () => void): void {
   useLayoutEffect(() => {
     addEventListener(`${CONTEXT_INVALIDATED}:${pluginId}`, refresh);
@@ -42,7 +63,8 @@ function perform({ client, running }: FrameOwner, request: FrameRequest, signal:
   if (method === "refresh") return client.context(signal);
   if (method !== "call") throw new HostError(`nekohost does not offer ${method}`, "UNSUPPORTED");
   if (!running) throw new HostError(`${client.pluginId} is not running`, NOT_RUNNING, 409);
-  return client.call(String(payload?.actionId), payload?.args ?? {}, signal);
+  return client.call(String(payload?.actionId), payload?.args ?? {}, signal)
+    .finally(() => otherTabs.postMessage(client.pluginId));
 }
 
 async function answer(
@@ -66,16 +88,33 @@ async function answer(
   }
 }
 
-function openExternal(address: unknown): void {
+let isAsking = false;
+
+async function openExternal(address: unknown, mustAsk: boolean): Promise<void> {
   const url = typeof address === "string" && URL.parse(address, location.origin);
-  if (url && /^(https?|mailto):$/.test(url.protocol)) open(url, "_blank", "noopener,noreferrer");
+  if (!url || !/^(https?|mailto):$/.test(url.protocol) || isAsking) return;
+  if (mustAsk) {
+    isAsking = true;
+    const message = `${t("offline")}\n\n${url}`;
+    const agreed = await useConfirm()({ title: t("leave"), message, confirmLabel: t("open") });
+    isAsking = false;
+    if (!agreed) return;
+  }
+  open(url, "_blank", "noopener,noreferrer");
 }
 
 /**
  * Answers the frame that the returned ref is put on, as long as its document is from `origin`.
  * A sandboxed frame's origin is `"null"`.
  */
-export function useFrameMessages(origin: string, owner: FrameOwner & { onReady?: () => void }) {
+export function useFrameMessages(
+  origin: string,
+  owner: FrameOwner & {
+    /** Whether it runs the code of a plugin that may not use the network. */
+    offline: boolean;
+    onReady?: () => void;
+  },
+) {
   const frame = useRef<HTMLIFrameElement>(null);
   const latest = useRef(owner);
   latest.current = owner;
@@ -109,7 +148,7 @@ export function useFrameMessages(origin: string, owner: FrameOwner & { onReady?:
         case "neko-hosted-surface-cancel":
           return inFlight.get(data.requestId)?.abort();
         case "neko-hosted-surface-open-external":
-          return openExternal(data.payload?.url);
+          return openExternal(data.payload?.url, owner.offline);
         case "neko-hosted-surface-open-path":
           return offerPath(String(data.payload?.path));
         case "neko-hosted-surface-open-logs":
@@ -119,7 +158,7 @@ export function useFrameMessages(origin: string, owner: FrameOwner & { onReady?:
         case "neko-hosted-surface-console":
           return; // The browser's console already shows every frame's output.
         case CONTEXT_INVALIDATED:
-          return dispatchEvent(new Event(`${CONTEXT_INVALIDATED}:${pluginId}`));
+          return invalidate(pluginId);
         case "neko-study-open-surface":
           return owner.onOpenSurface({
             pluginId: String(data.payload?.pluginId ?? pluginId),

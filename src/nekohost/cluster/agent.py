@@ -113,8 +113,7 @@ class Agent:
             case c.End(to_restart):
                 await self._lifecycle.stop(plugin.id, to_restart=to_restart and not self._retired)
             case c.ReadStatic():
-                site = plugin.config.manifest, plugin.report.pages.static_ui
-                return await asyncio.to_thread(read_static, *site, request)
+                return await asyncio.to_thread(read_static, plugin, request)
         return None  # Also the answer to a `Ping`.
 
     def _on_host_notice(self, notice: m.Notice) -> None:
@@ -156,7 +155,7 @@ class Agent:
         self.tell_state()
 
     async def _files(self) -> c.Files:
-        return await asyncio.to_thread(declared_files, self._plugin.config.manifest)
+        return await asyncio.to_thread(declared_files, self._plugin)
 
     def _adopted(self, snapshot: m.ConfigSnapshot) -> m.ConfigSnapshot:
         """A worker ignores a revision below its own, and a restarted host counts from 1 again."""

@@ -13,16 +13,19 @@ from pathlib import Path, PurePosixPath
 from msgspec import structs
 
 from nekohost.cluster.messages import Files, ReadStatic, Stamp, StaticFile
+from nekohost.host.calls.panels import files_of
 from nekohost.host.config.profiles import Profiles
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
+from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.surfaces.declarations import read_surfaces
+from nekohost.host.surfaces.files import PluginFiles, pinned
 from nekohost.host.surfaces.sources import read_source
-from nekohost.host.surfaces.static import file_inside, static_site
+from nekohost.host.surfaces.static import static_site
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import write_atomically
 from nekohost.support.layout import Layout
 from nekohost.wire.limits import MAX_FRAME_BYTES
-from nekohost.wire.messages import PagesChanged, StaticUi
+from nekohost.wire.messages import PagesChanged
 
 _CODE_SUFFIXES = (".py", ".pyc", ".pyw", ".pyd", ".pth")
 _COPY_MARK = b"# A copy of the file on the host. Changes made here have no effect.\n"
@@ -30,23 +33,22 @@ _replacing = threading.Lock()
 """Replicas start together, and each sends its files."""
 
 
-def declared_files(manifest: Manifest) -> Files:
+def declared_files(plugin: Plugin) -> Files:
     """On a node: what the host needs before it can list and configure the plugin."""
-    folder = manifest.folder
-    paths = {name: file_inside(folder, name) for name in _declared_names(manifest)}
-    return {name: _read(path) for name, path in paths.items() if path and not _is_code(name)}
+    files = files_of(plugin)
+    names = _declared_names(plugin.config.manifest, files)
+    paths = {name: files.find(files.folder, name) for name in names if not _is_code(name)}
+    return {name: _read_found(path) for name, path in paths.items() if path}
 
 
-def read_static(
-    manifest: Manifest, registered: StaticUi | None, request: ReadStatic
-) -> StaticFile | None:
+def read_static(plugin: Plugin, request: ReadStatic) -> StaticFile | None:
     """On a node: one file of the plugin's static site, as it is now."""
-    site = static_site(manifest, registered)
-    path = file_inside(Path(site.directory), request.name) if site else None
+    site = static_site(plugin.config.manifest, plugin.report.pages.static_ui)
+    path = files_of(plugin).find(Path(site.directory), request.name) if site else None
     stamp = _stamp(path) if path and not _is_code(path.name) else None
     if path is None or stamp is None:
         return None
-    return StaticFile(stamp, None if stamp == request.known else _read(path))
+    return StaticFile(stamp, None if stamp == request.known else _read_found(path))
 
 
 def copy_config(path: Path, text: str) -> None:
@@ -102,7 +104,7 @@ def save_static(path: Path, file: StaticFile | None) -> None:
         os.utime(path, ns=(file.stamp[1], file.stamp[1]))
 
 
-def _declared_names(manifest: Manifest) -> Iterator[str]:
+def _declared_names(manifest: Manifest, files: PluginFiles) -> Iterator[str]:
     folder = manifest.folder
     yield from (MANIFEST_NAME, "config.example.toml", "profiles.toml", "static/index.html")
     for catalog in manifest.locales_dir.glob("*.json"):
@@ -113,8 +115,8 @@ def _declared_names(manifest: Manifest) -> Iterator[str]:
     for surface in read_surfaces(manifest).items:
         yield surface.entry or MANIFEST_NAME
         with suppress(HostError):
-            for locale in ("", *read_source(folder, surface, "")["translations"]):
-                source = read_source(folder, surface, locale)
+            for locale in ("", *read_source(files, surface, "")["translations"]):
+                source = read_source(files, surface, locale)
                 yield from source["translations"].values()
                 yield from (script["path"] for script in source["dependencies"])
 
@@ -140,10 +142,16 @@ def _stamp(path: Path) -> Stamp | None:
     return status.st_size, status.st_mtime_ns
 
 
-def _read(path: Path) -> bytes:
+def _read_found(path: Path) -> bytes:
+    with pinned(path) as file:
+        return _read(file, path)
+
+
+def _read(path: Path, shown: Path | None = None) -> bytes:
+    shown = shown or path
     try:
         if path.stat().st_size > MAX_FRAME_BYTES:
-            raise HostError(Code.TOO_LARGE, f"{path} is over {MAX_FRAME_BYTES:,} bytes.")
+            raise HostError(Code.TOO_LARGE, f"{shown} is over {MAX_FRAME_BYTES:,} bytes.")
         return path.read_bytes()
     except OSError as error:
-        raise HostError(Code.INVALID_FILE, f"{path} cannot be read: {error.strerror}.") from error
+        raise HostError(Code.INVALID_FILE, f"{shown} cannot be read: {error.strerror}.") from error

@@ -1,10 +1,7 @@
 """Who may use the server: the holder of the token, from this machine's own pages or programs."""
 
 import asyncio
-import hmac
-import os
 import re
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -14,109 +11,146 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nekohost.host import Host
-from nekohost.server.manager.shell import manager_page
+from nekohost.host.calls.callers import Caller, CallerKind
+from nekohost.server.credentials import Credentials, bearer_in, key_in_address, matches
+from nekohost.server.manager.shell import is_view, manager_page
 from nekohost.server.origins import Origins
+from nekohost.server.pages.caller import PAGE
+from nekohost.server.pages.documents import HANDOVER, PRELUDE, handover_page, prelude_script
+from nekohost.server.pages.files import site_of
+from nekohost.server.pages.policy import offline_policy
+from nekohost.server.sign_in import has_token_cookie, sign_in
 from nekohost.server.web import error_response
 from nekohost.support.errors import Code, HostError
-from nekohost.support.files import read_optional_text, read_text, write_atomically
-from nekohost.support.layout import Layout
 from nekohost.support.process_tree import tree_of
 
-_LOOPBACK_NAMES = ("127.0.0.1", "localhost")
-_COOKIE_SECONDS = 365 * 24 * 3600
-_STATIC_PAGE = re.compile(r"/plugin/[^/]+/ui(/.*)?", re.DOTALL)
+Headers = dict[bytes, bytes]
+
+_STATIC_PAGE = re.compile(r"/plugin/([^/]+)/ui(/.*)?", re.DOTALL)
 _PUBLIC = re.compile(
     rf"/health|/assets/.*|/plugin/[^/]+/ui-api/(locale|i18n/[^/]+)|{_STATIC_PAGE.pattern}",
     re.DOTALL,
 )
+_OF_A_PLUGIN = re.compile(r"/plugin/([^/]+)/")
 _OPEN_TO_OWN_PROCESSES = re.compile(r"/plugin/([^/]+)/ui-api/(?:push|events)")
 
 
-def load_token(layout: Layout) -> str:
-    if token := os.environ.get("NEKOHOST_TOKEN", "").strip():
-        return token
-    if not read_optional_text(layout.token).strip():
-        write_atomically(layout.token, secrets.token_urlsafe(32).encode())
-    return read_text(layout.token).strip()
-
-
 class Guard:
-    """Stands before the applications of both ports, so that no route can forget it."""
+    """Stands before the applications of every origin, so that no route can forget it."""
 
     def __init__(
-        self, main: ASGIApp, pages: Callable[[], ASGIApp], host: Host, token: str, origins: Origins
+        self,
+        main: ASGIApp,
+        pages: Callable[[], ASGIApp],
+        host: Host,
+        credentials: Credentials,
+        origins: Origins,
     ) -> None:
         self._main, self._pages = main, pages
         self._host = host
-        self._token = token.encode()
+        self._credentials = credentials
         self._origins = origins
-        # Cookies ignore ports: both of ours get this one, and two hosts may run at once.
-        self._cookie = f"nekohost_{origins.main_port}"
-        self._names = {
-            port: {f"{name}:{port}".encode() for name in _LOOPBACK_NAMES}
-            for port in (origins.main_port, origins.pages_port)
-        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._main(scope, receive, send)
             return
         headers = dict(scope["headers"])
-        on_pages = self._origins.is_pages(scope)
-        reply = self._refuse_strangers(scope, headers)
-        if headers.get(b"sec-fetch-mode") == b"navigate":
-            reply = reply or self._move_to_proper_origin(scope, headers)
-            send = _limit_framing(send, f"'self' {self._origins.main}" if on_pages else "'self'")
-        reply = reply or await self._authenticate(scope, headers)
-        await (reply or (self._pages() if on_pages else self._main))(scope, receive, send)
+        origin = self._origins.at(scope)
+        on_main = origin == self._origins.main
+        reply = None
+        if not on_main:
+            send = _with_policy(send, self._page_policy(scope))
+        elif _is_navigation(headers):
+            send = _with_policy(send, "frame-ancestors 'self'")
+        try:
+            self._refuse_strangers(scope, headers, origin)
+            if _is_navigation(headers):
+                reply = await self._move_to_proper_origin(scope, headers, origin)
+            if reply is None:
+                admit = self._admit_to_main if on_main else self._admit_to_pages
+                reply = await admit(scope, headers)
+        except HostError as error:
+            reply = error_response(error)
+        await (reply or (self._main if on_main else self._pages()))(scope, receive, send)
 
-    def _refuse_strangers(self, scope: Scope, headers: dict[bytes, bytes]) -> Response | None:
-        """Each port answers only its own origin, which keeps plugins' pages from management."""
-        names = self._names[scope["server"][1]]
-        if headers.get(b"host", b"").lower() not in names:
-            return error_response(
-                HostError(Code.FORBIDDEN, "Use 127.0.0.1 or localhost as the host.")
-            )
-        origin = headers.get(b"origin")
-        if origin is None or origin.removeprefix(b"http://") in names:
-            return None
-        if origin == b"null" and _is_public(scope):  # A sandboxed panel, loading its files.
-            return None
-        return error_response(HostError(Code.FORBIDDEN, "Other sites may not use this host."))
+    def _refuse_strangers(self, scope: Scope, headers: Headers, origin: str) -> None:
+        """Each origin answers only itself, which keeps plugins' pages from management."""
+        own = origin.encode()
+        names = own, own.replace(b"127.0.0.1", b"localhost")
+        if b"http://" + headers.get(b"host", b"").lower() not in names:
+            raise HostError(Code.FORBIDDEN, "Use 127.0.0.1 or localhost as the host.")
+        sender = headers.get(b"origin")
+        if sender is None or sender in names:
+            return
+        # A sandboxed panel, which has no origin, or a static page may load what is public.
+        is_plugin = sender == b"null" or self._origins.is_of_a_plugin(sender.decode("latin-1"))
+        if not (is_plugin and _is_public(scope)):
+            raise HostError(Code.FORBIDDEN, "Other sites may not use this host.")
 
-    def _move_to_proper_origin(self, scope: Scope, headers: dict[bytes, bytes]) -> Response | None:
-        """Also away from `localhost`: the two origins share the cookie only under one name."""
-        is_page = self._origins.is_pages(scope) or _STATIC_PAGE.fullmatch(scope["path"])
-        origin = self._origins.pages if is_page else self._origins.main
+    async def _move_to_proper_origin(
+        self, scope: Scope, headers: Headers, origin: str
+    ) -> Response | None:
+        """Also away from `localhost`, which has another `localStorage` than 127.0.0.1."""
+        page = _STATIC_PAGE.fullmatch(scope["path"])
+        if page and site_of(self._host.plugins[page[1]]):
+            origin = await self._origins.of_plugin(page[1])
         if origin.encode() == b"http://" + headers[b"host"]:
             return None
-        query = b"?" + scope["query_string"] if scope["query_string"] else b""
-        return RedirectResponse(f"{origin}{(scope['raw_path'] + query).decode('latin-1')}")
+        return _redirect(scope, origin)
 
-    async def _authenticate(self, scope: Scope, headers: dict[bytes, bytes]) -> Response | None:
-        scheme, _, credentials = headers.get(b"authorization", b"").partition(b" ")
-        if scheme.lower() == b"bearer" and self._is_token(credentials):
+    async def _admit_to_main(self, scope: Scope, headers: Headers) -> Response | None:
+        """None lets the request through to its route."""
+        credentials, bearer = self._credentials, bearer_in(headers)
+        if matches(bearer, credentials.token) or matches(bearer, credentials.session):
+            return None
+        if _is_public(scope):
             return None
         request = HTTPConnection(scope)
-        if scope["path"] == "/" and self._is_token(request.query_params.get("token", "").encode()):
-            return self._sign_in()
-        if self._is_token(request.cookies.get(self._cookie, "").encode()) or _is_public(scope):
+        key = key_in_address(request)
+        if matches(key, credentials.session) or matches(key, credentials.signature(scope["path"])):
             return None
-        if await self._is_from_own_process(scope):
+        if welcome := sign_in(request, credentials, self._origins.main_port):
+            return welcome
+        if has_token_cookie(request, credentials) or await self._is_from_own_process(scope):
             return None
-        if headers.get(b"sec-fetch-mode") == b"navigate" and not self._origins.is_pages(scope):
-            return manager_page(401)
-        advice = "Open the link that `nekohost serve` printed, or send the token as a Bearer."
-        return error_response(HostError(Code.UNAUTHORIZED, advice))
+        if _is_navigation(headers) and scope["method"] == "GET":
+            # It cannot bring the session. The page's script does the rest, or says how to sign in.
+            return manager_page(stands_in=not is_view(scope["path"]))
+        raise _unauthorized()
 
-    def _is_token(self, given: bytes) -> bool:
-        return hmac.compare_digest(given, self._token)
+    async def _admit_to_pages(self, scope: Scope, headers: Headers) -> Response | None:
+        path, plugin_id = scope["path"], self._origins.plugin_at(scope)
+        if scope["method"] == "GET" and path in (HANDOVER, PRELUDE):
+            return handover_page(self._origins.main) if path == HANDOVER else prelude_script()
+        if plugin_id is None:
+            raise HostError(Code.NOT_FOUND, "Each plugin's pages now have an origin of their own.")
+        scope[PAGE] = page = Caller(CallerKind.PAGE, plugin_id)
+        named = _OF_A_PLUGIN.match(path)
+        if _is_public(scope):
+            if b"service-worker" in headers and self._offline_policy(plugin_id):
+                # It could make up pages that have no policy.
+                raise HostError(Code.FORBIDDEN, "A service worker needs the right network.")
+            # Another plugin's file must never become a document or a worker of this origin.
+            is_foreign = named and named[1] != plugin_id
+            return _redirect(scope, self._origins.main) if is_foreign else None
+        key = self._credentials.page_key(plugin_id, self._origins.at(scope))
+        given = headers.get(b"x-nekohost-key") or key_in_address(HTTPConnection(scope))
+        if not (matches(given, key) or matches(bearer_in(headers), self._credentials.token)):
+            raise _unauthorized()
+        if named:
+            self._host.access.check_reach(page, named[1])
+        return None
 
-    def _sign_in(self) -> Response:
-        response = RedirectResponse("/", 303)
-        token = self._token.decode()
-        response.set_cookie(self._cookie, token, _COOKIE_SECONDS, httponly=True, samesite="strict")
-        return response
+    def _page_policy(self, scope: Scope) -> str:
+        """For every reply of the origin, since a page can run its code in any of them."""
+        framing = f"frame-ancestors 'self' {self._origins.main}"
+        plugin_id = self._origins.plugin_at(scope)
+        offline = self._offline_policy(plugin_id) if plugin_id else None
+        return f"{framing}; {offline}" if offline else framing
+
+    def _offline_policy(self, plugin_id: str) -> str | None:
+        return offline_policy(self._host, plugin_id, self._origins.main)
 
     async def _is_from_own_process(self, scope: Scope) -> bool:
         route = _OPEN_TO_OWN_PROCESSES.fullmatch(scope["path"])
@@ -127,8 +161,22 @@ class Guard:
         return await asyncio.to_thread(_tree_holds_connection, plugin.link.pid, ends)
 
 
+def _is_navigation(headers: Headers) -> bool:
+    return headers.get(b"sec-fetch-mode") == b"navigate"
+
+
 def _is_public(scope: Scope) -> bool:
     return scope.get("method") == "GET" and _PUBLIC.fullmatch(scope["path"]) is not None
+
+
+def _unauthorized() -> HostError:
+    advice = "Run `nekohost open` to sign a browser in, or send the token as a Bearer."
+    return HostError(Code.UNAUTHORIZED, advice)
+
+
+def _redirect(scope: Scope, origin: str) -> Response:
+    query = b"?" + scope["query_string"] if scope["query_string"] else b""
+    return RedirectResponse(f"{origin}{(scope['raw_path'] + query).decode('latin-1')}")
 
 
 def _tree_holds_connection(pid: int, ends: object) -> bool:
@@ -140,12 +188,12 @@ def _tree_holds_connection(pid: int, ends: object) -> bool:
     return False
 
 
-def _limit_framing(send: Send, ancestors: str) -> Send:
-    policy = (b"content-security-policy", f"frame-ancestors {ancestors}".encode())
+def _with_policy(send: Send, policy: str) -> Send:
+    header = (b"content-security-policy", policy.encode())
 
     async def send_with_policy(message: Message) -> None:
         if message["type"] == "http.response.start":
-            message["headers"] = [*message.get("headers", ()), policy]
+            message["headers"] = [*message.get("headers", ()), header]
         await send(message)
 
     return send_with_policy

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.types import Receive, Scope, Send
 
 from nekohost.host import Host
-from nekohost.server import manager, mcp, pages
+from nekohost.server import manager, mcp, pages, sign_in
 from nekohost.server.direct import DirectRoutes
 from nekohost.server.replies import describe_replies
 from nekohost.server.routes import (
@@ -39,6 +39,7 @@ ALL_ROUTERS = (
     chat.router,
     chat_inbox.router,
     mcp.router,
+    sign_in.router,
     manager.router,
 )
 """A router that needs something to live as long as the server gives itself a `lifespan`."""

@@ -1,15 +1,10 @@
-"""Taking the server's two ports."""
+"""Taking the server's ports."""
 
-import logging
 import socket
 from dataclasses import dataclass
 
 from nekohost.host import Host
 from nekohost.support.errors import Code, HostError
-from nekohost.support.files import write_atomically
-from nekohost.support.layout import Layout
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -25,7 +20,7 @@ class Address:
 def listen(host: Host, port: int) -> socket.socket:
     """Call this before `host.open`, which starts plugins that are told the port. 0 picks one."""
     try:
-        listener = _bind(port)
+        listener = bind(port)
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0].rstrip(".")
         message = f"Port {port} cannot be used: {cause}. Choose another with --port."
@@ -36,20 +31,7 @@ def listen(host: Host, port: int) -> socket.socket:
     return listener
 
 
-def listen_for_pages(layout: Layout) -> socket.socket:
-    """Take the port that pages had last time: what they keep in the browser belongs to it."""
-    memo = layout.own / "pages-port"
-    if memo.exists():
-        try:
-            return _bind(int(memo.read_bytes()))
-        except (OSError, OverflowError, ValueError):
-            logger.warning("The port in %s is taken. Plugins' pages move to a new one.", memo)
-    listener = _bind(0)
-    write_atomically(memo, str(listener.getsockname()[1]).encode())
-    return listener
-
-
-def _bind(port: int) -> socket.socket:
+def bind(port: int) -> socket.socket:
     listener = socket.create_server(("127.0.0.1", port), backlog=2048)
     # Inherited by each connection. asyncio does not set it on a socket that it was handed.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

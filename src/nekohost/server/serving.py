@@ -3,7 +3,7 @@
 import asyncio
 import json
 import socket
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache, partial
 from typing import cast
@@ -13,12 +13,14 @@ from starlette.types import ASGIApp
 
 from nekohost.companion import Companion
 from nekohost.host import Host
-from nekohost.server.access import Guard, load_token
+from nekohost.server.access import Guard
 from nekohost.server.app import PAGE_ROUTERS, create_app
-from nekohost.server.listening import Address, listen_for_pages
+from nekohost.server.credentials import Credentials, load_token
+from nekohost.server.listening import Address
 from nekohost.server.origins import Origins
 from nekohost.server.pages.events import PageEvents
 from nekohost.server.protocol import Protocol
+from nekohost.server.routes.plugins import get_media
 from nekohost.server.unread_replies import UnreadReplies
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import write_atomically
@@ -33,6 +35,16 @@ class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # They are the application's.
+
+    async def accept(self, listener: socket.socket) -> None:
+        """Serve one more socket, until the server stops."""
+        protocol = partial(
+            cast(Callable[..., asyncio.Protocol], self.config.http_protocol_class),
+            config=self.config,
+            server_state=self.server_state,
+            app_state=self.lifespan.state,
+        )
+        self.servers.append(await asyncio.get_running_loop().create_server(protocol, sock=listener))
 
     async def main_loop(self) -> None:
         """Uvicorn's own wakes ten times a second to look for a signal."""
@@ -51,20 +63,21 @@ async def serving(
 ) -> AsyncIterator[Address]:
     """Serve an open host on a socket from `listen`, and tell the command line where."""
     address = Address(listener.getsockname()[1], load_token(host.layout))
-    pages_listener = listen_for_pages(host.layout)
-    origins = Origins(address.port, pages_listener.getsockname()[1])
+    origins = Origins(host.layout, address.port)
+    credentials = Credentials(host.layout, address.token, address.port)
     main, page_events = create_app(host), PageEvents(host)
-    main.state.companion = companion
+    main.state.companion, main.state.credentials = companion, credentials
     main.state.origins, main.state.page_events = origins, page_events
 
     @cache  # Built at its first request, since most runs open no static page.
     def pages() -> ASGIApp:
         app = create_app(host, PAGE_ROUTERS)
         app.state = main.state
+        app.get("/media/{media_id}")(get_media)  # Only its uploader is told an image's id.
         return app
 
     config = uvicorn.Config(
-        Guard(main, pages, host, address.token, origins),
+        Guard(main, pages, host, credentials, origins),
         http=cast(type[Protocol], partial(Protocol, UnreadReplies(host.layout.address.parent))),
         ws="none",
         lifespan="on",
@@ -75,12 +88,13 @@ async def serving(
         timeout_graceful_shutdown=1,
     )
     server = _Server(config)
-    running = asyncio.create_task(server.serve([listener, pages_listener]))
+    running = asyncio.create_task(server.serve([listener]))
     running.add_done_callback(lambda _: server.accepting.set())
     try:
         await server.accepting.wait()
         if not server.started:
             raise HostError(Code.INTERNAL, "The server could not start. The cause is logged above.")
+        await origins.open([plugin.id for plugin in host.plugins], server.accept)
         write_atomically(host.layout.address, json.dumps(vars(address)).encode())
         yield address
     finally:

@@ -2,6 +2,7 @@
 
 import { Alert, CodeBlock, Progress, StatusBadge, type Tone } from "../../kit/index.ts";
 import type { Item, Part } from "../../replies.ts";
+import { useSigned } from "../../surface/signed.ts";
 import { path } from "../core/api.ts";
 import { formatTime } from "../core/format.ts";
 import { Link } from "../core/router.tsx";
@@ -52,12 +53,13 @@ function Notice({ item }: { item: Item }) {
 }
 
 function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
+  const address = useSigned(part.url);
   if (part.type === "text") return <LinkedText text={part.text!} />;
   const isOwn = part.url?.startsWith("/");
   if (part.type === "image") {
     return (
       <a href={part.url} target="_blank" rel="noreferrer">
-        {isOwn ? <img src={part.url} alt={t("image")} /> : part.url}
+        {isOwn ? address && <img src={address} alt={t("image")} /> : part.url}
       </a>
     );
   }
@@ -65,7 +67,7 @@ function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
   return (
     <figure>
       <Player
-        src={part.url}
+        src={address}
         controls
         preload={isOwn ? "metadata" : "none"}
         autoplay={isNew && part.autoplay}

@@ -2,6 +2,7 @@
 
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { HostEvents, PluginOverview } from "../../replies.ts";
+import { session } from "../../surface/session.ts";
 import { locale } from "./i18n.ts";
 import { updateInbox } from "./inbox.ts";
 import { Observable } from "./observable.ts";
@@ -90,7 +91,7 @@ function subscribe() {
   const topics = { ...document.hidden ? { chat: all.chat } : all, locale: locale.value };
   if (JSON.stringify(topics) === asked) return;
   asked = JSON.stringify(topics);
-  send({ type: "subscribe", serial: ++serial, topics });
+  send({ type: "subscribe", serial: ++serial, topics, session: session() });
 }
 
 /** Subscribes, or subscribes anew if other topics are wanted now. */

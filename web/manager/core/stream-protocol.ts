@@ -9,7 +9,7 @@ export const SILENCE_MS = 4 * PING_MS;
 export type Failure = "lost" | "signed-out";
 
 export type FromTab =
-  | { type: "subscribe"; serial: number; topics: object }
+  | { type: "subscribe"; serial: number; topics: object; session: string }
   | { type: "pong" }
   | { type: "leave" };
 

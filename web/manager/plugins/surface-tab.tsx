@@ -1,9 +1,11 @@
 import { SegmentedControl } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
-import type { PluginOverview } from "../../replies.ts";
+import type { PluginOverview, RunRows } from "../../replies.ts";
 import type { Surface } from "../../surface/index.ts";
 import { SurfaceFrame } from "../../surface/surface-frame.tsx";
-import { path } from "../core/api.ts";
+import { invalidate } from "../../surface/use-frame-messages.ts";
+import { api, path } from "../core/api.ts";
+import { useHostEvents } from "../core/events.ts";
 import { locale } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
 import { navigate } from "../core/router.tsx";
@@ -12,18 +14,32 @@ import { isUp } from "./control.ts";
 
 const t = words({ page: ["Page", "ページ", "页面"] });
 
+/** Tells the plugin's panels when one of its runs has changed, whoever began it. */
+function useRunsOf(pluginId: string): void {
+  useHostEvents({ runs: true, reports: true }, async ({ runs, runs_skipped, reports, fresh }) => {
+    if (fresh || runs_skipped || reports?.includes(pluginId)) return invalidate(pluginId);
+    if (!runs) return;
+    const own = await api.get<RunRows>(path`/api/runs?plugin_id=${pluginId}`).catch(() => {});
+    if (own?.runs.some(({ run_id }) => runs.includes(run_id))) invalidate(pluginId);
+  });
+}
+
 export function SurfaceTab(
   props: { plugin: PluginOverview; tab: string; surfaces: Surface[]; surfaceId: string },
 ) {
   const { plugin, tab, surfaces } = props;
   const surface = surfaces.find(({ id }) => id === props.surfaceId) ?? surfaces[0]!;
+  useRunsOf(plugin.id);
   return (
     <>
       {surfaces.length > 1 && (
         <SegmentedControl
           aria-label={t("page")}
           value={surface.id}
-          options={surfaces.map(({ id, title }) => ({ value: id, label: title ?? id }))}
+          options={surfaces.map(({ id, title }) => ({
+            value: id,
+            label: title ?? (id === "static" ? t("page") : id),
+          }))}
           onChange={(id) => navigate(path`/plugins/${plugin.id}/${tab}/${id}`)}
         />
       )}

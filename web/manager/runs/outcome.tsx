@@ -7,6 +7,7 @@ import type { RunDetail } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { formatBytes, formatDuration } from "../core/format.ts";
 import { JsonText, Problem } from "../ui/output.tsx";
+import { SignedImage } from "../ui/signed-image.tsx";
 import { Download, isCut, JsonPane, Pane } from "./pane.tsx";
 import { durationOf, RunBadge } from "./run.tsx";
 import { t } from "./words.ts";
@@ -97,7 +98,7 @@ function Exports({ run: { run_id, exports, export_count: count } }: { run: RunDe
               {item.url === undefined && <Download href={href} />}
             </Inline>
             {item.text !== undefined && <CodeBlock>{item.text}</CodeBlock>}
-            {item.is_image && <img src={href} alt={label} />}
+            {item.is_image && <SignedImage src={href} alt={label} />}
             {item.url && (
               <a href={safeUrl(item.url)} target="_blank" rel="noreferrer">{item.url}</a>
             )}

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { classes } from "../../kit/common.ts";
 import { useClipboard } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
+import { useSigned } from "../../surface/signed.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { JsonText } from "../ui/output.tsx";
 import { t } from "./words.ts";
@@ -55,7 +56,7 @@ export function Download({ href }: { href: string }) {
     <a
       class="neko-button icon-button"
       data-look="ghost"
-      href={href}
+      href={useSigned(href)}
       download
       title={word("download")}
       aria-label={word("download")}

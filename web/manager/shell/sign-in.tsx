@@ -1,27 +1,45 @@
-import { useState } from "preact/hooks";
-import { Button, Card, CodeBlock, Field, Form, PasswordInput, Text } from "../../kit/index.ts";
+import { useLayoutEffect, useState } from "preact/hooks";
+import {
+  Alert,
+  Button,
+  Card,
+  CodeBlock,
+  Field,
+  Form,
+  PasswordInput,
+  Text,
+} from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
-import { request } from "../../surface/request.ts";
+import { type HostError, request } from "../../surface/request.ts";
+import { keepSession, onSignIn, session } from "../../surface/session.ts";
 import { path } from "../core/api.ts";
 import { useTitle } from "../core/router.tsx";
 import { Logo } from "../ui/icon.tsx";
+import { arrive, cameByLink } from "./arrival.ts";
+
+await arrive();
 
 const t = words({
   title: ["Sign in to nekohost", "nekohost にサインイン", "登录 nekohost"],
   advice: [
-    "Open the link that the host printed in its terminal when it started:",
-    "ホストの起動時にターミナルへ表示されたリンクを開いてください:",
-    "请打开主机启动时在终端中显示的链接：",
+    "Run this in a terminal of the host's machine:",
+    "ホストが動いているマシンのターミナルで次を実行してください:",
+    "请在主机所在机器的终端中运行：",
+  ],
+  spent: [
+    "That link no longer works. Each works once, within ten minutes.",
+    "このリンクは無効です。リンクは 10 分以内に 1 回だけ使えます。",
+    "该链接已失效。每个链接只能在十分钟内使用一次。",
   ],
   token: [
-    "Or paste that link, or its token",
-    "またはリンクかトークンを貼り付け",
-    "或粘贴该链接或其中的令牌",
+    "Or paste a sign-in link, or the token",
+    "またはサインイン用のリンクかトークンを貼り付け",
+    "或粘贴登录链接或令牌",
   ],
   where: [
-    "The token is also in the file nekohost/token of the data folder, unless NEKOHOST_TOKEN sets it.",
-    "NEKOHOST_TOKEN を設定していなければ、トークンはデータフォルダーの nekohost/token にもあります。",
-    "若未设置 NEKOHOST_TOKEN，令牌也保存在数据文件夹的 nekohost/token 文件中。",
+    "The token is in the file nekohost/token of the data folder, unless NEKOHOST_TOKEN sets it.",
+    "NEKOHOST_TOKEN を設定していなければ、トークンはデータフォルダーの nekohost/token にあります。",
+    "若未设置 NEKOHOST_TOKEN，令牌保存在数据文件夹的 nekohost/token 文件中。",
   ],
   signIn: ["Sign in", "サインイン", "登录"],
   wrong: [
@@ -36,15 +54,20 @@ export function SignIn() {
   const [error, setError] = useState("");
   useTitle(t("signIn"));
 
-  function submit() {
-    const token = URL.parse(given)?.searchParams.get("token") ?? given.trim();
-    const here = new URL(location.href);
-    here.searchParams.delete("token");
-    here.hash = ""; // With one, the browser would not load the page again.
-    request("GET", path`/?token=${token}`).then(
-      () => location.replace(here),
-      (refusal) => setError(refusal.status === 401 ? t("wrong") : refusal.message),
-    );
+  useLayoutEffect(() => onSignIn(() => location.reload()), []);
+
+  async function submit() {
+    // A link, alone or among the lines that the host printed around it.
+    const query = given.match(/\?((?:code=[\w-]+|token=[\w.~%-]+))/)?.[1];
+    try {
+      const reply = await request("GET", query ? `/?${query}` : path`/?token=${given.trim()}`);
+      const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+      keepSession(page.documentElement.dataset.session ?? session());
+      location.reload();
+    } catch (refusal) {
+      const { status, message } = refusal as HostError;
+      setError(status !== 401 ? message : t(query?.startsWith("code") ? "spent" : "wrong"));
+    }
   }
 
   return (
@@ -52,8 +75,9 @@ export function SignIn() {
       <Logo />
       <h1 class="neko-page-title">{t("title")}</h1>
       <Card>
+        {cameByLink && !error && <Alert tone="warning">{t("spent")}</Alert>}
         <Text>{t("advice")}</Text>
-        <CodeBlock>{`nekohost is serving ${location.origin}/?token=…`}</CodeBlock>
+        <CodeBlock>nekohost open</CodeBlock>
         <Form onSubmit={submit}>
           <Field label={t("token")} help={t("where")} error={error}>
             <PasswordInput value={given} onChange={setGiven} autofocus />

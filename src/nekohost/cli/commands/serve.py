@@ -3,11 +3,12 @@
 import argparse
 import gc
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
-from urllib.parse import quote
+from typing import TYPE_CHECKING, TextIO
 
+from nekohost.cli.commands.sign_in import open_browser, sign_in_link
 from nekohost.cli.parsing import Commands
 from nekohost.support.errors import Code, HostError
 
@@ -57,6 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 async def _serve(arguments: argparse.Namespace) -> None:
     import asyncio
+    import threading
 
     from nekohost.app import AppOptions, running_app
     from nekohost.cli.attaching import until_unused
@@ -72,10 +74,10 @@ async def _serve(arguments: argparse.Namespace) -> None:
         reload_on_save=arguments.reload,
     )
     async with running_app(host, options) as address:
-        link = _sign_in_link(address.port, address.token)
-        print(f"nekohost is serving {link}\nData is in {host.layout.root}", flush=True)
+        where = await asyncio.to_thread(_where, address.port, arguments.data, sys.stdout)
+        print(f"nekohost is serving {where}\nData is in {host.layout.root}", flush=True)
         if not arguments.no_browser:
-            _open_browser(link)
+            threading.Thread(target=open_browser, args=[arguments.data], daemon=True).start()
         printer = StatusPrinter()
         with host.signals.plugin_changed.connected(printer.show):
             for plugin in host.plugins:
@@ -103,8 +105,11 @@ class StatusPrinter:
             print(line, flush=True)
 
 
-def _sign_in_link(port: int, token: str) -> str:
-    return f"http://127.0.0.1:{port}/?token={quote(token, safe='')}"
+def _where(port: int, data: str | None, output: TextIO) -> str:
+    """Only a terminal gets a link that signs in: other output may be a service's journal."""
+    if output.isatty():
+        return sign_in_link(data)
+    return f"http://127.0.0.1:{port}/\nRun `nekohost open` to sign a browser in."
 
 
 def _running_already(data: str | None) -> str | None:
@@ -117,7 +122,7 @@ def _running_already(data: str | None) -> str | None:
         return None
     return (
         f"Another host is using {layout.root}. Stop it, or choose another --data and --port.\n"
-        f"The running host is at {_sign_in_link(client.port, client.token)}"
+        f"The running host is at {_where(client.port, data, sys.stderr)}"
     )
 
 
@@ -125,10 +130,3 @@ def _examples() -> Path:
     package = Path(__file__).parents[2]
     in_a_checkout = not (package / "examples").is_dir()
     return package.parents[1] / "examples" if in_a_checkout else package / "examples"
-
-
-def _open_browser(link: str) -> None:
-    import threading
-    import webbrowser
-
-    threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()

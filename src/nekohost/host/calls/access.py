@@ -30,6 +30,7 @@ class AccessPolicy:
     def check_call(self, run: Run, plugin: Plugin) -> None:
         """Whether the run's caller may reach that handler of `plugin`."""
         caller = run.caller
+        self.check_reach(caller, plugin.id)
         if run.event_type == LIFECYCLE:
             raise HostError(Code.FORBIDDEN, "Only the host runs lifecycle handlers.")
         if run.event_type == UI_CONTEXT and not self.may_read_state(caller, plugin):
@@ -52,6 +53,15 @@ class AccessPolicy:
             return "allow"
         # A push is a stranger's text. It may steer the model only towards its own plugin.
         return "ask" if is_dangerous(plugin, handler) or ai.pushers - {plugin.id} else "allow"
+
+    def may_reach(self, caller: Caller, plugin_id: str) -> bool:
+        """A static page has to do with its own plugin alone: its runs, config and events."""
+        return caller.kind is not CallerKind.PAGE or caller.plugin_id == plugin_id
+
+    def check_reach(self, caller: Caller, plugin_id: str) -> None:
+        if not self.may_reach(caller, plugin_id):
+            message = f"A page of '{caller.plugin_id}' may use only its own plugin."
+            raise HostError(Code.FORBIDDEN, f"{message} Call others from the plugin's code.")
 
     def may_read_state(self, caller: Caller, plugin: Plugin) -> bool:
         return caller.plugin_id == plugin.id and "state:read" in caller.permissions

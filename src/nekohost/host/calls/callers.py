@@ -11,6 +11,8 @@ class CallerKind(StrEnum):
     HTTP = "http"
     CLI = "cli"
     PANEL = "panel"
+    PAGE = "page"
+    """A plugin's static page."""
     MODEL = "model"
     MCP = "mcp"
     PLUGIN = "plugin"
@@ -22,7 +24,7 @@ _PLUGIN = CallerKind.PLUGIN  # Looking up a member, or its `value`, is 2% of a c
 class Caller(Struct, frozen=True):
     kind: CallerKind
     plugin_id: str | None = None
-    """The plugin that calls, or whose panel does."""
+    """The plugin that calls, or whose panel or page does."""
     permissions: tuple[str, ...] = ()
     """What the manifest grants a panel."""
     pushers: frozenset[str] = frozenset()

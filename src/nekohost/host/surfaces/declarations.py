@@ -5,7 +5,7 @@ A mistake there never keeps a plugin from loading. It becomes a warning.
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from nekohost.host.manifest import Manifest
@@ -21,6 +21,7 @@ _MODE_BY_SUFFIX = {
     ".md": "markdown",
     ".mdx": "markdown",
 }
+NOT_SERVED = "entry_not_served"
 OPEN_IN = ("iframe", "new_tab", "same_tab")
 _PANEL_PERMISSIONS = ("state:read", "config:read", "action:call")
 _PERMISSIONS = (*_PANEL_PERMISSIONS, "config:write", "logs:read", "runs:read", "document:parse")
@@ -51,6 +52,8 @@ class Surfaces:
     items: list[Surface] = field(default_factory=list)
     warnings: list[dict[str, str]] = field(default_factory=list)
     """Each has a `path` in the manifest, a `code` and a `message`."""
+    hidden: Surface | None = None
+    """The static site's own panel, if it is not shown. Its pages may still call actions."""
 
     def get(self, kind: str, surface_id: str) -> Surface | None:
         return next((it for it in self.items if (it.kind, it.id) == (kind, surface_id)), None)
@@ -58,6 +61,8 @@ class Surfaces:
     def find(self, kind: str, surface_id: str) -> Surface:
         if surface := self.get(kind, surface_id):
             return surface
+        if self.hidden and (kind, surface_id) == (self.hidden.kind, self.hidden.id):
+            return self.hidden
         known = ", ".join(f"{it.kind} {it.id!r}" for it in self.items) or "none"
         message = f"The plugin has no {kind} {surface_id!r}. Its surfaces are: {known}."
         raise HostError(Code.PLUGIN_UI_SURFACE_NOT_FOUND, message)
@@ -67,7 +72,7 @@ class Surfaces:
 
 
 def read_surfaces(manifest: Manifest, registered: StaticUi | None = None) -> Surfaces:
-    """The declared surfaces, after the panel that a static site gets without asking."""
+    """The declared surfaces, and the panel that a static site gets without asking."""
     found = Surfaces()
     ui = manifest.document["plugin"].get("ui", {})
     if not isinstance(ui, dict):
@@ -75,25 +80,35 @@ def read_surfaces(manifest: Manifest, registered: StaticUi | None = None) -> Sur
         ui = {}
     for kind in KINDS if ui.get("enabled", True) else ():
         for path, table in _tables(ui.get(kind, []), f"plugin.ui.{kind}", found):
-            surface = _Declaration(manifest, table, path, found).read(kind)
+            surface = _Declaration(manifest, registered, table, path, found).read(kind)
             if surface and found.get(kind, surface.id):
                 found.warn(f"{path}.id", "invalid_id", f"repeats {surface.id!r}. Choose another")
             elif surface:
                 found.items.append(surface)
 
-    implicit = ui.get("expose_legacy_static_panel", True) and not found.get("panel", "main")
-    if implicit and has_index(static_site(manifest, registered)):
-        panel = Surface(
-            id="main",
-            kind="panel",
-            mode="static",
-            entry="static/index.html",
-            url=static_url(manifest.id),
-            permissions=["state:read"],
-            legacy_static_compat=True,
-        )
-        found.items.insert(0, panel)
+    if has_index(static_site(manifest, registered)):
+        _add_site_panel(found, static_url(manifest.id), ui.get("expose_legacy_static_panel", True))
     return found
+
+
+def _add_site_panel(found: Surfaces, url: str, shown: bool) -> None:
+    """It is `main`, and first, unless a declared panel has that id."""
+    is_main = not found.get("panel", "main")
+    panel = Surface(
+        id="main" if is_main else "static",
+        kind="panel",
+        mode="static",
+        entry="static/index.html",
+        url=url,
+        permissions=list(_PANEL_PERMISSIONS),
+        legacy_static_compat=True,
+    )
+    if not shown:
+        found.hidden = panel
+    elif is_main:
+        found.items.insert(0, panel)
+    elif not (found.get("panel", panel.id) or any(each.url == url for each in found.items)):
+        found.items.append(panel)
 
 
 def _tables(declared: Any, path: str, found: Surfaces) -> Iterable[tuple[str, Table]]:
@@ -112,6 +127,7 @@ class _Declaration:
     """One [[plugin.ui.*]] table."""
 
     manifest: Manifest
+    registered: StaticUi | None
     table: Table
     path: str
     found: Surfaces
@@ -126,6 +142,11 @@ class _Declaration:
         available = not entry or file_inside(self.manifest.folder, str(file)) is not None
         if not available:
             self._warn("entry", "entry_not_found", f"is {entry!r}, which is no file of the plugin")
+        url = self._url(file) if entry and mode == "static" else None
+        if available and entry and mode == "static" and url is None:
+            available = False
+            remedy = f"Move it to static/, or call register_static_ui({str(file.parent)!r})"
+            self._warn("entry", NOT_SERVED, f"is {entry!r}, whose folder is not served. {remedy}")
         default_id = "main" if file.stem in ("", "index", "panel") else file.stem
         title = self.table.get("title")
         return Surface(
@@ -134,7 +155,7 @@ class _Declaration:
             mode=mode,
             title=title if isinstance(title, str | dict) else None,
             entry=str(file) if entry else None,
-            url=self._url(file) if mode == "static" else None,
+            url=url,
             open_in=self._choice("open_in", OPEN_IN, "invalid_open_in") or "iframe",
             context=self._text("context", "invalid_id"),
             permissions=self._permissions(kind),
@@ -166,10 +187,17 @@ class _Declaration:
         return self._choice("mode", MODES, "unsupported_mode") or "static"
 
     def _url(self, file: PurePosixPath) -> str | None:
-        if not file.is_relative_to("static"):
+        site = self.registered or StaticUi(str(self.manifest.folder / "static"))
+        path, folder = self.manifest.folder / file, Path(site.directory)
+        if path.is_relative_to(folder):
+            inside = path.relative_to(folder).as_posix()
+        elif file.is_relative_to("static"):
+            inside = str(file.relative_to("static"))
+        elif not folder.is_relative_to(self.manifest.folder):  # A copy, in its data or a mirror.
+            inside = file.name
+        else:
             return None
-        inside = str(file.relative_to("static"))
-        return static_url(self.manifest.id, "" if inside == "index.html" else inside)
+        return static_url(self.manifest.id, "" if inside == site.index_file else inside)
 
     def _permissions(self, kind: str) -> list[str]:
         asked = self.table.get("permissions")

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
+from starlette.routing import compile_path
 
 from nekohost.server.pages.files import ASSETS
 from nekohost.support.files import read_text
@@ -22,13 +23,14 @@ _PATHS = (
     "/access",
     "/settings",
     "/docs",
+    "/open-page",  # Not a view: web/manager/shell/arrival.ts passes the browser on.
 )
 _POLICY = (
     "default-src 'self'",
     "img-src 'self' data: blob:",
     # The chat plays what plugins push, from wherever it is. An image from elsewhere is a link.
     "media-src 'self' data: blob: http: https:",
-    "frame-src 'self' http://127.0.0.1:*",  # Plugins' static pages have a port of their own.
+    "frame-src 'self' http://127.0.0.1:*",  # Plugins' static pages have ports of their own.
     "object-src 'none'",
     "base-uri 'none'",
     "form-action 'none'",
@@ -42,9 +44,21 @@ _HEADERS = {
 }
 
 
-def manager_page(status: int = 200) -> Response:
-    """It holds nothing private: in a browser that is not signed in, it says how to sign in."""
-    return HTMLResponse(read_text(ASSETS / "manager" / "index.html"), status, _HEADERS)
+_VIEWS = [compile_path(path)[0] for path in _PATHS]
+
+
+def is_view(path: str) -> bool:
+    return any(view.match(path) for view in _VIEWS)
+
+
+def manager_page(*, session: str = "", stands_in: bool = False) -> Response:
+    """Without `session` it holds nothing private, and may say how to sign in.
+
+    It `stands_in` for something else that the browser has asked for without a key.
+    """
+    marks = f'data-session="{session}"' if session else "data-stands-in" if stands_in else ""
+    page = read_text(ASSETS / "manager" / "index.html").replace("<html", f"<html {marks}", 1)
+    return HTMLResponse(page, 401 if stands_in else 200, _HEADERS)
 
 
 async def _show_view() -> Response:

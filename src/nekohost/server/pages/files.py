@@ -1,24 +1,33 @@
 """Files that need no token: plugins' static pages and catalogs, and the web assets."""
 
+import asyncio
 import gzip
 import mimetypes
+import os
 from pathlib import Path
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 from msgspec import Struct
+from starlette.types import Receive, Scope, Send
 
 from nekohost.host import Plugin
+from nekohost.host.calls.panels import files_of
+from nekohost.host.surfaces.files import pinned
 from nekohost.host.surfaces.sources import LOCALE
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
+from nekohost.server.pages.caller import caller_of
+from nekohost.server.pages.documents import with_prelude
 from nekohost.server.replies import replies
-from nekohost.server.web import Json, NamedPlugin
+from nekohost.server.web import Json, NamedPlugin, error_response
 from nekohost.support.errors import Code, HostError
+from nekohost.support.sizes import MIB
 from nekohost.wire.messages import StaticUi
 
 ASSETS = Path(__file__).parents[1] / "assets"
 LISTED_FILES = 50
+MAX_DOCUMENT_BYTES = 64 * MIB
 
 # Windows takes these from its registry, where other programs often break them.
 _MEDIA_TYPES = {
@@ -45,7 +54,7 @@ class UiInfo(Struct):
     plugin_id: str
     has_ui: bool
     explicitly_registered: bool
-    origin: str
+    origin: str | None
     ui_path: str | None
     static_dir: str | None
     static_files: list[str]
@@ -65,16 +74,56 @@ def _find(folder: Path, name: str) -> Path:
     raise HostError(Code.NOT_FOUND, f"There is no file {name!r}.")
 
 
-def _plugin_file(request: Request, path: Path, cache_control: str) -> FileResponse:
-    headers = {**_HEADERS, "Cache-Control": cache_control}
-    if not request.app.state.origins.is_pages(request.scope):
-        # Navigations are redirected. Should one get here, it must not have the manager's origin.
-        headers |= {"Content-Security-Policy": "sandbox", "Vary": "Sec-Fetch-Mode"}
-    return FileResponse(path, headers=headers, media_type=_media_type(path))
+class _PluginFile(Response):
+    """A file that the browser may keep, but asks about before each use: it may have been edited."""
+
+    def __init__(self, plugin: Plugin, folder: Path, name: str, *, may_keep: bool = True) -> None:
+        super().__init__()
+        self._path = _find(folder, name)
+        if not files_of(plugin).may_read(self._path):
+            message = f"{name!r} is not served: it is not in a folder that '{plugin.id}' may read."
+            raise HostError(Code.FORBIDDEN, f"{message} Keep pages in its own folder or its data.")
+        self._cache_control = "no-cache" if may_keep else "no-store"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            with pinned(self._path) as file:
+                await (await self._reply(Request(scope), file))(scope, receive, send)
+        except HostError as error:
+            await error_response(error)(scope, receive, send)
+
+    async def _reply(self, request: Request, file: Path) -> Response:
+        status, media_type = await asyncio.to_thread(os.stat, file), _media_type(self._path)
+        headers = {**_HEADERS, "Cache-Control": self._cache_control, "Vary": "Sec-Fetch-Mode"}
+        plugin_id, state = caller_of(request).plugin_id, request.app.state
+        if plugin_id is None:
+            # Navigations are redirected. Should one get here, it must not have the manager's origin.
+            headers["Content-Security-Policy"] = "sandbox"
+        elif media_type == "text/html" and request.headers.get("sec-fetch-mode") == "navigate":
+            if status.st_size > MAX_DOCUMENT_BYTES:
+                raise HostError(Code.TOO_LARGE, f"A page may be {MAX_DOCUMENT_BYTES:,} bytes.")
+            key_id = state.credentials.page_key_id(plugin_id, state.origins.at(request.scope))
+            page = await asyncio.to_thread(
+                lambda: with_prelude(file.read_bytes(), state.origins.main, key_id)
+            )
+            return Response(page, 200, headers, media_type)
+        # Two versions from packages may agree in size and time of modification.
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        headers["ETag"] = '"{:x}-{:x}-{:x}-{:x}"'.format(*stamp)
+        if request.headers.get("if-none-match") == headers["ETag"]:
+            return Response(None, 304, headers)
+        return FileResponse(file, 200, headers, media_type, stat_result=status)
 
 
-def _site(plugin: Plugin) -> StaticUi | None:
+def site_of(plugin: Plugin) -> StaticUi | None:
     return static_site(plugin.manifest, plugin.report.pages.static_ui) if plugin.manifest else None
+
+
+def _served_names(plugin: Plugin, folder: Path) -> list[str]:
+    files = files_of(plugin)
+    paths = folder.rglob("*") if files.may_read(folder.resolve()) else ()
+    names = (path.relative_to(folder).as_posix() for path in paths)
+    return sorted(name for name in names if files.find(folder, name))
 
 
 @router.get("/assets/{name:path}", include_in_schema=False)
@@ -94,24 +143,24 @@ async def add_slash(plugin: NamedPlugin, request: Request) -> Response:
 
 
 @router.get("/plugin/{plugin_id}/ui/{name:path}", response_class=FileResponse)
-async def get_static_file(plugin: NamedPlugin, name: str, request: Request) -> FileResponse:
+async def get_static_file(plugin: NamedPlugin, name: str) -> Response:
     """A file of the plugin's static folder; with no name, its index. Needs no token."""
     await plugin.link.fetch_static(
         name or (plugin.report.pages.static_ui or StaticUi("")).index_file
     )
-    site = _site(plugin)
+    site = site_of(plugin)
     if site is None:
         raise HostError(Code.NOT_FOUND, f"Plugin '{plugin.id}' has no static folder.")
-    path = _find(Path(site.directory), name or site.index_file)
-    return _plugin_file(request, path, site.cache_control if name else "no-store")
+    may_keep = bool(name) and "no-store" not in site.cache_control
+    return _PluginFile(plugin, Path(site.directory), name or site.index_file, may_keep=may_keep)
 
 
 @router.get("/plugin/{plugin_id}/ui-api/i18n/{locale}.json", response_class=FileResponse)
-def get_catalog(plugin: NamedPlugin, locale: str, request: Request) -> FileResponse:
+def get_catalog(plugin: NamedPlugin, locale: str) -> Response:
     """One of the plugin's catalogs, with no fallback. Needs no token."""
     if plugin.manifest is None or not LOCALE.fullmatch(locale):
         raise HostError(Code.NOT_FOUND, f"Plugin '{plugin.id}' has no catalog {locale!r}.")
-    return _plugin_file(request, _find(plugin.manifest.locales_dir, f"{locale}.json"), "no-cache")
+    return _PluginFile(plugin, plugin.manifest.locales_dir, f"{locale}.json")
 
 
 @router.get("/plugin/{plugin_id}/ui-api/locale")
@@ -125,18 +174,16 @@ async def get_locale(plugin: NamedPlugin, request: Request) -> Json:
 
 @router.get("/plugin/{plugin_id}/ui-info")
 @replies(UiInfo)
-def get_ui_info(plugin: NamedPlugin, request: Request) -> Json:
+async def get_ui_info(plugin: NamedPlugin, request: Request) -> Json:
     """What the plugin's static folder holds, and the `origin` that its pages run on."""
-    site = _site(plugin)
-    paths = Path(site.directory).rglob("*") if site else ()
-    root = Path(site.directory if site else "")
-    files = sorted(path.relative_to(root).as_posix() for path in paths if path.is_file())
+    site = site_of(plugin)
+    files = await asyncio.to_thread(_served_names, plugin, Path(site.directory)) if site else []
     return Json(
         UiInfo(
             plugin_id=plugin.id,
             has_ui=has_index(site),
             explicitly_registered=plugin.report.pages.static_ui is not None,
-            origin=request.app.state.origins.pages,
+            origin=await request.app.state.origins.of_plugin(plugin.id) if site else None,
             ui_path=static_url(plugin.id) if has_index(site) else None,
             static_dir=site.directory if site else None,
             static_files=files[:LISTED_FILES],

@@ -12,6 +12,7 @@ from nekohost.host.calls import run_views
 from nekohost.host.calls.panels import (
     NO_STATE,
     call_action,
+    files_of,
     list_actions,
     read_state,
     surfaces_of,
@@ -30,6 +31,7 @@ from nekohost.server.pages.hosted_replies import (
     SurfaceList,
     SurfaceSource,
 )
+from nekohost.server.pages.policy import offline_policy
 from nekohost.server.replies import replies
 from nekohost.server.routes.config import describe_config
 from nekohost.server.web import (
@@ -74,12 +76,18 @@ async def get_surfaces(plugin: NamedPlugin, locale: str = "en") -> Json:
 @router.get("/plugin/{plugin_id}/hosted-ui/source")
 @replies(SurfaceSource)
 def get_source(
-    plugin: NamedPlugin, kind: str = "panel", id: str = "main", locale: str = ""
+    plugin: NamedPlugin,
+    host: CurrentHost,
+    request: Request,
+    kind: str = "panel",
+    id: str = "main",
+    locale: str = "",
 ) -> Json:
     """A TSX or Markdown surface's file in the nearest language, and the scripts that it imports."""
     found = surfaces_of(plugin)
-    source = read_source(plugin.folder, found.find(kind, id), locale)
+    source = read_source(files_of(plugin), found.find(kind, id), locale)
     source["dependencies"] = [Script(**each) for each in source["dependencies"]]
+    source["policy"] = offline_policy(host, plugin.id, request.app.state.origins.main)
     return Json(SurfaceSource(plugin.id, kind, id, _warnings(found), **source))
 
 

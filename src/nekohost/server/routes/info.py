@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from msgspec import Struct
 
+from nekohost.server.pages.caller import caller_of
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, now
 from nekohost.wire import SDK_VERSION
@@ -41,13 +42,15 @@ async def health() -> Json:
 
 @router.get("/server/info")
 @replies(ServerInfo)
-async def server_info(host: CurrentHost) -> Json:
-    running = {p.id: RunningProcess(True, p.link.pid) for p in host.plugins if p.is_up}
+async def server_info(host: CurrentHost, request: Request) -> Json:
+    """A static page is told only of its own plugin."""
+    plugins = [each for each in host.plugins if host.access.may_reach(caller_of(request), each.id)]
+    running = {p.id: RunningProcess(True, p.link.pid) for p in plugins if p.is_up}
     return Json(
         ServerInfo(
             sdk_version=SDK_VERSION,
-            plugins_count=len(host.plugins),
-            registered_plugins=[plugin.id for plugin in host.plugins],
+            plugins_count=len(plugins),
+            registered_plugins=[plugin.id for plugin in plugins],
             running_plugins_count=len(running),
             running_plugins=list(running),
             running_plugins_status=running,

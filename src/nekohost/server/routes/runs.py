@@ -10,9 +10,9 @@ from fastapi import APIRouter, Request
 
 from nekohost.host import Run
 from nekohost.host.calls import run_views
-from nekohost.host.calls.callers import HTTP
 from nekohost.host.calls.run_views import RunExport, RunRecord
 from nekohost.host.calls.runs import RunStatus
+from nekohost.server.pages.caller import caller_of
 from nekohost.server.replies import replies
 from nekohost.server.web import Json, host_of, json_body, parameters, read_object, shaped
 
@@ -60,12 +60,15 @@ async def create_run(request: Request) -> Json:
         new.plugin_id,
         new.entry_id,
         new.args or {},
-        caller=HTTP,
+        caller=caller_of(request),
         task_id=new.task_id,
         trace_id=new.trace_id,
         idempotency_key=new.idempotency_key,
     )
-    run = (await host_of(request)).calls.submit(run)
+    host = await host_of(request)
+    # Not left to the call, since a repeated idempotency key gives a run without one.
+    host.access.check_reach(run.caller, run.plugin_id)
+    run = host.calls.submit(run)
     # Clients of N.E.K.O insist on a run_token. Here it opens nothing: the host's token does.
     return Json(RunCreated(run.id, run.status, run.id, int(run.created_at) + 3600))
 
@@ -99,4 +102,7 @@ async def cancel_run(request: Request) -> Json:
 
 
 async def _named_run(request: Request) -> Run:
-    return (await host_of(request)).calls.history[request.path_params["run_id"]]
+    host = await host_of(request)
+    run = host.calls.history[request.path_params["run_id"]]
+    host.access.check_reach(caller_of(request), run.plugin_id)
+    return run

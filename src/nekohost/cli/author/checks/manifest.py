@@ -6,7 +6,7 @@ from typing import Any
 
 from nekohost.cli.author.checks.findings import Findings, line_of
 from nekohost.host.manifest import MANIFEST_NAME, PLUGIN_ID, Manifest, parse_manifest
-from nekohost.host.surfaces.declarations import KINDS, MODES, OPEN_IN, read_surfaces
+from nekohost.host.surfaces.declarations import KINDS, MODES, NOT_SERVED, OPEN_IN, read_surfaces
 from nekohost.support.errors import HostError
 from nekohost.support.files import read_toml
 
@@ -167,6 +167,8 @@ class _ManifestCheck:
                 if not surface.get("entry", "").strip() and surface.get("mode") != "auto":
                     self._error(f"plugin.ui.{kind}.{index}", "needs an entry: the page's file")
         for fault in read_surfaces(manifest).warnings:
+            if fault["code"] == NOT_SERVED and _registers_a_site(manifest):
+                continue
             if fault["code"] != "missing_entry":
                 key = re.sub(r"\[(\d+)]", r".\1", fault["path"])
                 self._warn(key, fault["message"].removeprefix(f"{fault['path']} ").rstrip("."))
@@ -176,3 +178,14 @@ class _ManifestCheck:
 
     def _warn(self, key: str, fault: str) -> None:
         self._findings.warn(self._file, line_of(self._file, key), f"{key} {fault}")
+
+
+def _registers_a_site(manifest: Manifest) -> bool:
+    """Only running the plugin would tell which folder."""
+    modules = (path for path in manifest.folder.rglob("*.py") if path.is_file())
+    own = (
+        path
+        for path in modules
+        if not path.relative_to(manifest.folder).parts[0].startswith((".", "vendor"))
+    )
+    return any(b"register_static_ui" in path.read_bytes() for path in own)

@@ -1,0 +1,38 @@
+"""What the host adds to a plugin's origin, so that its pages need no token in their code."""
+
+import codecs
+import re
+from html import escape
+from pathlib import Path
+
+from starlette.responses import HTMLResponse, Response
+
+from nekohost.support.files import read_text
+
+HANDOVER = "/assets/page/handover.html"
+PRELUDE = "/assets/page/prelude.js"
+
+_SCRIPTS = Path(__file__).parent / "scripts"
+_HEADERS = {"Cache-Control": "no-cache"}
+# Anything before the doctype would put the page in quirks mode.
+_PROLOGUE = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:(?:\s|<!--.*?-->|<\?xml[^>]*>)*+<!doctype[^>]*>)?",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def with_prelude(document: bytes, main_origin: str, key_id: str) -> bytes:
+    """An HTML document that runs prelude.js before any script of its own."""
+    if document.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        document = document.decode("utf-16", "replace").encode()
+    tag = f'<script src="{PRELUDE}" data-main="{escape(main_origin)}" data-key-id="{key_id}">'
+    return _PROLOGUE.sub(lambda start: start[0] + f"{tag}</script>".encode(), document, count=1)
+
+
+def prelude_script() -> Response:
+    return Response(read_text(_SCRIPTS / "prelude.js"), 200, _HEADERS, "text/javascript")
+
+
+def handover_page(main_origin: str) -> Response:
+    page = read_text(_SCRIPTS / "handover.html").replace("{main}", escape(main_origin))
+    return HTMLResponse(page, 200, _HEADERS)
