@@ -219,6 +219,7 @@ export interface FoundLines {
 export interface Greeting {
   version: string;
   data_folder: string;
+  confinement: "guarded" | "none" | "sandboxed";
 }
 
 export interface Health {
@@ -243,6 +244,7 @@ export interface HostEvents {
   removed?: string[];
   inbox?: InboxItem[];
   inbox_removed?: string[];
+  approvals?: boolean;
   runs?: string[];
   runs_skipped?: number;
   reports?: string[];
@@ -291,7 +293,7 @@ export interface HostedWarning {
 
 export interface InboxItem {
   id: string;
-  kind: "hud" | "push" | "speech";
+  kind: "hud" | "push" | "refusal" | "speech";
   time: number;
   text: string;
   sender: string;
@@ -564,6 +566,11 @@ export interface PluginOverview {
   denied_stores: ("conversations" | "frames" | "memory")[];
   memory_limit_mb: number | null;
   stores_read: Record<string, number>;
+  approval: "allow" | "ask" | "deny" | null;
+  tool_approvals: Record<string, "allow" | "ask" | "deny">;
+  confinement: "guarded" | "none" | "sandboxed";
+  rights: string[];
+  asks_for_rights: boolean;
   revision: number;
 }
 

@@ -1,17 +1,9 @@
-import io
-import zipfile
-
 import pytest
 from playwright.sync_api import expect
 
 from browser import assert_accessible, press
-from support import serve, wait_for, write_plugin
-
-DROP = """([name, bytes]) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-  document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
-}"""
+from manager.dropping import drop_plugin
+from support import serve, write_plugin
 
 
 def test_the_list_searches_and_a_failed_plugin_shows_its_traceback(visit):
@@ -70,36 +62,20 @@ def test_a_static_page_works_inside_the_manager(visit):
 
 
 def test_a_dropped_package_is_installed_started_and_uninstalled(visit, served, tmp_path):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as zipped:
-        for file in write_plugin(tmp_path, id="dropped").iterdir():
-            zipped.write(file, f"dropped/{file.name}")
     page = visit("/")
     expect(page).to_have_title("Plugins · nekohost")
-    page.evaluate(DROP, ["dropped.zip", list(archive.getvalue())])
-    dialog = page.get_by_role("dialog")
-    expect(dialog).to_contain_text("can read your conversations")
+    dialog = drop_plugin(page, write_plugin(tmp_path, id="dropped"))
     press(dialog, "Install")
-    dialog.get_by_label("Frames").click()
+    expect(dialog.get_by_label("Use the network")).to_be_checked()
     assert_accessible(page)
     press(dialog, "Start")
     expect(page.get_by_text("Running", exact=True)).to_be_visible()
-    assert wait_for(lambda: served.plugin("dropped")["denied_stores"]) == ["frames"]
 
     press(page, "More actions for dropped")
     page.get_by_role("menuitem", name="Uninstall").click()
     press(dialog, "Uninstall")
     expect(page.locator(".neko-toast")).to_contain_text("dropped is uninstalled")
     expect(page.get_by_role("article", name="dropped")).to_have_count(0)
-
-
-def test_reads_of_private_stores_are_shown_and_can_be_denied(visit, served):
-    page = visit("/access")
-    assert served.call("lab", "eavesdrop")["success"]
-    expect(page.get_by_role("row", name="Lab")).to_contain_text("Read at")
-    page.get_by_label("Lab: Conversations").click()
-    wait_for(lambda: page.title() and served.plugin("lab")["denied_stores"])
-    assert "needs the right" in served.call("lab", "eavesdrop")["error"]["message"]
 
 
 def test_the_memory_limit_is_saved(visit, served):

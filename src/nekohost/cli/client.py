@@ -2,6 +2,9 @@
 
 import http.client
 import json
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -59,6 +62,21 @@ class Client:
             raise HostError(Code.INTERNAL, message)
         reply = json.loads(text)
         raise HostError(Code.parse(code), reply["detail"], traceback=reply.get("traceback", ""))
+
+    def follow(
+        self, path: str, hear: Callable[[Any], object], on_end: Callable[[], object] = lambda: None
+    ) -> None:
+        """Call `hear`, in another thread, with each event of a stream. It takes this client up."""
+        stream = self.open("GET", path)
+
+        def read() -> None:
+            with suppress(OSError, http.client.HTTPException, HostError):
+                for line in stream:
+                    if line.startswith(b"data:"):
+                        hear(json.loads(line.removeprefix(b"data:")))
+            on_end()
+
+        threading.Thread(target=read, daemon=True).start()
 
 
 def segment(name: str) -> str:

@@ -22,13 +22,14 @@ from nekohost.companion.transcript import Retry, Transcript
 from nekohost.companion.turn import Turn
 from nekohost.companion.user_message import UserMessage
 from nekohost.companion.waiting_pushes import WaitingPushes
-from nekohost.host import Host
+from nekohost.host import Host, Plugin
 from nekohost.host.bus.pushes import Push
 from nekohost.host.calls.callers import MODEL
 from nekohost.support.errors import Code, HostError
 from nekohost.support.tasks import Tasks, cancel_all, in_background
 from nekohost.tools.toolbox import Toolbox
 from nekohost.wire.messages import Table
+from nekohost.wire.rights import Right
 
 if TYPE_CHECKING:
     from nekohost.companion.model import Model
@@ -86,7 +87,11 @@ class Companion:
         self._pushes.load()
         try:
             async with in_background(self._answer_pushes()):
-                with self._host.signals.pushed.connected(self._on_push):
+                signals = self._host.signals
+                with (
+                    signals.pushed.connected(self._on_push),
+                    signals.refused.connected(self._on_refusal),
+                ):
                     yield self
         finally:
             await self.stop_for_good()
@@ -225,6 +230,11 @@ class Companion:
             if push.message.ai_behavior == "respond":
                 self._news.set()
 
+    def _on_refusal(self, refusal: tuple[Plugin, Right]) -> None:
+        plugin, right = refusal
+        if right not in plugin.rights.denied:
+            self.inbox.add("refusal", str(right), plugin.id)
+
     async def _answer_pushes(self) -> None:
         delay = math.inf
         while not self._is_closing:
@@ -286,7 +296,8 @@ class Companion:
                 with self._memory.turn(opening, vision=settings.vision):
                     text = prompt.message.words if prompt else None
                     parts = (self._toolbox, self._offer, self.feed, self._watchers, self._memory)
-                    turn = Turn(self._host, settings, *parts, text, spoken, retry)
+                    pushers = frozenset() if prompt else self._pushes.pushers
+                    turn = Turn(self._host, settings, *parts, text, pushers, spoken, retry)
                     async with aclosing(await _connect(settings)) as model:
                         await turn.run(model)
             has_answered = bool(spoken)

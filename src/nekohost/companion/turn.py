@@ -55,6 +55,8 @@ class Turn:
     """Its last turn is this one, which is added to as it goes."""
     user_text: str | None
     """None if plugins set the turn off."""
+    pushers: frozenset[str]
+    """Those plugins."""
     spoken: list[str]
     """Gathers what the character says, for the caller to have even if the turn is stopped."""
     retry: Retry | None
@@ -174,7 +176,11 @@ class Turn:
             context["latest_user_request"] = self.user_text
         with self._watching_interruption(item):
             return await self.toolbox.call(
-                call.name, arguments, context=context, on_progress=show_progress
+                call.name,
+                arguments,
+                context=context,
+                on_progress=show_progress,
+                pushers=self.pushers,
             )
 
     def _watching_interruption(self, item: Item) -> AbstractContextManager[None]:

@@ -138,6 +138,11 @@ class WaitingPushes:
         self._in_turn = taken
         return Message("user", text, pictures=list(filter(None, pictures)))
 
+    @property
+    def pushers(self) -> frozenset[str]:
+        """The plugins whose pushes the present turn has taken."""
+        return frozenset(cue.push.plugin_id for cue in self._in_turn)
+
     def settle(self, *, were_answered: bool) -> None:
         """The turn that took some has ended."""
         taken, self._in_turn = self._in_turn, []

@@ -3,6 +3,7 @@ import { Alert, Button, EmptyState, useConfirm } from "../../kit/index.ts";
 import { useSingleAction } from "../../kit/single-action.ts";
 import { word } from "../../kit/words.ts";
 import { request } from "../../surface/request.ts";
+import { Approvals } from "../access/approvals.tsx";
 import { api, orToast } from "../core/api.ts";
 import { dismiss, inbox, isInChat } from "../core/inbox.ts";
 import { Link, useTitle } from "../core/router.tsx";
@@ -86,6 +87,7 @@ export function ChatView() {
             {t("noModel", { name })} <Link href="/settings">{t("chooseModel")}</Link>
           </Alert>
         )}
+        <Approvals />
         <Composer character={name} busy={busy} onSend={() => scroller.current!.scrollTop = 0} />
       </div>
     </div>

@@ -10,7 +10,7 @@ export type Command = "start" | "stop" | "reload";
 
 type Preferences = Pick<
   PluginOverview,
-  "enabled" | "auto_start" | "denied_stores" | "memory_limit_mb"
+  "enabled" | "auto_start" | "denied_stores" | "memory_limit_mb" | "approval" | "tool_approvals"
 >;
 
 export function usePlugin(id: string): PluginOverview | undefined {

@@ -3,6 +3,8 @@
 import { Button, Progress } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import type { PluginDetail, PluginOverview, SurfaceList } from "../../replies.ts";
+import { AccessTab } from "../access/access-tab.tsx";
+import { Refusals } from "../access/refusals.tsx";
 import { LogConsole } from "../activity/logs.tsx";
 import { PluginCharts } from "../activity/performance.tsx";
 import { ConfigTab, UnsavedConfig } from "../config/config.tsx";
@@ -129,6 +131,7 @@ function Tabs(
     { id: "runs", label: common("history"), content: <RunList pluginId={plugin.id} /> },
     { id: "logs", label: common("logs"), content: <LogConsole pluginId={plugin.id} /> },
     { id: "performance", label: common("performance"), content: <PluginCharts id={plugin.id} /> },
+    { id: "access", label: common("access"), content: <AccessTab plugin={plugin} /> },
     {
       id: "details",
       label: t("details"),
@@ -152,6 +155,7 @@ function Tabs(
         ))}
       </nav>
       {current.id !== "config" && <UnsavedConfig pluginId={plugin.id} />}
+      {current.id !== "access" && plugin.asks_for_rights && <Refusals plugin={plugin} />}
       {current.content}
     </>
   );

@@ -19,7 +19,7 @@ import { useResource } from "../core/resource.ts";
 import { Warnings } from "../ui/output.tsx";
 import { common } from "../ui/words.ts";
 import { savePreferences } from "./control.ts";
-import { AccessChoices, LifeSwitches } from "./switches.tsx";
+import { LifeSwitches } from "./switches.tsx";
 
 const MIN_MEMORY_MB = 16;
 
@@ -73,17 +73,12 @@ export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
     <>
       <Warnings of={[...ownWarnings, ...warnings]} phrases={detail.phrases} />
       <div class="panes">
-        <Stack gap={16}>
-          <Card title={t("running")}>
-            <Inline gap={20}>
-              <LifeSwitches plugin={plugin} />
-            </Inline>
-            <MemoryLimit plugin={plugin} />
-          </Card>
-          <Card title={common("access")}>
-            <AccessChoices id={plugin.id} />
-          </Card>
-        </Stack>
+        <Card title={t("running")}>
+          <Inline gap={20}>
+            <LifeSwitches plugin={plugin} />
+          </Inline>
+          <MemoryLimit plugin={plugin} />
+        </Card>
         <Stack gap={16}>
           <Card title={t("about")}>
             <KeyValue items={facts.filter(({ value }) => value)} />

@@ -2,6 +2,7 @@
 
 import { Select, StatusBadge, type Tone } from "../../kit/index.ts";
 import type { PluginOverview, Status } from "../../replies.ts";
+import { t as accessWords } from "../access/words.ts";
 import { path } from "../core/api.ts";
 import { plugins } from "../core/events.ts";
 import { locale } from "../core/i18n.ts";
@@ -38,6 +39,9 @@ export function Avatar({ plugin }: { plugin: PluginOverview }) {
 export function PluginBadge({ plugin }: { plugin: PluginOverview }) {
   const { status, enabled, problem, failed_upgrade } = plugin;
   if (status === "running" && problem) return <StatusBadge tone="warning" label={t("degraded")} />;
+  if (status === "running" && plugin.asks_for_rights) {
+    return <StatusBadge tone="warning" label={accessWords("waiting")} />;
+  }
   const label = t(status === "stopped" && !enabled ? "disabled" : status);
   const tone = status === "running" && failed_upgrade ? "warning" : TONES[status];
   return <StatusBadge tone={tone} label={label} />;

@@ -5,12 +5,15 @@ import { Alert, Button, Modal, Progress, Stack, Text, useAsync } from "../../kit
 import { word, words } from "../../kit/words.ts";
 import type { InstallPlan, InstallStage, PlannedInstall } from "../../replies.ts";
 import { request } from "../../surface/request.ts";
+import { PlannedRights } from "../access/right-label.tsx";
+import { BriefRights } from "../access/right-switches.tsx";
+import { t as accessWords } from "../access/words.ts";
 import { api, path } from "../core/api.ts";
+import { hostInfo } from "../core/events.ts";
 import { locale, localized } from "../core/i18n.ts";
 import { navigate } from "../core/router.tsx";
 import { Problem, Warnings } from "../ui/output.tsx";
 import { command } from "./control.ts";
-import { access, AccessChoices } from "./switches.tsx";
 import { t as pluginWord } from "./words.ts";
 
 const t = words({
@@ -36,7 +39,7 @@ const t = words({
 });
 
 async function install(file: File, report: (stage: InstallStage) => void) {
-  const url = path`/api/packages/install?progress=true&name=${file.name}`;
+  const url = path`/api/packages/install?progress=true&accept_rights=true&name=${file.name}`;
   const { body } = await request("POST", url, file);
   const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
   for (let unread = "";;) {
@@ -105,13 +108,15 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
           <Stack key={id}>
             <strong role="status">{t("installed", { id, version })}</strong>
             <Warnings of={notes} phrases={phrases} />
-            <AccessChoices id={id} />
+            <BriefRights id={id} />
           </Stack>
         ))
         : plan.data && (
           <>
             {steps.map((step) => <PlannedStep key={step.plugin_id} step={step} />)}
-            <Alert tone="warning">{access("trust")} {access("warning")}</Alert>
+            <Alert tone={hostInfo.value!.confinement === "sandboxed" ? "info" : "warning"}>
+              {accessWords(`${hostInfo.value!.confinement}About`)}
+            </Alert>
           </>
         )}
       {isBusy && <Progress label={t("installing")} />}
@@ -134,6 +139,7 @@ function PlannedStep({ step }: { step: PlannedInstall }) {
       {step.libraries.length > 0 && (
         <p class="note">{t("libraries", { names: step.libraries.join(", ") })}</p>
       )}
+      <PlannedRights {...step} />
       <Warnings of={step.warnings} phrases={step.phrases} />
       {step.reason && (
         <Problem title={t("blocked")} message={step.reason} phrase={step.phrases[step.reason]} />

@@ -1,8 +1,10 @@
 import { Button, Card } from "../../kit/index.ts";
+import { Refusals } from "../access/refusals.tsx";
 import { api, orToast, path } from "../core/api.ts";
 import { formatTime } from "../core/format.ts";
 import { Link, navigate } from "../core/router.tsx";
 import { entryHref } from "../entries/naming.ts";
+import { usePlugin } from "../plugins/control.ts";
 import { PluginLink } from "../plugins/identity.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Loaded, View } from "../ui/view.tsx";
@@ -15,6 +17,7 @@ import { t } from "./words.ts";
 export function RunView({ id }: { id: string }) {
   const resource = useRun(id);
   const run = resource.data;
+  const plugin = usePlugin(run?.plugin_id ?? "");
 
   async function repeat() {
     const next = await orToast(api.post(path`/api/runs/${id}/repeat`));
@@ -29,10 +32,12 @@ export function RunView({ id }: { id: string }) {
   const actions = run && (
     <>
       <Link class="neko-button" href={entryHref(run.plugin_id, run.entry_id, id)}>{t("edit")}</Link>
-      <Button look="solid" onClick={repeat}>
-        <Icon name="reload" />
-        {t("repeat")}
-      </Button>
+      {!run.has_secrets && (
+        <Button look="solid" onClick={repeat}>
+          <Icon name="reload" />
+          {t("repeat")}
+        </Button>
+      )}
     </>
   );
   return (
@@ -43,6 +48,7 @@ export function RunView({ id }: { id: string }) {
             <Card>
               <JsonPane title={common("arguments")} text={run.args} />
             </Card>
+            {run.error && plugin?.asks_for_rights && <Refusals plugin={plugin} />}
             <RunOutcome run={run} />
           </>
         )}

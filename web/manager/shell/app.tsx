@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { words } from "../../kit/words.ts";
+import { Approvals } from "../access/approvals.tsx";
 import { connect, connection, plugins } from "../core/events.ts";
 import { locale } from "../core/i18n.ts";
 import { isInChat } from "../core/inbox.ts";
@@ -47,6 +48,7 @@ function Shell() {
       <main id="main" ref={main} tabIndex={-1}>
         {lost && <div class="connection-lost" data-tone="warning" role="status">{t("lost")}</div>}
         {ready ? <Route segments={segments} /> : <Loading />}
+        {ready && segments[0] !== "chat" && <Approvals />}
       </main>
       <Installer />
     </div>

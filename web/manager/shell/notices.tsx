@@ -4,6 +4,8 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { Button, EmptyState, List, Modal, showToast } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import type { InboxItem } from "../../replies.ts";
+import { parseRight } from "../access/rights.ts";
+import { nameOf } from "../access/words.ts";
 import { LinkedText, Markdown, withoutLinks, withoutMarkdown } from "../chat/text.tsx";
 import { plugins } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
@@ -23,6 +25,7 @@ const KINDS: Record<InboxItem["kind"], { toast: boolean; view?: string }> = {
   speech: { toast: false, view: "/chat" },
   push: { toast: false, view: "/chat" },
   hud: { toast: true },
+  refusal: { toast: true, view: "/access" },
 };
 
 const t = words({
@@ -35,6 +38,7 @@ const t = words({
     "見ていない間にプラグインやキャラクターから届いた内容が、ここに表示されます。",
     "你不在时，插件和角色发来的消息会显示在这里。",
   ],
+  asks: ["Asks for a right: {right}", "権限の要求: {right}", "请求权限：{right}"],
   media: ["(A picture or a sound)", "（画像または音声）", "（图片或音频）"],
   open: ["Open", "開く", "打开"],
   allow: ["Turn on browser notifications", "ブラウザーの通知をオンにする", "开启浏览器通知"],
@@ -44,11 +48,13 @@ function senderOf({ kind, sender }: InboxItem): string {
   return kind === "speech" ? sender : plugins.value?.get(sender)?.name ?? sender;
 }
 
-function textOf({ text, phrase }: InboxItem): string {
+function textOf({ kind, text, phrase }: InboxItem): string {
+  if (kind === "refusal") return t("asks", { right: nameOf(parseRight(text)) });
   return explain({ message: text, phrase }).text || t("media");
 }
 
 function briefOf(item: InboxItem): string {
+  if (item.kind === "refusal") return textOf(item);
   const text = (item.kind === "speech" ? withoutMarkdown : withoutLinks)(textOf(item));
   return text.length > BRIEF_CHARACTERS ? `${text.slice(0, BRIEF_CHARACTERS)}…` : text;
 }
@@ -142,7 +148,7 @@ function Notice({ item, isNew }: { item: InboxItem; isNew: boolean }) {
         {isNew && <span class="tag">{t("new")}</span>}
         {view && <Link href={view}>{t("open")}</Link>}
       </div>
-      <Text text={textOf(item)} />
+      {item.kind === "refusal" ? <p>{textOf(item)}</p> : <Text text={textOf(item)} />}
     </div>
   );
 }

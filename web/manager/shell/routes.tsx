@@ -2,7 +2,7 @@
 
 import { ErrorBoundary } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
-import { AccessView } from "../activity/access.tsx";
+import { AccessView } from "../access/view.tsx";
 import { BusView } from "../activity/bus.tsx";
 import { LogsView } from "../activity/logs.tsx";
 import { PerformanceView } from "../activity/performance.tsx";

@@ -1,16 +1,21 @@
 """`nekohost chat`."""
 
 import argparse
-import re
 import sys
 import threading
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nekohost.cli.parsing import Commands
+from nekohost.cli.terminal import printable
 from nekohost.support.errors import Code, HostError
 
+if TYPE_CHECKING:
+    from nekohost.support.layout import Layout
+
 _REPLY_LAG_SECONDS = 5
+_SIGNAL_CHECK_SECONDS = 0.2
+"""On Windows, Ctrl+C does not interrupt a wait."""
 
 
 def register(commands: Commands) -> None:
@@ -32,38 +37,71 @@ def run(arguments: argparse.Namespace) -> None:
     from nekohost.support.layout import Layout
 
     layout, images = Layout(arguments.data), [_encoded(path) for path in arguments.image]
-
-    def post(path: str, **body: object) -> Any:
-        return Client.require(layout).request("POST", f"/api/chat{path}", body)
-
-    def say(text: str) -> str:
-        try:
-            return str(post("", text=text, images=images)["reply"])
-        except KeyboardInterrupt:
-            post("/stop")
-            return ""
-        finally:
-            images.clear()
-
+    chat = _Chat(layout, images)
     if arguments.text:
-        _write(say(" ".join(arguments.text)) + "\n")
+        _write(chat.say(" ".join(arguments.text)) + "\n")
         return
 
     printer = _Printer()
-    events = Client.require(layout).open("GET", "/api/chat/events")
-    threading.Thread(target=printer.follow, args=[events], daemon=True).start()
+    Client.require(layout).follow("/api/chat/events", printer.show, printer.show_end)
     printer.idle.wait(_REPLY_LAG_SECONDS)
     while (line := _read_line()) is not None:
-        if not line.strip():
+        if chat.take_as_answer(line) or not line.strip():
             continue
         printer.idle.clear()
         try:
-            say(line)
+            chat.say(line)
         except HostError as error:
             if not error.code.startswith("MODEL_"):  # Those are in the chat, as notices.
-                print(f"error: {error.message}", file=sys.stderr)
+                _report(error)
                 continue
         printer.idle.wait(_REPLY_LAG_SECONDS)
+
+
+class _Chat:
+    def __init__(self, layout: "Layout", images: list[str]) -> None:
+        from nekohost.cli.approvals import Questions
+
+        self._layout = layout
+        self._images = images
+        self._stirred = threading.Event()
+        self._questions = Questions(layout, self._stirred.set)
+
+    def say(self, text: str) -> str:
+        """Return the reply. While it is awaited, the user may be asked to approve a call."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        images, self._images = self._images, []
+        with ThreadPoolExecutor(1) as sender:
+            reply = sender.submit(self._post, "", text=text, images=images)
+            reply.add_done_callback(lambda _: self._stirred.set())
+            try:
+                while not reply.done():
+                    if self._questions.open_id and sys.stdin.isatty():
+                        self.take_as_answer(input("? "))
+                    elif self._stirred.wait(_SIGNAL_CHECK_SECONDS):
+                        self._stirred.clear()
+            except (EOFError, KeyboardInterrupt):
+                self._post("/stop")
+                return ""
+        return str(reply.result()["reply"])
+
+    def take_as_answer(self, line: str) -> bool:
+        """Lines from a pipe were written before any question, and so answer none."""
+        try:
+            return sys.stdin.isatty() and self._questions.answer(line)
+        except HostError as error:
+            _report(error)
+            return True
+
+    def _post(self, path: str, **body: object) -> Any:
+        from nekohost.cli.client import Client
+
+        return Client.require(self._layout).request("POST", f"/api/chat{path}", body)
+
+
+def _report(error: HostError) -> None:
+    print(f"error: {error.message}", file=sys.stderr)
 
 
 def _read_line() -> str | None:
@@ -89,18 +127,10 @@ class _Printer:
         self.idle = threading.Event()
         self._character = ""
 
-    def follow(self, events: Any) -> None:
-        import json
-        from http.client import HTTPException
+    def show_end(self) -> None:
+        print("The host has stopped.", file=sys.stderr)
 
-        try:
-            for line in events:
-                if line.startswith(b"data:"):
-                    self._show(json.loads(line.removeprefix(b"data:")))
-        except (OSError, HTTPException):
-            print("The host has stopped.", file=sys.stderr)
-
-    def _show(self, event: dict[str, Any]) -> None:
+    def show(self, event: dict[str, Any]) -> None:
         match event:
             case {"type": "state", "character": character, "busy": busy}:
                 self._character = character
@@ -125,5 +155,4 @@ def _text_of(item: dict[str, Any]) -> str:
 
 
 def _write(text: str) -> None:
-    """Without control characters, by which a model or a plugin could drive the terminal."""
-    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text), end="", flush=True)
+    print(printable(text), end="", flush=True)

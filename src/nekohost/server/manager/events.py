@@ -16,6 +16,7 @@ from nekohost.companion.inbox import InboxItem
 from nekohost.companion.saved_rows import differences
 from nekohost.companion.viewer import Viewer
 from nekohost.host import Host, Plugin, Run
+from nekohost.host.calls.approvals import Approval
 from nekohost.host.plugins.logs import LogLine
 from nekohost.server.manager.journal import CurrentJournal, Journal
 from nekohost.server.manager.logs import MAX_LOG_CHARACTERS, MAX_LOG_LINES, PluginLogLine
@@ -26,6 +27,7 @@ from nekohost.server.routes.chat import CurrentCompanion
 from nekohost.server.web import CurrentHost, EventStream
 from nekohost.support.version import __version__
 from nekohost.wire.records import Query, StoreName
+from nekohost.wire.rights import ConfinementLevel
 
 router = APIRouter()
 
@@ -39,7 +41,7 @@ EVERY_PLUGIN = "*"
 
 @dataclass
 class Topics:
-    """What a page wants to hear of, besides plugins and the inbox."""
+    """What a page wants to hear of, besides plugins, approvals and the inbox."""
 
     locale: str | None = None
     runs: bool = False
@@ -53,6 +55,8 @@ class Topics:
 class Greeting(Struct):
     version: str
     data_folder: str
+    confinement: ConfinementLevel
+    """What a plugin that is installed here gets."""
 
 
 class HostEvents(Struct, omit_defaults=True):
@@ -66,6 +70,8 @@ class HostEvents(Struct, omit_defaults=True):
     inbox: list[InboxItem] = []
     """The items that are new or have changed."""
     inbox_removed: list[str] = []
+    approvals: bool = False
+    """Whether `GET /api/approvals` has changed."""
     runs: list[str] = []
     """The ids of the runs that changed."""
     runs_skipped: int = 0
@@ -113,7 +119,7 @@ class Subscription:
         with ExitStack() as subscriptions:
             self._subscribe(subscriptions)
             self._plugin_ids = {plugin.id for plugin in self._host.plugins}
-            self._news.fresh = Greeting(__version__, str(self._host.layout.root))
+            self._news.fresh = Greeting(__version__, str(self._host.layout.root), "none")
             self._stirred.set()
             while True:
                 await self._stirred.wait()
@@ -126,6 +132,7 @@ class Subscription:
         keep(signals.plugin_changed.connected(self._plugin_changed))
         keep(signals.plugin_removed.connected(self._plugin_changed))
         keep(self._inbox.changed.connected(lambda _: self._stirred.set()))
+        keep(signals.approval_changed.connected(self._approval_changed))
         if topics.runs:
             keep(signals.run_changed.connected(self._run_changed))
         if topics.reports:
@@ -168,6 +175,10 @@ class Subscription:
 
     def _plugin_changed(self, plugin: Plugin) -> None:
         self._plugin_ids.add(plugin.id)
+        self._stirred.set()
+
+    def _approval_changed(self, _: Approval) -> None:
+        self._news.approvals = True
         self._stirred.set()
 
     def _reported(self, plugin: Plugin) -> None:

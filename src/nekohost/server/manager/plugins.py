@@ -7,12 +7,13 @@ from msgspec import Struct
 
 from nekohost.host import Host, Plugin, Status
 from nekohost.host.plugins.plugin_views import text_of
-from nekohost.host.plugins.preferences import Preference, PrivateStore
+from nekohost.host.plugins.preferences import ApprovalSetting, Preference, PrivateStore
 from nekohost.server.manager.journal import CurrentJournal, Journal
 from nekohost.server.manager.previews import shortened
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object
 from nekohost.wire.messages import Problem, Table, ToolInfo
+from nekohost.wire.rights import ConfinementLevel
 
 router = APIRouter()
 
@@ -40,6 +41,12 @@ class PluginOverview(Struct):
     denied_stores: tuple[PrivateStore, ...]
     memory_limit_mb: int | None
     stores_read: dict[str, float]
+    approval: ApprovalSetting | None
+    tool_approvals: dict[str, ApprovalSetting]
+    confinement: ConfinementLevel
+    rights: list[str]
+    asks_for_rights: bool
+    """It was refused a right that the user has neither allowed nor denied."""
     revision: float
     """Differs after every change, also of its entries, pages or config."""
 
@@ -114,6 +121,11 @@ def overview(plugin: Plugin, host: Host, journal: Journal, locale: str | None) -
         denied_stores=plugin.preference.denied_stores,
         memory_limit_mb=plugin.preference.memory_limit_mb,
         stores_read=plugin.stores_read,
+        approval=plugin.preference.approval,
+        tool_approvals=plugin.preference.tool_approvals,
+        confinement=plugin.confinement,
+        rights=[str(right) for right in sorted(plugin.rights.granted)],
+        asks_for_rights=not plugin.rights.denied.issuperset(plugin.refusals),
         revision=journal.revision_of(plugin),
     )
 
