@@ -11,10 +11,16 @@ from pydantic_core._pydantic_core import list_all_errors
 
 from browser import assert_accessible, press
 from nekohost.support.phrases import PhraseKey
-from support import EXAMPLES, ROOT, serve, wait_for, write_plugin
+from support import EXAMPLES, ROOT, serve, wait_for, write_files, write_plugin
 
 MESSAGES = ROOT / "web/manager/messages"
 TROUBLED = """
+    class Order(BaseModel):
+        site: AnyUrl
+
+    @plugin_entry()
+    async def bake(self, order: Order): ...
+
     @plugin_entry(timeout=0.05)
     async def slow(self):
         await asyncio.sleep(60)
@@ -39,7 +45,13 @@ def server(tmp_path_factory):
         write_plugin(root, id="quits", module="os._exit(3)"),
         write_plugin(root, id="misspelt", manifest="name = Unquoted"),
         write_plugin(root, id="stateful", manifest='[plugin_state]\nbackend = "tape"'),
-        write_plugin(root, TROUBLED, id="troubled", manifest=f"passive = [1]\n{page}"),
+        write_plugin(
+            root,
+            TROUBLED,
+            id="troubled",
+            module="from pydantic import AnyUrl",
+            manifest=f"passive = [1]\n{page}",
+        ),
     ]
     with serve(root / "data", *plugins, "--examples") as server:
         yield server
@@ -107,6 +119,17 @@ def test_a_runs_error_is_translated_but_for_the_plugins_own_words(read_in, entry
     page = read_in("ja", f"/plugins/troubled/entries/{entry}")
     press(page, "実行")
     expect(page.locator(".problem-message").first).to_have_text(text)
+
+
+def test_a_refused_field_and_a_broken_config_file_are_in_the_viewers_language(read_in, server):
+    page = read_in("ja", "/plugins/troubled/entries/bake")
+    page.get_by_label("site").fill("not an address")
+    press(page, "実行")
+    expect(page.get_by_text("正しい URL を入力してください")).to_be_visible()
+    write_files(server.data, {"plugins/troubled/config/plugin.toml": "a = 1\nb ="})
+    read_in("ja", "/plugins/troubled/config")
+    expect(page.get_by_text("plugin.toml の 2 行目で")).to_be_visible()
+    (server.data / "plugins/troubled/config/plugin.toml").unlink()
 
 
 def test_installing_and_uninstalling_speak_the_viewers_language(read_in, tmp_path):

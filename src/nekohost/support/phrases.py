@@ -52,6 +52,8 @@ PhraseKey = Literal[
     "sdk_not_recommended",
     "library_as_plugin",
     "requirements_unread",
+    "changed_meanwhile",
+    "profile_exists",
     "profile_missing",
     "profile_unusable",
 ]

@@ -74,7 +74,7 @@ export function ConfigTab({ plugin }: { plugin: PluginOverview }) {
               shown={{ profile, editor: showsForm ? "form" : "toml" }}
             />
             {active && !profile && <Alert>{t("overridden", { name: active })}</Alert>}
-            <Warnings of={layer.warnings} />
+            <Warnings of={layer.warnings} phrases={layer.phrases} />
             {problem && <Problem title={t("notTaken")} {...problem} />}
             {showsForm
               ? (

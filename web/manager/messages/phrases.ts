@@ -157,6 +157,16 @@ export const BY_PHRASE: Record<Phrase["key"], Sentence> = {
     "requirements.txt は読み込まれません。ライブラリは pyproject.toml に書いてください。",
     "不会读取 requirements.txt。依赖库应写在 pyproject.toml 中。",
   ],
+  changed_meanwhile: [
+    null,
+    "開いた後でファイルが変更されました。編集内容をコピーしてから、元に戻してやり直してください。",
+    "文件在打开后已被更改。请先复制你的修改，再还原并重试。",
+  ],
+  profile_exists: [
+    null,
+    "プロファイル {name} はすでにあります。別の名前にしてください。",
+    "配置方案 {name} 已存在。请换一个名称。",
+  ],
   profile_missing: [
     null,
     "プロファイル {name} は、ファイルがないため無視されます。",

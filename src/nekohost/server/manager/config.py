@@ -15,6 +15,7 @@ from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object, shaped
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import parse_toml, read_optional_text
+from nekohost.support.phrases import Phrase, phrased, phrases_of
 from nekohost.wire.messages import Problem, Table, WriteConfig
 from nekohost.wire.values import to_json
 
@@ -41,6 +42,8 @@ class ConfigLayer(Struct):
     profiles: list[str]
     active_profile: str
     warnings: list[str] = []
+    phrases: dict[str, Phrase] = {}
+    """Of `warnings`."""
     form: ConfigForm | None = None
     merged: str = ""
 
@@ -121,7 +124,8 @@ async def replace_text(
         path = _file_of(config, profile)
         if read_optional_text(path) != previous:
             advice = "Copy your edits, revert, and make them again."
-            raise HostError(Code.CONFLICT, f"{path} has changed since it was opened. {advice}")
+            message = f"{path} has changed since it was opened. {advice}"
+            raise HostError(Code.CONFLICT, phrased(message, "changed_meanwhile"))
         if profile:
             overlay = parse_toml(text, "The profile")
             if path.is_relative_to(config.path.parent.resolve()):
@@ -142,7 +146,8 @@ async def create_profile(plugin: NamedPlugin, host: CurrentHost, request: Reques
 
     def create(config: Config) -> None:
         if config.profiles().exists(name):
-            raise HostError(Code.CONFLICT, f"The profile {name!r} exists. Choose another name.")
+            message = f"The profile {name!r} exists. Choose another name."
+            raise HostError(Code.CONFLICT, phrased(message, "profile_exists", name=name))
         config.profiles().write(name, {})
 
     return await _apply(host, plugin, create)
@@ -191,11 +196,12 @@ def _describe(
     try:
         values = config.effective(profile) if profile else config.base()
     except HostError as error:  # The text is still given, so that it can be repaired.
-        return structs.replace(layer, warnings=[error.message])
+        return structs.replace(layer, warnings=[error.message], phrases=phrases_of([error.phrased]))
     values = {key: value for key, value in values.items() if key not in _HOSTS_TABLES}
     below = config.base() if profile else config.defaults()
     form, merged = _form(plugin, values, below, locale), document_text(values)
-    return structs.replace(layer, warnings=config.warnings, form=form, merged=merged)
+    warnings, phrases = config.warnings, phrases_of(config.warnings)
+    return structs.replace(layer, warnings=warnings, phrases=phrases, form=form, merged=merged)
 
 
 def _form(plugin: Plugin, values: Table, below: Table, locale: str | None) -> ConfigForm | None:
