@@ -84,7 +84,7 @@ def test_rights_and_tools_are_changed_in_a_plugins_access_tab(visit, server, tmp
 
     allow_reading("music")
     expect(page.locator(".neko-toast")).to_contain_text("Give the full path")
-    assert "422" in page.errors.pop()
+    assert "400" in page.errors.pop()
     allow_reading(str(tmp_path / "音楽"))
     expect(page.get_by_label(f"Read {tmp_path / '音楽'}")).to_be_checked()
 
