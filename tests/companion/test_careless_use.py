@@ -222,8 +222,8 @@ def test_a_flood_of_notices_does_not_crowd_out_another_senders(host):
     host.call("demo", "push", text="Keep me", visibility=["chat"], ai_behavior="blind")
     wait_for(lambda: host.http.get("/api/inbox").json()["items"])
     host.call("demo", "push", text="{}", visibility=["hud"], ai_behavior="blind", times=300)
-    texts = [item["text"] for item in host.http.get("/api/inbox").json()["items"]]
-    assert texts == ["Keep me", *map(str, range(201, 300))]
+    kept = ["Keep me", *map(str, range(201, 300))]
+    wait_for(lambda: [it["text"] for it in host.http.get("/api/inbox").json()["items"]] == kept)
 
 
 @pytest.mark.parametrize("size", [(1280, 800), (375, 667)], ids=["laptop", "phone"])

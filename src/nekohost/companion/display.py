@@ -7,7 +7,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from nekohost.companion.feed import Feed
-from nekohost.companion.inbox import MAX_ITEMS, Inbox
+from nekohost.companion.inbox import MAX_ITEMS, Inbox, InboxKind
 from nekohost.companion.transcript import Item, Part, text_part
 from nekohost.companion.waiting_pushes import bytes_of
 from nekohost.host import Host
@@ -16,6 +16,8 @@ from nekohost.support.errors import HostError
 from nekohost.wire.messages import Table
 
 MAX_ALLOWED_PER_PLUGIN = 1000
+INBOX_DELAY_SECONDS = 0.05
+"""Of a flood, only the pushes that would stay in the inbox are put there."""
 
 _PASSIVE_TYPE = re.compile(r"image/(png|jpeg|gif|webp|avif)|(audio|video)/[a-z0-9.-]+")
 """Types that run no script when opened, as SVG or HTML would."""
@@ -28,13 +30,14 @@ class Display:
         self._inbox = inbox
         self._allowed: defaultdict[str, list[str]] = defaultdict(list)
         self._unsaved: list[Item] = []
-        self._unannounced: deque[Item] = deque(maxlen=MAX_ITEMS)
+        self._for_inbox: defaultdict[tuple[InboxKind, str], deque[Push]] = defaultdict(
+            lambda: deque(maxlen=MAX_ITEMS)
+        )
 
     def on_push(self, push: Push) -> None:
         self._extend_allow_list(push)
         if _is_for_hud(push):
-            text = fill_names(push.text, self._host.conversation.names)
-            self._inbox.add("hud", text, push.plugin_id)
+            self._queue_for_inbox("hud", push)
         if _is_for_chat(push):
             self._show(push, "done")
 
@@ -47,17 +50,30 @@ class Display:
     def _show(self, push: Push, status: Literal["done", "unanswered"]) -> None:
         if parts := self._parts_of(push):
             if not self._unsaved:  # A burst shares one commit, which is most of a push's cost.
-                asyncio.get_running_loop().call_soon(self.flush)
+                asyncio.get_running_loop().call_soon(self._save)
             title = push.message.description
             item = Item("push", parts, plugin_id=push.plugin_id, title=title, status=status)
             self._unsaved.append(item)
             if not _is_for_hud(push):
-                self._unannounced.append(item)
+                self._queue_for_inbox("push", push)
 
     def flush(self) -> None:
-        while self._unannounced:
-            item = self._unannounced.popleft()
-            self._inbox.add("push", item.text or item.title, item.plugin_id)
+        self._save()
+        self._fill_inbox()
+
+    def _queue_for_inbox(self, kind: InboxKind, push: Push) -> None:
+        if not self._for_inbox:
+            asyncio.get_running_loop().call_later(INBOX_DELAY_SECONDS, self._fill_inbox)
+        self._for_inbox[kind, push.plugin_id].append(push)
+
+    def _fill_inbox(self) -> None:
+        for (kind, plugin_id), pushes in self._for_inbox.items():
+            for push in pushes:
+                text = fill_names(push.text, self._host.conversation.names)
+                self._inbox.add(kind, text or push.message.description, plugin_id)
+        self._for_inbox.clear()
+
+    def _save(self) -> None:
         items, self._unsaved = self._unsaved, []
         if not items:
             return
