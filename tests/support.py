@@ -8,7 +8,7 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, aclosing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -16,6 +16,7 @@ import psutil
 import pytest
 
 from nekohost.companion import Companion
+from nekohost.models import Models
 from nekohost.server.listening import listen
 from nekohost.server.serving import serving
 
@@ -70,8 +71,9 @@ def serving_over_http(harness):
     """Serve the harness's host, with a companion. Gives the server's address."""
     host = harness.host
     with (
+        entered(harness, aclosing(Models(host.layout))) as models,
         entered(harness, harness.do(Companion, host).running()) as companion,
-        entered(harness, serving(host, companion, listen(host, 0))) as address,
+        entered(harness, serving(host, models, companion, listen(host, 0))) as address,
     ):
         yield address
 

@@ -1,7 +1,7 @@
-"""The one place that puts the host, the companion, the cluster and the server together."""
+"""The one place that puts the host, models, companion, cluster and server together."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,10 +33,12 @@ async def running_app(host: Host, options: AppOptions) -> AsyncIterator[Address]
         await host.open(start=False)
 
         from nekohost.companion import Companion
+        from nekohost.models import Models
         from nekohost.server.serving import serving
 
+        models = await parts.enter_async_context(aclosing(Models(host.layout)))
         companion = await parts.enter_async_context(Companion(host).running())
-        address = await parts.enter_async_context(serving(host, companion, listener))
+        address = await parts.enter_async_context(serving(host, models, companion, listener))
         host.start_wanted()  # Only now does the companion get pushes, and the host know the names.
         host.add_paths(*write_folders(host.layout, options.mcp_servers))
 

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 
 from nekohost.companion import Companion
 from nekohost.host import Host
+from nekohost.models import Models
 from nekohost.server.access import Guard
 from nekohost.server.app import PAGE_ROUTERS, create_app
 from nekohost.server.credentials import Credentials, load_token
@@ -59,7 +60,7 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def serving(
-    host: Host, companion: Companion, listener: socket.socket
+    host: Host, models: Models, companion: Companion, listener: socket.socket
 ) -> AsyncIterator[Address]:
     """Serve an open host on a socket from `listen`, and tell the command line where."""
     address = Address(listener.getsockname()[1], load_token(host.layout))
@@ -67,6 +68,7 @@ async def serving(
     credentials = Credentials(host.layout, address.token, address.port)
     main, page_events = create_app(host), PageEvents(host)
     main.state.companion, main.state.credentials = companion, credentials
+    main.state.models = models
     main.state.origins, main.state.page_events = origins, page_events
 
     @cache  # Built at its first request, since most runs open no static page.

@@ -19,6 +19,8 @@ class Layout:
         self.environments = self.own / "environments"
         self.preferences = self.own / "preferences.json"
         self.rights = self.own / "rights.json"
+        self.models = self.own / "models.json"
+        self.companion = self.own / "companion.json"
         self.mcp_plugins = self.own / "mcp"
         """A generated plugin folder for each MCP server."""
         self.locale = self.own / "locale"

@@ -56,6 +56,22 @@ PhraseKey = Literal[
     "profile_exists",
     "profile_missing",
     "profile_unusable",
+    "model_unreachable",
+    "model_proxy_unusable",
+    "model_key_refused",
+    "model_out_of_credit",
+    "model_not_found",
+    "model_busy",
+    "model_server_failed",
+    "model_overflowed",
+    "model_refused_content",
+    "model_rejected_feature",
+    "model_rejected",
+    "model_silent",
+    "model_broke_off",
+    "model_unreadable",
+    "model_endless",
+    "model_said",
 ]
 
 

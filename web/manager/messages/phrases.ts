@@ -177,4 +177,76 @@ export const BY_PHRASE: Record<Phrase["key"], Sentence> = {
     "プロファイル {name} は無視されます。{cause}",
     "配置方案 {name} 已被忽略。{cause}",
   ],
+  model_unreachable: [
+    null,
+    "{server} のモデルに接続できないか、接続が切れました。そのアドレスで動作しているか確認してください。",
+    "无法连接 {server} 的模型，或连接已断开。请确认它正在该地址运行。",
+  ],
+  model_proxy_unusable: [
+    null,
+    "{server} のモデルに問い合わせできません。ホストの環境変数 ALL_PROXY、HTTPS_PROXY、SSL_CERT_FILE を確認してください。",
+    "无法请求 {server} 的模型。请检查主机的环境变量 ALL_PROXY、HTTPS_PROXY 和 SSL_CERT_FILE。",
+  ],
+  model_key_refused: [
+    null,
+    "{server} がキーを拒否しました。設定のキーと、その権限を確認してください。",
+    "{server} 拒绝了密钥。请检查设置中的密钥及其权限。",
+  ],
+  model_out_of_credit: [
+    null,
+    "{server} が支払いを求めています。プロバイダーで残高と利用枠を確認してください。",
+    "{server} 要求付费。请到服务商处检查余额和额度。",
+  ],
+  model_not_found: [
+    null,
+    "{server} にモデルが見つかりません。設定のアドレス（通常は /v1 で終わります）とモデル名を確認してください。",
+    "在 {server} 找不到该模型。请检查设置中的地址（通常以 /v1 结尾）和模型名称。",
+  ],
+  model_busy: [
+    null,
+    "{server} のモデルが混雑しているか、キーの利用枠を使い切りました。後でもう一度お試しください。",
+    "{server} 的模型繁忙，或密钥的额度已用完。请稍后重试。",
+  ],
+  model_server_failed: [
+    null,
+    "{server} 側でエラーが起きました。後でもう一度お試しください。",
+    "{server} 自身出现错误。请稍后重试。",
+  ],
+  model_overflowed: [
+    null,
+    "{server} のモデルは、これだけの量を一度に読めません。量を減らすか、より大きなモデルを使ってください。",
+    "{server} 的模型无法一次读取这么多内容。请减少内容，或换用更大的模型。",
+  ],
+  model_refused_content: [
+    null,
+    "{server} がリクエストの内容を拒否しました。",
+    "{server} 拒绝了请求的内容。",
+  ],
+  model_rejected_feature: [
+    null,
+    "{server} がリクエストを受け付けませんでした。画像やツールを扱えないモデルなら、設定でオフにしてください。",
+    "{server} 未接受请求。如果该模型不支持图片或工具，请在设置中关闭。",
+  ],
+  model_rejected: [null, "{server} がリクエストを受け付けませんでした。", "{server} 未接受请求。"],
+  model_silent: [
+    null,
+    "{server} のモデルから {seconds} 秒間応答がありませんでした。もう一度お試しください。",
+    "{server} 的模型 {seconds} 秒没有响应。请重试。",
+  ],
+  model_broke_off: [
+    null,
+    "{server} のモデルの返答が途中で切れました。もう一度お試しください。",
+    "{server} 的模型回复中断了。请重试。",
+  ],
+  model_unreadable: [
+    null,
+    "{server} からチャットの返答ではないものが届きました。設定のアドレス（通常は /v1 で終わります）とプロトコルを確認してください。",
+    "{server} 返回的不是聊天回复。请检查设置中的地址（通常以 /v1 结尾）和协议。",
+  ],
+  model_endless: [
+    null,
+    "{server} のモデルの返答が長すぎたため、止めました。",
+    "{server} 的模型回复过长，已被停止。",
+  ],
+  model_said: [null, "{what}（{said}）", "{what}（{said}）"],
 };

@@ -1,0 +1,1 @@
+"""All that imports pydantic-ai, which takes a second or two."""
