@@ -36,7 +36,7 @@ def test_a_plugin_is_started_disabled_and_enabled_with_a_warning(visit, served):
     card.get_by_label("Enabled").click()
     expect(card).to_contain_text("Disabled")
     card.get_by_label("Enabled").click()
-    expect(page.get_by_role("dialog")).to_contain_text("can read your conversations")
+    expect(page.get_by_role("dialog")).to_contain_text("It may")
     press(page, "Enable")
     expect(card).to_contain_text("Stopped")
     saved = served.plugin("spare")
@@ -125,11 +125,11 @@ def test_an_odd_address_still_shows_a_view(visit):
     expect(visit("/history?status=constructor").get_by_role("radio", name="All")).to_be_checked()
 
 
-def test_a_narrow_window_shows_the_current_tab_and_every_stores_switch(visit, page):
+def test_a_narrow_window_shows_the_current_tab_and_the_way_to_each_plugins_rights(visit, page):
     page.set_viewport_size({"width": 360, "height": 700})
     expect(visit("/plugins/lab/details").get_by_role("link", name="Details")).to_be_in_viewport()
-    switch = visit("/access").get_by_label("broken: Frames")
-    expect(switch).to_be_in_viewport(ratio=1)
+    link = visit("/access").get_by_label("Change what broken may do")
+    expect(link).to_be_in_viewport(ratio=1)
 
 
 def test_the_bus_shows_new_records(visit, served):
@@ -165,7 +165,7 @@ def test_each_view_has_an_address_fits_the_window_and_is_accessible(
         "/bus?store=lifecycle": "server_startup_ready",
         "/performance": "Peak",
         "/plugins/lab/details": "Process id",
-        "/access": "What you and the companion say",
+        "/access": "What each plugin may do",
         "/docs?q=/api/call": "/api/call/{plugin_id}",
         "/settings": "Persona",
     }
