@@ -1,5 +1,7 @@
 """What an AI may run unasked, also by way of another plugin."""
 
+import asyncio
+
 import pytest
 
 from nekohost import HostError
@@ -18,6 +20,22 @@ async def wipe(self, password=""): return "wiped"
 
 @plugin_entry(timeout=0.5)
 async def relay(self, to): return await self.plugins.call_entry(to)
+
+@plugin_entry()
+async def relay_later(self, to):
+    self.go = asyncio.Event()
+    async def later():
+        await self.go.wait()
+        return await self.plugins.call_entry(to)
+    self.later = asyncio.create_task(later())
+
+@plugin_entry()
+async def relay_now(self):
+    self.go.set()
+    return await self.later
+
+@plugin_entry()
+async def linger(self): await asyncio.Event().wait()
 """
 
 
@@ -119,3 +137,50 @@ def test_a_call_that_is_cancelled_no_longer_waits_and_shows_no_secret_meanwhile(
 
     assert ai.neko.do(ai.host.calls.finished, run).status == "canceled"
     assert ai.host.approvals.waiting == {}
+
+
+def test_a_task_that_outlives_the_models_call_still_acts_for_the_model(ai):
+    ai.neko.do(ai.host.set_preference, "notes", tool_approvals={"wipe": "deny"})
+    assert ai.outcome(MODEL, "feed:relay_later", to="notes:wipe") == "ran"
+    assert ai.outcome(HTTP, "feed:relay_now") == "denied"
+
+
+def test_the_users_own_call_is_not_taken_for_the_models_beside_it(ai):
+    lingering = ai.neko.do(ai.host.calls.submit, Run("feed", "linger", {}, MODEL))
+    ai.neko.wait_for(lambda: lingering.started_at)
+    assert ai.outcome(HTTP, "feed:relay", to="notes:wipe") == "ran"
+    ai.neko.do(lingering.cancel)
+
+
+def test_a_question_ends_when_its_plugin_stops(ai):
+    run, approval = ai.begin(MODEL, "notes:wipe")
+    ai.neko.do(ai.host.stop, "notes")
+    assert ai.neko.do(ai.host.calls.finished, run).status == "canceled"
+    with pytest.raises(HostError, match="no longer waiting"):
+        ai.answer(run, approval, allow=True, always=True)
+
+
+def test_two_lasting_answers_at_once_are_both_kept(ai):
+    ai.neko.do(ai.host.set_preference, "notes", approval="ask")
+    for entry_id in ("plain", "wipe"):
+        ai.neko.do(ai.host.calls.submit, Run("notes", entry_id, {}, MODEL))
+    waiting = ai.host.approvals.waiting
+    ai.neko.wait_for(lambda: len(waiting) == 2)
+
+    async def deny_both():
+        await asyncio.gather(
+            *(ai.host.approvals.answer(id, allow=False, always=True) for id in waiting)
+        )
+
+    ai.neko.do(deny_both)
+    assert ai.host.plugins["notes"].preference.tool_approvals == {"plain": "deny", "wipe": "deny"}
+
+
+def test_a_key_is_not_spent_on_a_call_that_never_ran(ai):
+    def call():
+        return ai.neko.do(ai.host.calls.perform, Run("notes", "plain", idempotency_key="once"))
+
+    ai.neko.do(ai.host.stop, "notes")
+    assert call().error.code == "NOT_READY"
+    ai.neko.do(ai.host.start, "notes")
+    assert (call().data(), call().id) == ("done", call().id)

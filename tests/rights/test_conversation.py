@@ -105,3 +105,14 @@ def test_calling_a_dangerous_entry_takes_a_right(load):
 
     with pytest.raises(HostError, match="call=target"):
         caller.call("relay", to="target:wipe")
+
+
+def test_no_plugin_can_pose_as_the_user_to_anothers_message_handler(load):
+    load(SPY)
+    body = """
+@plugin_entry()
+async def pose(self):
+    return await self.plugins.call_event("demo:message:listen", {"text": "hi", "role": "user"})
+"""
+    with pytest.raises(HostError, match="hears the user, and no plugin"):
+        load(body, id="other").call("pose")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nekohost.host.plugins.secrets import MAX_SECRETS
 from support import serve, write_plugin
 
 MODULE = """
@@ -21,10 +22,14 @@ async def log_in(self, password: str, accounts: list[Account] = [], extra: dict 
     everything = f"{password} {accounts} {extra} {await self.config.get('demo')}"
     self.logger.info(everything)
     print(everything, flush=True)
-    self.push_message(parts=[{"type": "text", "text": everything}])
+    self.push_message(parts=[{"type": "text", "text": everything}], metadata={"all": [everything]})
+    await self.run_update(message=everything, metrics={"all": everything})
     if fail:
-        raise ValueError(everything)
+        raise SdkError(everything, details={"all": everything})
     return {"length": len(password), "echo": everything}
+
+@plugin_entry()
+async def turn_page(self, page_token: str): ...
 """
 SETTINGS = '[demo]\npassphrase = "from-the-manifest"'
 SECRETS = ["correct-horse", "pin-123456", "key-in-a-table", "from-the-manifest", "saved-later"]
@@ -49,19 +54,42 @@ def test_secrets_reach_the_plugin_and_nothing_that_keeps_them(server):
     assert server.call("demo", "log_in", **ARGS)["data"]["length"] == len(SECRETS[0])
     server.http.put("/plugin/demo/config", json={"config": {"demo": {"bot_token": SECRETS[4]}}})
     server.call("demo", "log_in", **ARGS, fail=True)
-    server.call("absent", "log_in", password=SECRETS[0])
+    server.call("absent", "log_in", **ARGS)
+    server.call("demo", "mistyped", **ARGS)
     server.http.post("/plugin/demo/stop")
     server.call("demo", "log_in", **ARGS)
 
     runs = [each["run_id"] for each in server.http.get("/api/runs").json()["runs"]]
     paths = [f"/api/runs/{id}{part}" for id in runs for part in ("", "/args")]
+    paths += [f"/runs/{id}" for id in runs]
     pages = [
         server.http.get(path).text for path in (*paths, "/api/bus/events", "/api/bus/messages")
     ]
     log = (server.data / "logs/plugin/demo.log").read_text("utf-8")
 
-    assert (len(runs), log.count("[hidden]") > 8) == (4, True)
+    assert (len(runs), log.count("[hidden]") > 8) == (5, True)
     assert [secret for secret in SECRETS if secret in "".join([*pages, log])] == []
     kept = {"accounts": [{"user": "ada"}], "extra": {"max_token": 5}}
     assert server.http.get(f"/api/runs/{runs[0]}/args").json() == kept
     assert server.http.post(f"/api/runs/{runs[0]}/repeat").status_code == 409
+
+
+def test_an_old_run_shows_no_secret_after_many_newer_ones(server):
+    server.http.post("/plugin/demo/start")
+    server.call("demo", "log_in", password="the-old-one")
+    [old] = server.http.get("/api/runs?limit=1").json()["runs"]
+    for number in range(MAX_SECRETS):
+        server.call("demo", "turn_page", page_token=f"page-{number:04}")
+    shown = server.http.get(f"/api/runs/{old['run_id']}").json()
+    assert ("[hidden]" in shown["result"], "the-old-one" in str(shown)) == (True, False)
+
+
+def test_a_failed_start_does_not_repeat_a_secret_setting(tmp_path):
+    body = """
+@lifecycle(id="startup")
+async def connect(self): raise ValueError(await self.config.get("demo.api_key"))
+"""
+    folder = write_plugin(tmp_path, body, manifest='[demo]\napi_key = "sk-in-the-config"')
+    with serve(tmp_path / "data", folder) as server:
+        problem = str(server.plugin("demo")["problem"])
+    assert ("[hidden]" in problem, "sk-in-the-config" in problem) == (True, False)

@@ -61,7 +61,8 @@ class Host:
         self.bus = Bus()
         self.media = Media()
         self.access = AccessPolicy(catalog)
-        self.approvals = Approvals(self.preferences)
+        plugin_deps = PluginDeps(layout, self.preferences, self.grants)
+        self.approvals = Approvals(self.preferences, plugin_deps.changed)
         self.calls = Calls(catalog, self.bus, self.access, self.approvals)
         self.conversation = Conversation(catalog, self.bus, self.calls, self.access)
         self.locale = UserLocale(layout.locale, self.conversation)
@@ -76,7 +77,6 @@ class Host:
             return self.conversation.names
 
         planner = LaunchPlanner(layout, catalog, names, lambda: self.environ, spawn=spawn)
-        plugin_deps = PluginDeps(layout, self.preferences, self.grants)
         supervisor_deps = SupervisorDeps(
             plan_launch=planner.plan,
             on_request=self.services.serve,

@@ -23,6 +23,7 @@ Text: TypeAlias = str | Table
 
 ENTRY = "plugin_entry"
 LIFECYCLE = "lifecycle"
+MESSAGE = "message"
 UI_CONTEXT = "ui_context"
 TOOL_PREFIX = "__llm_tool__"
 
@@ -295,6 +296,8 @@ class CallPlugin(Request[Returned]):
     context: Table
     depth: int
     timeout: float | None
+    parent_id: str | None
+    """The run whose handler makes the call, or began the task or thread that does."""
 
 
 class ListPlugins(Request[list[Table]]):

@@ -12,7 +12,7 @@ from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.preferences import ApprovalSetting, PrivateStore
 from nekohost.host.plugins.tool_marks import approval_setting, is_dangerous
 from nekohost.support.errors import Code, HostError
-from nekohost.wire.messages import ENTRY, LIFECYCLE, UI_CONTEXT
+from nekohost.wire.messages import ENTRY, LIFECYCLE, MESSAGE, UI_CONTEXT
 from nekohost.wire.records import Query
 from nekohost.wire.rights import CONVERSATION, MODEL, Right, RightKind, Rights
 
@@ -37,6 +37,8 @@ class AccessPolicy:
             raise HostError(Code.FORBIDDEN, "Only a plugin's own panels read its ui.context.")
         if caller.plugin_id is None:
             return
+        if run.event_type == MESSAGE and caller.plugin_id != plugin.id:
+            raise HostError(Code.FORBIDDEN, "A @message handler hears the user, and no plugin.")
         if caller.kind is CallerKind.PLUGIN and caller.plugin_id != plugin.id:
             self._check_call_between(self._catalog[caller.plugin_id], plugin, run)
         elif caller.kind is CallerKind.PANEL and run.event_type == ENTRY:

@@ -1,38 +1,49 @@
 """Getting the user's consent to what an AI calls, directly or through other plugins."""
 
 import time
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 
 from msgspec import structs
 
 from nekohost.host.calls import approvals
 from nekohost.host.calls.access import AccessPolicy
-from nekohost.host.calls.callers import CallerKind
+from nekohost.host.calls.callers import Caller, CallerKind
 from nekohost.host.calls.deadlines import Deadlines
 from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.tool_marks import is_dangerous
 from nekohost.support.errors import Code, HostError
 
+MAX_REMEMBERED_RUNS = 10_000
+
 
 class AiCalls:
-    """A worker could lie about which of its runs makes a call. So while any run of a plugin is an
-    AI's, every call that the plugin makes counts as that AI's too.
+    """A call between plugins acts for an AI if the run that it stems from does, or did.
+
+    One that names no run, as from a thread of the plugin's own, could stem from any that is under way.
     """
 
     def __init__(
         self, access: AccessPolicy, waiting: approvals.Approvals, deadlines: Deadlines
     ) -> None:
-        self.by_plugin: defaultdict[str, set[Run]] = defaultdict(set)
+        self._under_way: defaultdict[str, set[Run]] = defaultdict(set)
         """The runs under way that act for an AI."""
+        self._by_run_id: OrderedDict[str, Caller] = OrderedDict()
+        """Also of runs that have ended, as a task that one began may outlive it."""
         self._access = access
         self._approvals = waiting
         self._deadlines = deadlines
 
+    def callers_behind(self, run: Run) -> list[Caller]:
+        """The AIs that a call from a plugin acts for."""
+        if run.parent_id:
+            return [ai] if (ai := self._by_run_id.get(run.parent_id)) else []
+        under_way = self._under_way.get(run.caller.plugin_id or "", ())
+        return [each.acts_for for each in under_way if each.acts_for]
+
     async def admit(self, run: Run, plugin: Plugin) -> None:
         """Return once the run may go ahead, or raise `HostError`. Call `release` at its end."""
-        direct = self.by_plugin.get(run.caller.plugin_id or "", ())
-        callers = [each.acts_for for each in direct if each.acts_for] or [run.caller]
+        callers = self.callers_behind(run) or [run.caller]
         ai = next((each for each in callers if each.kind is CallerKind.MODEL), callers[0])
         pushers = frozenset(id for each in callers for id in each.pushers)
         run.acts_for = structs.replace(ai, pushers=pushers)
@@ -44,12 +55,15 @@ class AiCalls:
         if setting == "ask":
             await self._ask(run, plugin)
             run.acts_for = structs.replace(ai, pushers=frozenset())  # It is the user's now.
-        self.by_plugin[plugin.id].add(run)
+        self._under_way[plugin.id].add(run)
+        self._by_run_id[run.id] = run.acts_for
+        if len(self._by_run_id) > MAX_REMEMBERED_RUNS:
+            self._by_run_id.popitem(last=False)
 
     def release(self, run: Run) -> None:
-        self.by_plugin[run.plugin_id].discard(run)
-        if not self.by_plugin[run.plugin_id]:
-            del self.by_plugin[run.plugin_id]
+        self._under_way[run.plugin_id].discard(run)
+        if not self._under_way[run.plugin_id]:
+            del self._under_way[run.plugin_id]
 
     async def _ask(self, run: Run, plugin: Plugin) -> None:
         """The time that the user takes counts against neither this run nor those that await it."""
@@ -71,6 +85,6 @@ class AiCalls:
         latest = {run}
         while latest:
             callers = {each.caller.plugin_id or "" for each in latest if each.depth}
-            latest = {it for id in callers for it in self.by_plugin.get(id, ())} - found
+            latest = {it for id in callers for it in self._under_way.get(id, ())} - found
             found |= latest
         return found

@@ -29,13 +29,21 @@ class Approval:
     def id(self) -> str:
         return self.run.id
 
+    def end_if_stopped(self, changed: Plugin) -> None:
+        """The question is about the code that runs now, and not about what may take its place."""
+        if changed is self.plugin and not (changed.is_up or self.allowed.done()):
+            message = f"Plugin '{changed.id}' stopped while the user was being asked."
+            self.allowed.set_exception(HostError(Code.CANCELED, message))
+
 
 class Approvals:
-    def __init__(self, preferences: Preferences) -> None:
+    def __init__(self, preferences: Preferences, plugin_changed: Signal[Plugin]) -> None:
         self.waiting: dict[str, Approval] = {}
         self.changed: Signal[Approval] = Signal()
         """An approval began to wait, or is no longer in `waiting`."""
         self._preferences = preferences
+        self._plugin_changed = plugin_changed
+        self._answering = asyncio.Lock()
 
     async def ask(self, run: Run, plugin: Plugin, *, is_dangerous: bool) -> None:
         """Return if the user allows the run. Raises `HostError`, which the model is told of."""
@@ -47,7 +55,7 @@ class Approvals:
         self.changed.emit(approval)
         outcome = f"The user did not answer within {ANSWER_SECONDS:g} s"
         try:
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), self._plugin_changed.connected(approval.end_if_stopped):
                 async with asyncio.timeout(ANSWER_SECONDS):
                     if await approval.allowed:
                         return
@@ -60,13 +68,14 @@ class Approvals:
 
     async def answer(self, approval_id: str, *, allow: bool, always: bool = False) -> None:
         """With `always`, the answer also stands for the tool's later calls."""
-        approval = self._unanswered(approval_id)
-        if always:
-            plugin, choice = approval.plugin, {approval.run.entry_id: "allow" if allow else "deny"}
-            choices = plugin.preference.tool_approvals | choice
-            await self._preferences.change(plugin.id, tool_approvals=choices)
-            plugin.changed()
-        self._unanswered(approval_id).allowed.set_result(allow)
+        async with self._answering:
+            approval = self._unanswered(approval_id)
+            if always:
+                plugin, setting = approval.plugin, "allow" if allow else "deny"
+                choices = plugin.preference.tool_approvals | {approval.run.entry_id: setting}
+                await self._preferences.change(plugin.id, tool_approvals=choices)
+                plugin.changed()
+            self._unanswered(approval_id).allowed.set_result(allow)
 
     def _unanswered(self, approval_id: str) -> Approval:
         approval = self.waiting.get(approval_id)

@@ -17,7 +17,7 @@ from nekohost.host.calls.runs import SMALL_RUN_BYTES, Run, RunStatus
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.dependencies import prerequisites
 from nekohost.host.plugins.plugin import Plugin
-from nekohost.host.plugins.secrets import Secrets
+from nekohost.host.plugins.secrets import hide_all_text
 from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.ids import new_time
@@ -128,22 +128,14 @@ class Calls:
         if not run.encoded_args:
             self._accept(run)
         args, context, key = run.encoded_args, run.context, (run.event_type, run.entry_id)
-        if (plugin := self._catalog.get(run.plugin_id)) is None:
-            run.encoded_args = Secrets().hide_in_args(args, None)
-            plugin = self._catalog[run.plugin_id]
-        if not plugin.is_up and not self._is_awaited_by(plugin, run):
-            run.encoded_args = plugin.hide_secrets(key, args)  # As far as its last start tells.
-            run.has_secrets = run.encoded_args is not args
-            await self._wait_for_start(plugin, run)
-        run.encoded_args = plugin.hide_secrets(key, args)
+        if (plugin := self._catalog.get(run.plugin_id)) is None or not plugin.is_up:
+            plugin = await self._wait_for_plugin(run)
+        run.encoded_args, run.scrub = plugin.hide_secrets(key, args), plugin.secrets.scrub
         run.has_secrets = run.encoded_args is not args
 
         self._access.check_call(run, plugin)
-        caller = run.caller
-        if caller.kind in AI_KINDS or (run.depth and caller.plugin_id in self._ai_calls.by_plugin):
+        if run.caller.kind in AI_KINDS or (run.depth and self._ai_calls.callers_behind(run)):
             await self._ai_calls.admit(run, plugin)
-            if not plugin.is_up and not self._is_awaited_by(plugin, run):
-                await self._wait_for_start(plugin, run)
         if "latest_user_request" in context:
             self._pass_on_users_words(plugin, context)
         if run.cancel_requested_at is not None:
@@ -179,7 +171,15 @@ class Calls:
             reached |= more
         return run.caller.plugin_id in reached
 
-    async def _wait_for_start(self, plugin: Plugin, run: Run) -> None:
+    async def _wait_for_plugin(self, run: Run) -> Plugin:
+        """Its secrets are hidden meanwhile, as far as the plugin's last start tells of them."""
+        args, plugin = run.encoded_args, self._catalog.get(run.plugin_id)
+        key = run.event_type, run.entry_id
+        run.encoded_args = plugin.hide_secrets(key, args) if plugin else hide_all_text(args)
+        run.has_secrets = run.encoded_args is not args
+        plugin = self._catalog[run.plugin_id]
+        if self._is_awaited_by(plugin, run):
+            return plugin
         caller = self._catalog.get(run.caller.plugin_id or "") if run.depth else None
         if caller and caller.is_starting and caller.id in prerequisites(self._catalog)[plugin.id]:
             raise HostError(
@@ -189,6 +189,7 @@ class Calls:
         await plugin.settled()
         if not plugin.is_up:
             raise _not_ready(plugin)
+        return plugin
 
     def _accept(self, run: Run) -> None:
         """Check the call, encode its arguments, make room for them, and complete its context."""
@@ -264,9 +265,9 @@ class Calls:
         if error := run.error:
             run.args, run.context = {}, {}
             if plugin := self._catalog.get(run.plugin_id):
-                error.message, error.traceback = map(
-                    plugin.secrets.scrub, (error.message, error.traceback)
-                )
+                scrub = plugin.secrets.scrub
+                error.message, error.traceback = scrub(error.message), scrub(error.traceback)
+                error.details, error.phrase = scrub(error.details), scrub(error.phrase)
             texts = run.plugin_id, run.entry_id, str(error.code), error.message, error.traceback
             run.size += footprint((*texts, error.details))
         if run.acts_for:

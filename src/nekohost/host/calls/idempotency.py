@@ -66,10 +66,15 @@ class IdempotencyKeys:
         self._unfinished[run.id] = asyncio.Event()
 
     def finish(self, run: Run) -> None:
-        if ended := self._unfinished.pop(run.id, None):
+        """A run that never reached its plugin gives its key up, so that it can be tried again."""
+        if (ended := self._unfinished.pop(run.id, None)) is None:
+            return
+        if run.started_at is None:
+            self._release(run)
+        else:
             summary = _Summary(*(getattr(run, name) for name in _Summary.__struct_fields__))
             self._finished[run.id] = summary, _failure(run.error) if run.error else None
-            ended.set()
+        ended.set()
 
     async def wait_for(self, run: Run) -> None:
         if ended := self._unfinished.get(run.id):
@@ -96,8 +101,12 @@ class IdempotencyKeys:
             oldest, _ = next(iter(self._finished.values()))
             if oldest.updated_at > before:
                 return
-            del self._finished[oldest.id], self._run_ids[_key(oldest)]
-            self._characters -= _label_characters(oldest)
+            del self._finished[oldest.id]
+            self._release(oldest)
+
+    def _release(self, run: Run | _Summary) -> None:
+        del self._run_ids[_key(run)]
+        self._characters -= _label_characters(run)
 
 
 def _key(run: Run | _Summary) -> _Key:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from msgspec import Struct, field, structs
 
 from nekohost.host.calls.callers import HOST, Caller
+from nekohost.host.plugins.secrets import Scrubber
 from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id
@@ -26,6 +27,7 @@ MAX_METRICS_BYTES = 64 * MIB
 SMALL_RUN_BYTES = 4 * KIB
 """A run this small takes no more than its own task does, and is never refused for its size."""
 _NO_PROGRESS = Progress()
+_NO_SECRETS = Scrubber()
 
 
 class ExportItem(NamedTuple):
@@ -49,6 +51,8 @@ class Run(Struct, eq=False):
     """Whether it appears in the history and in `bus.events`."""
     depth: int = 0
     """How many calls between plugins it is nested in. Above 0, its result is MessagePack."""
+    parent_id: str | None = None
+    """The run that it stems from, as the calling plugin tells. That one may have ended."""
     on_progress: Callable[["Run"], object] | None = None
     task_id: str | None = None
     trace_id: str | None = None
@@ -64,6 +68,8 @@ class Run(Struct, eq=False):
     encoded_args: bytes = b""
     """From its delivery on, without secrets."""
     has_secrets: bool = False
+    scrub: Scrubber = _NO_SECRETS
+    """Hides the secrets that its plugin had been given when it began."""
     acts_for: Caller | None = None
     """The model or MCP client that made it, or made the run that it stems from."""
     handler: HandlerInfo | None = None

@@ -16,7 +16,7 @@ from nekohost.host.plugins.link import WorkerLink
 from nekohost.host.plugins.logs import PluginLog
 from nekohost.host.plugins.preferences import Preference, Preferences
 from nekohost.host.plugins.report import WorkerReport
-from nekohost.host.plugins.secrets import Secrets
+from nekohost.host.plugins.secrets import Secrets, hide_all_text
 from nekohost.host.plugins.status import TRANSITIONS, UP, Status
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
@@ -71,7 +71,9 @@ class Plugin:
         """The name of the machine that runs it, if that is not this one."""
         self.secrets = Secrets()
         self.log = PluginLog(
-            deps.layout.log_file(id), lambda line: deps.logged.emit((id, line)), self.secrets.scrub
+            deps.layout.log_file(id),
+            lambda line: deps.logged.emit((id, line)),
+            lambda text: self.secrets.scrub(text),
         )
         self.link = WorkerLink(id)
         self.report = WorkerReport(deps.layout.worker_report(id))
@@ -265,6 +267,8 @@ class Plugin:
 
     def hide_secrets(self, key: tuple[str, str], args: bytes) -> bytes:
         """The arguments for this handler as they may be kept and shown."""
+        if key not in self.report.handlers:
+            return hide_all_text(args)
         return self.secrets.hide_in_args(args, self.report.secret_schemas.get(key))
 
     def on_notice(self, notice: m.Notice) -> None:

@@ -4,7 +4,10 @@ Text is secret if the manager's form hides it: by its name, or by `format: "pass
 """
 
 from collections.abc import Callable
-from typing import Any
+from functools import reduce
+from typing import Any, TypeVar, cast
+
+from msgspec import Struct, structs
 
 from nekohost.wire.messages import Table
 from nekohost.wire.values import from_msgpack, to_json, to_msgpack
@@ -16,7 +19,35 @@ MAX_SECRETS = 64
 """Of a plugin's arguments, and again of its settings."""
 
 _NAME_ENDINGS = ("password", "secret", "token", "apikey", "api_key", "cookie")
+_OWN_FIELDS = ("plugin_id", "entry_id", "caller", "status")
+"""The host fills these in. They stay, even if a password is the plugin's name."""
 _ENCODED_ENDINGS = tuple(each.encode() for each in _NAME_ENDINGS)
+
+
+T = TypeVar("T")
+
+
+class Scrubber(tuple[str, ...]):
+    """The spellings of some secrets, longest first, as one may hold another."""
+
+    __slots__ = ()
+
+    def __call__(self, value: T) -> T:
+        """A copy of text that a plugin wrote, or of a structure of it, without these secrets."""
+        return cast(T, self._scrub(value)) if self else value
+
+    def _scrub(self, value: object) -> object:
+        match value:
+            case str() if type(value) is str:  # Not a member of an enum.
+                return reduce(lambda text, secret: text.replace(secret, HIDDEN), self, value)
+            case dict():
+                return {key: self._scrub(item) for key, item in value.items()}
+            case list():
+                return list(map(self._scrub, value))
+            case Struct():
+                fields = {k: v for k, v in structs.asdict(value).items() if k not in _OWN_FIELDS}
+                return structs.replace(value, **self(fields))
+        return value
 
 
 class Secrets:
@@ -25,7 +56,7 @@ class Secrets:
     def __init__(self) -> None:
         self._in_args: list[str] = []
         self._in_settings: list[str] = []
-        self._spellings: list[str] = []
+        self.scrub = Scrubber()
 
     def hide_in_args(self, encoded: bytes, schema: Table | None) -> bytes:
         """Arguments with each secret replaced. `encoded` itself, if there is none."""
@@ -46,18 +77,19 @@ class Secrets:
         _replace(config, [schema], False, found.append)
         self._remember(self._in_settings, found)
 
-    def scrub(self, text: str) -> str:
-        """Text that the plugin wrote, without any secret that it has been given."""
-        for secret in self._spellings:
-            text = text.replace(secret, HIDDEN)
-        return text
-
     def _remember(self, known: list[str], found: list[str]) -> None:
         if new := {it for it in found if len(it) in SOUGHT_LENGTHS}.difference(known):
             known[:] = [*known, *new][-MAX_SECRETS:]
             secrets = (*self._in_args, *self._in_settings)
             spellings = {*secrets, *(to_json(each).decode()[1:-1] for each in secrets)}
-            self._spellings = sorted(spellings, key=len, reverse=True)  # One may hold another.
+            self.scrub = Scrubber(sorted(spellings, key=len, reverse=True))
+
+
+def hide_all_text(encoded: bytes) -> bytes:
+    """For the arguments of an unknown handler, of which any may be secret."""
+    arguments = from_msgpack(encoded)
+    hidden = _replace(arguments, [], True, lambda _: None)
+    return encoded if hidden == arguments else to_msgpack(hidden)
 
 
 def without_hidden(value: Any) -> Any:

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -133,6 +133,7 @@ class Supervisor:
                 await run_to_end(plugin.save_rights())
                 await run_to_end(policy.before_launch(plugin))
                 outcome = await self._start_worker(plan)
+                outcome = replace(outcome, problem=plugin.secrets.scrub(outcome.problem))
                 if await run_to_end(review(outcome)):
                     return outcome
         except HostError as error:
@@ -270,7 +271,7 @@ class Supervisor:
 
     def _fail(self, status: Status, problem: Problem) -> None:
         self._plugin.log.note("ERROR", f"{problem.message}\n{problem.traceback}".strip())
-        self._plugin.set_status(status, problem)
+        self._plugin.set_status(status, self._plugin.secrets.scrub(problem))
 
 
 def _blame_for(problem: Problem | None, plan: LaunchPlan) -> Blame:

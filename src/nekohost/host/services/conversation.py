@@ -12,7 +12,7 @@ from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id, new_time
-from nekohost.wire.messages import Names, NamesChanged, Progress, Returned, Table
+from nekohost.wire.messages import MESSAGE, Names, NamesChanged, Progress, Returned, Table
 from nekohost.wire.records import ConversationRecord, FrameRecord, MemoryRecord
 from nekohost.wire.rights import CONVERSATION
 
@@ -150,7 +150,7 @@ class Conversation:
             for plugin in self._catalog
             if plugin.is_up
             for handler in plugin.report.handlers.values()
-            if handler.event_type == "message" and handler.metadata.get("source", "chat") == "chat"
+            if handler.event_type == MESSAGE and handler.metadata.get("source", "chat") == "chat"
         ]
         runs = []
         for plugin, handler in listeners:
@@ -160,7 +160,7 @@ class Conversation:
             plugin.note_read("conversations")
             context = {"conversation_id": conversation_id}
             run = Run(
-                plugin.id, handler.id, args, event_type="message", context=context, recorded=False
+                plugin.id, handler.id, args, event_type=MESSAGE, context=context, recorded=False
             )
             try:
                 runs.append(self._calls.submit(run))

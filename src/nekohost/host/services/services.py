@@ -62,7 +62,9 @@ class Services:
             case m.FollowBus(query, cursor) if query.store not in PRIVATE_STORES:
                 return await self._follow_bus(plugin, query, cursor)
             case m.UpdateRun(run_id, progress):
-                return self._update_run(self._own_run(plugin, run_id), progress)
+                return self._update_run(
+                    self._own_run(plugin, run_id), plugin.secrets.scrub(progress)
+                )
             case m.PushExport(run_id, export):
                 return self._export(self._own_run(plugin, run_id), export)
             case m.UploadImage(jpeg):
@@ -82,9 +84,7 @@ class Services:
     def on_notice(self, plugin: Plugin, notice: m.Notice) -> None:
         if isinstance(notice, m.Pushed):
             push = Push(new_id(), plugin.id, new_time(), notice)
-            record = push.record()
-            record.content = record.content and plugin.secrets.scrub(record.content)
-            self._bus.stores["messages"].add(record)
+            self._bus.stores["messages"].add(plugin.secrets.scrub(push.record()))
             self.pushed.emit(push)
         elif isinstance(notice, m.StillFinishing):
             self._tasks.spawn(self._follow_handler(plugin, notice.run_id))
@@ -172,6 +172,7 @@ def _run_of(plugin: Plugin, request: m.CallPlugin) -> Run:
         timeout=request.timeout,
         recorded=False,
         depth=max(request.depth, 1),
+        parent_id=request.parent_id,
     )
 
 

@@ -1,7 +1,7 @@
 """The history of runs: each with its arguments, its result, and what a model would get of it."""
 
 import mimetypes
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -27,7 +27,6 @@ router = APIRouter()
 
 SHOWN_EXPORTS = 50
 EXPORT_PREVIEW_BYTES = 4000
-_PLUGINS_TEXTS = ["args", "result", "model_view", "message"]
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
@@ -106,7 +105,8 @@ async def show_run(run_id: str, host: CurrentHost) -> Json:
             view.result if fields is None else json_preview(to_json(run_views.model_view(run)))
         )
     plugin = host.plugins.get(run.plugin_id)
-    return Json(_scrubbed(view, plugin.secrets.scrub) if plugin else view)
+    # A plugin may repeat a secret in what it returns, also one that it was given meanwhile.
+    return Json(run.scrub(plugin.secrets.scrub(view) if plugin else view))
 
 
 @router.get("/api/runs/{run_id}/args")
@@ -144,15 +144,6 @@ async def download_export(run_id: str, export_id: str, host: CurrentHost) -> Res
         if item.id == export_id:
             return _download(*_content(item.export), f"export-{item.id}")
     raise HostError(Code.NOT_FOUND, f"The run {run.id} has no export {export_id[:64]!r}.")
-
-
-def _scrubbed(view: RunDetail, scrub: Callable[[str], str]) -> RunDetail:
-    """A plugin may repeat a secret in what it returns or reports."""
-    for shown, names in [(view, _PLUGINS_TEXTS), *((each, ["text"]) for each in view.exports)]:
-        for name in names:
-            if isinstance(text := getattr(shown, name), str):
-                setattr(shown, name, scrub(text))
-    return view
 
 
 def _phrase(error: HostError) -> Phrase | None:

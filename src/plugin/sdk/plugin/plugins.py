@@ -111,8 +111,10 @@ class Plugins:
             check_timeout(timeout)
             if params is not None and not isinstance(params, (dict, Mapping)):
                 raise ValidationError(f"The arguments must be a dict, not {params!r}.")
-            args, depth = dict(params or ()), call.depth + 1
-            request = CallPlugin(plugin_id, event_type, event_id, args, context, depth, timeout)
+            args, depth, run_id = dict(params or ()), call.depth + 1, call.context.get("run_id")
+            request = CallPlugin(
+                plugin_id, event_type, event_id, args, context, depth, timeout, run_id
+            )
             returned = await self.ctx.link.request(request)
         except ValidationError as error:
             return Err(error)
