@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 from browser import assert_accessible, press
 from support import serve, wait_for, write_plugin
 
+WORKSHOP = Path(__file__).parent / "workshop"
 FEEDS = """\
 ratio = 1.5
 retries = 3
@@ -28,7 +30,7 @@ since = 2026-12-31
 def served(tmp_path_factory):
     root = tmp_path_factory.mktemp("forms")
     plain = write_plugin(root, id="plain", files={"config.example.toml": FEEDS})
-    with serve(root / "data", Path(__file__).parent / "workshop", plain) as server:
+    with serve(root / "data", WORKSHOP, plain) as server:
         assert server.plugin("workshop")["status"] == "running"
         yield server
 
@@ -137,6 +139,37 @@ def test_a_default_that_is_a_list_or_a_model_is_shown_and_kept(config, served):
     save(config)
     assert settings(served)["topics"] == ["cats", "tea", "yarn"]
     assert settings(served)["mirror"] == {"host": "near", "port": 81}
+
+
+def test_a_list_that_was_changed_in_another_tab_is_not_overwritten_unasked(config, served):
+    config.get_by_role("textbox", name="Topics 1").fill("dogs")
+    theirs = {"settings": {"topics": ["cats", "tea", "yarn"], "volume": 7}}
+    served.http.patch("/api/plugins/workshop/config", json={"values": theirs})
+    config.get_by_role("radio", name="TOML").check()
+    expect(config.get_by_label("Your changes")).to_have_value(re.compile("yarn"))
+    config.get_by_role("radio", name="Form").check()
+    press(config, "Save")
+    expect(config.get_by_role("group", name="Topics")).to_contain_text("changed elsewhere")
+    save(config)
+    assert {"topics": ["dogs", "tea"], "volume": 7}.items() <= settings(served).items()
+
+
+def test_typed_arguments_outlive_a_restart_of_the_host(visit, tmp_path):
+    with serve(tmp_path, WORKSHOP) as first:
+        page = visit("/plugins/workshop/entries/tick", first)
+        page.get_by_label("by").fill("3")
+        press(page, "Run")
+        expect(result(page)).to_have_text("3")
+        page.get_by_role("link", name="travel").click()
+    with serve(tmp_path, WORKSHOP, "--port", first.port):
+        page.get_by_role("link", name="tick").click()
+        expect(page.get_by_text("Reconnecting")).to_have_count(0)
+        expect(page.get_by_label("by")).to_have_value("3")
+        expect(page.get_by_role("alert")).to_have_count(0)
+        press(page, "Run")
+        expect(result(page)).to_have_text("3")
+        page.close()
+    page.errors.clear()  # The requests that found no host.
 
 
 def test_config_with_no_settings_class_keeps_its_types(visit, served):

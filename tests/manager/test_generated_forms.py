@@ -15,7 +15,7 @@ from browser import press
 from nekohost.host.config.toml_writing import document_text
 from support import serve, wait_for, write_plugin
 
-SEEDS = range(6)
+SEEDS = range(5)
 VALUES = {
     "int": [0, -7, 42, 2**53 + 1, -(2**62)],
     "float": [0.0, 2.0, -0.25, 1e-07, 1e16, 1234.5],

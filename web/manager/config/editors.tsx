@@ -1,6 +1,6 @@
 /** The two ways to edit a layer of config. Until it is edited, each follows the saved values. */
 
-import { useMemo, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { Button, Card, CodeBlock, Field, Form, Textarea } from "../../kit/index.ts";
 import { useFaults } from "../../kit/schema/faults.ts";
 import { SchemaFields } from "../../kit/schema/fields.tsx";
@@ -15,7 +15,7 @@ import { refusedFields } from "../forms/faults.ts";
 import { errorText } from "../messages/explain.ts";
 import { Problem } from "../ui/output.tsx";
 import { common } from "../ui/words.ts";
-import { patchBetween, type Table, withInherited } from "./patch.ts";
+import { clashes, patchBetween, type Table, withInherited } from "./patch.ts";
 import { t } from "./words.ts";
 
 function Actions({ isEdited, onRevert }: { isEdited: boolean; onRevert: () => void }) {
@@ -35,6 +35,7 @@ export function FormEditor({ layer, form, save }: {
 }) {
   const [edit, setEdit] = useDraft<{ before: Table; draft: Table }>([...layer, "form"]);
   const [error, setError] = useState<unknown>();
+  const warnedOf = useRef("");
   const { ref, faults, show, clearAt } = useFaults();
   const { schema, stored, saved } = useMemo(() => {
     const stored: Table = parseExact(form.values);
@@ -65,6 +66,13 @@ export function FormEditor({ layer, form, save }: {
     const patch = patchBetween(schema, stored, before.value, after.value);
     // An empty table would mean that it is to be emptied.
     if (!Object.keys(patch).length) return after.isValid ? revert() : show(after.faults);
+    const current = settle(schema, saved, "config").value;
+    const meanwhile = patchBetween(schema, { ...saved, ...stored }, before.value, current);
+    const clashing = clashes(patch, meanwhile);
+    if (clashing.length && warnedOf.current !== JSON.stringify(meanwhile)) {
+      warnedOf.current = JSON.stringify(meanwhile);
+      return show(Object.fromEntries(clashing.map((path) => [path, t("changedElsewhere")])));
+    }
     const isHot = Object.keys(patch).every((name) => schema.properties[name].hot);
     await save(patch, isHot).then(({ refused }) => {
       show(refused ? refusedFields(refused) : after.faults);

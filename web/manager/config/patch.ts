@@ -1,6 +1,7 @@
 /** What the config form sends: only what differs, so that a default stays a default. */
 
 import type { Loose } from "../../kit/index.ts";
+import { pathTo } from "../../kit/schema/faults.ts";
 import { isTable, sameJson } from "../../kit/schema/json.ts";
 import { LITERAL } from "../../kit/schema/settle.ts";
 import { propertiesOf, withKeywords } from "../../kit/schema/shape.ts";
@@ -26,6 +27,17 @@ export function patchBetween(schema: Loose, stored: Table, before: Table, after:
     return [[name, withoutNulls(isWhole ? { ...value, __replace__: true } : value)]];
   });
   return Object.fromEntries(changes);
+}
+
+/** The dotted paths at which one patch would undo another. */
+export function clashes(mine: Table, theirs: Table, parent = ""): string[] {
+  const merges = (value: unknown): value is Table =>
+    isTable(value) && !("__replace__" in value) && !(LITERAL in value);
+  return Object.keys(mine).filter((name) => Object.hasOwn(theirs, name)).flatMap((name) => {
+    const [own, other, path] = [mine[name], theirs[name], pathTo(parent, name)];
+    if (merges(own) && merges(other)) return clashes(own, other, path);
+    return sameJson(own, other) ? [] : [path];
+  });
 }
 
 /** TOML has no null. */

@@ -29,6 +29,11 @@ export const t = words({
   revert: ["Revert", "元に戻す", "还原"],
   unsaved: ["Unsaved changes", "未保存の変更があります", "有未保存的更改"],
   unsavedElsewhere: ["Config not saved yet:", "未保存の設定:", "尚未保存的配置："],
+  changedElsewhere: [
+    "This was changed elsewhere while you were editing. Revert to see that change, or save again to replace it.",
+    "編集中に別の場所で変更されました。その変更を見るには元に戻し、上書きするにはもう一度保存してください。",
+    "编辑期间，此项已在别处被更改。还原可查看该更改，再次保存则会覆盖它。",
+  ],
   changes: ["Your changes", "変更内容", "你的更改"],
   noChanges: [
     "Write here, as TOML, only what should differ from the defaults.",

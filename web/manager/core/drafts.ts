@@ -21,18 +21,14 @@ type Update<Value> = Value | undefined | ((held: Value | undefined) => Value | u
 
 const drafts = new Observable<ReadonlyMap<string, Draft>>(new Map());
 
-addEventListener("beforeunload", (event) => {
-  if ([...drafts.value.values()].some(({ isUnsaved }) => isUnsaved)) event.preventDefault();
-});
-
-plugins.listen((known) =>
-  discardWhere(([scope, pluginId]) => scope === "plugin" && !known?.has(pluginId!))
-);
-
-function discardWhere(isGone: (key: DraftKey) => boolean): void {
-  const kept = [...drafts.value].filter(([, { key }]) => !isGone(key));
-  if (kept.length < drafts.value.size) drafts.set(new Map(kept));
+/** A plugin that is gone keeps its drafts, since it may be back, as one on a node is after a restart. */
+function holdsThePage({ key: [scope, pluginId], isUnsaved }: Draft): boolean {
+  return isUnsaved && (scope !== "plugin" || !!plugins.value?.has(pluginId!));
 }
+
+addEventListener("beforeunload", (event) => {
+  if ([...drafts.value.values()].some(holdsThePage)) event.preventDefault();
+});
 
 function startsWith(key: DraftKey, prefix: DraftKey): boolean {
   return prefix.every((part, at) => key[at] === part);
@@ -57,7 +53,7 @@ export function useDraft<Value>(key: DraftKey, isUnsaved: (value: Value) => bool
 }
 
 export function discardDrafts(prefix: DraftKey): void {
-  discardWhere((key) => startsWith(key, prefix));
+  drafts.set(new Map([...drafts.value].filter(([, { key }]) => !startsWith(key, prefix))));
 }
 
 /** The rest of each key that starts with `prefix`. */

@@ -142,20 +142,34 @@ export function EntryForm(
           </div>
         </Form>
       </Card>
-      {runId && <CurrentRun id={runId} onRefused={(found) => kept?.isSent && show(found)} />}
+      {runId && (
+        <CurrentRun
+          id={runId}
+          isLinked={!!linkedRun}
+          onRefused={(found) => kept?.isSent && show(found)}
+        />
+      )}
     </div>
   );
 }
 
-function CurrentRun({ id, onRefused }: { id: string; onRefused: (faults: Faults) => void }) {
+interface CurrentRunProps {
+  id: string;
+  /** Whether the address names it. Otherwise it is only what the form remembers. */
+  isLinked: boolean;
+  onRefused: (faults: Faults) => void;
+}
+
+function CurrentRun({ id, isLinked, onRefused }: CurrentRunProps) {
   const run = useRun(id);
   const place = useRef<HTMLDivElement>(null);
   const { status, error }: Partial<RunDetail> = run.data ?? {};
   useEffect(() => {
     const fields = error?.details?.fields;
     if (isTable(fields)) onRefused(refusedFields(fields));
-    else if (status) place.current!.scrollIntoView({ block: "nearest" });
+    else if (status && isLinked) place.current!.scrollIntoView({ block: "nearest" });
   }, [id, status]);
+  if (!isLinked && !run.data) return null; // The host may have restarted, and forgotten it.
   return (
     <div ref={place}>
       <Loaded from={run}>{(data) => <RunOutcome run={data} />}</Loaded>

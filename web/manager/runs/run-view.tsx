@@ -1,4 +1,5 @@
 import { Button, Card } from "../../kit/index.ts";
+import { useSingleAction } from "../../kit/single-action.ts";
 import { Refusals } from "../access/refusals.tsx";
 import { api, orToast, path } from "../core/api.ts";
 import { formatTime } from "../core/format.ts";
@@ -19,10 +20,10 @@ export function RunView({ id }: { id: string }) {
   const run = resource.data;
   const plugin = usePlugin(run?.plugin_id ?? "");
 
-  async function repeat() {
+  const [repeat] = useSingleAction(async () => {
     const next = await orToast(api.post(path`/api/runs/${id}/repeat`));
     if (next) navigate(path`/history/${next.run_id}`);
-  }
+  });
 
   const subtitle = run && (
     <>
