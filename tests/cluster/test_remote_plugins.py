@@ -148,6 +148,12 @@ def test_static_pages_are_served_as_they_are_now(nats, probe, tmp_path):
         assert "shipped" in page("")
         assert page("a/b.css") == "b {}"
 
+        (tmp_path / "private").mkdir()
+        (tmp_path / "private/secret.txt").write_text("secret")
+        (folder / "static").rename(folder / "shipped")
+        (folder / "static").symlink_to(tmp_path / "private")
+        assert page("secret.txt") == 404
+
         server.call("demo", "publish", name="index.html", text="written")
         assert "written" in page("")
         for text in ("one", "three", None):

@@ -30,17 +30,21 @@ def forgive_refusals(page):
     page.errors[:] = [error for error in page.errors if "401" not in error]
 
 
-def test_the_whole_printed_line_signs_in_every_waiting_tab(page, server):
-    waiting = page.context.new_page()
-    waiting.goto(f"{server.url}/plugin/alpha/ui/")
-    expect(waiting.get_by_role("button", name="Sign in")).to_be_visible()
+def test_the_whole_printed_line_signs_in(page, server):
     page.goto(server.url)
     printed = f"nekohost is serving {server.url}/?token={server.token}\nData is in /srv"
     page.get_by_label("Or paste").fill(printed)
     press(page, "Sign in")
     expect_signed_in(page)
-    expect(waiting.get_by_role("heading")).to_have_text("alpha")
     forgive_refusals(page)
+
+
+def test_a_page_waits_until_any_tab_has_signed_in(page, server):
+    waiting = page.context.new_page()
+    waiting.goto(f"{server.url}/plugin/alpha/ui/")
+    expect(waiting.get_by_role("button", name="Sign in")).to_be_visible()
+    sign_in(page, server)
+    expect(waiting.get_by_role("heading")).to_have_text("alpha")
 
 
 def test_a_link_from_the_command_works_once(page, server):
