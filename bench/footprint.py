@@ -27,6 +27,20 @@ from nekohost import Host
 IDLE_SECONDS = 10
 
 
+async def _confinement(folder: Path) -> AsyncIterator[Row]:
+    async with Host(echo_plugins(folder / "two", 2), data=folder / "data") as host:
+        ids = confined, free = "echo0", "echo1"
+        await host.allow(free, "everything")
+        peer = f"unconfined, not {host.plugins[confined].confinement}"
+        calls = [partial(latency, partial(host.call, id, "echo", peers.ARGS)) for id in ids]
+        ours, theirs = await side_by_side(*calls)
+        yield Row("A confined call", ours, peer, theirs, at_most=1.05)
+        ours, theirs = await side_by_side(
+            *(partial(latency, partial(host.reload, id)) for id in ids)
+        )
+        yield Row("A confined reload", ours, peer, theirs, at_most=1.2)
+
+
 async def rows() -> AsyncIterator[Row]:
     with scratch() as folder:
         fifty, ten = echo_plugins(folder / "fifty", 50), echo_plugins(folder / "ten", 10)
@@ -50,6 +64,9 @@ async def rows() -> AsyncIterator[Row]:
         work, peer = "10 plugins spawned, as on Windows", "10 mcp servers"
         yield Row(f"{work}: ready", seconds[0], peer, seconds[1], faster_by=2)
         yield Row(f"{work}: memory", memory[0], peer, memory[1], at_most=0.5, unit="MB")
+
+        async for row in _confinement(folder):
+            yield row
 
         async with served(ten) as server:
             (reload,) = await side_by_side(

@@ -36,6 +36,13 @@ async def test_idle_time_and_the_kind_of_the_foreground_program_come_from_x11(di
     assert snapshot.system_idle_seconds > first.system_idle_seconds
 
 
+def test_a_confined_plugin_gets_the_snapshot_without_the_desktop(display, scripted):
+    bring_to_front("Code")
+    run = scripted(manifest="[permissions]")
+    assert run("(await get_os_activity_snapshot('demo')).foreground_category") == "work"
+    assert run("os.getenv('DISPLAY')") is None
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere there is always a desktop")
 async def test_without_a_desktop_the_snapshot_says_that_it_is_unavailable(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)

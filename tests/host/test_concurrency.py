@@ -39,9 +39,8 @@ async def test_a_restart_that_dies_in_startup_is_tried_again(plugins, open_host)
     body = """
         @lifecycle(id="startup")
         def up(self):
-            self.storage_dir.mkdir(parents=True, exist_ok=True)
-            self.life = len(list(self.storage_dir.glob("life*")))
-            (self.storage_dir / f"life{self.life}").touch()
+            self.life = len(list(self.data_path().glob("life*")))
+            self.data_path(f"life{self.life}").touch()
             if self.life == 1:
                 os._exit(1)
 

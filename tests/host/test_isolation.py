@@ -84,7 +84,7 @@ def test_workers_get_none_of_the_hosts_secrets(monkeypatch, request):
     monkeypatch.setenv("NEKOHOST_TOKEN", "hush")
     monkeypatch.setenv("NEKOHOST_MODEL_KEY", "hush")
     monkeypatch.setenv("ORDINARY", "kept")
-    environ = request.getfixturevalue("scripted")()("dict(os.environ)")
+    environ = request.getfixturevalue("scripted")(allow=["everything"])("dict(os.environ)")
     assert environ["ORDINARY"] == "kept"
     assert "hush" not in environ.values()
 
@@ -151,7 +151,7 @@ async def test_floods_starve_no_other_plugin_and_stay_bounded(plugins, open_host
 def test_a_host_that_stops_reading_gives_backpressure_and_loses_no_accepted_push(
     scripted, neko, tmp_path
 ):
-    sdk, refused = scripted(), tmp_path / "refused"
+    sdk, refused = scripted(), tmp_path / "plugins" / "demo" / "refused"
     sdk(f"""
         def fill():
             self.accepted = 0

@@ -31,7 +31,7 @@ async def test_taking_another_plugins_id_is_refused_naming_both(plugins, open_ho
 
 
 async def test_names_that_are_set_during_a_start_reach_it(tmp_path):
-    loading, go_on = tmp_path / "loading", tmp_path / "go on"
+    loading, go_on = tmp_path / "demo" / "loading", tmp_path / "demo" / "go on"
     module = f"""
     open({str(loading)!r}, "w").close()
     while not os.path.exists({str(go_on)!r}):

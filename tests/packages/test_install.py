@@ -53,12 +53,14 @@ async def uninstall_alone(layout, plugin_id, **options):
         return await host.installer.uninstall(plugin_id, **options)
 
 
-async def test_installing_runs_none_of_the_plugins_code(layout, release, tmp_path):
-    package = build(release("1.0.0", top=f"open({str(tmp_path / 'ran')!r}, 'w').close()"))
+async def test_installing_runs_none_of_the_plugins_code(layout, release):
+    ran = layout.storage_dir("demo") / "data" / "ran"
+    ran.parent.mkdir(parents=True)
+    package = build(release("1.0.0", top=f"open({str(ran)!r}, 'w').close()"))
     async with Host(data=layout.root) as host:
         assert (await install(host, package)).action == "install"
 
-        assert not (tmp_path / "ran").exists()
+        assert not ran.exists()
         await host.start("demo")
         assert await host.call("demo", "version") == "1.0.0"
 

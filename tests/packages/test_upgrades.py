@@ -156,12 +156,13 @@ async def test_a_version_that_is_held_up_once_gets_another_try_on_the_old_data(
     host, release, tmp_path
 ):
     once = f"""
-    if not (flag := pathlib.Path({str(tmp_path / "held up")!r})).exists():
+    if not (flag := pathlib.Path({str(tmp_path / "notes" / "held up")!r})).exists():
         flag.touch()
         await self.store.set("half", "done")
         psutil.Process().suspend()
     assert not (await self.store.exists("half")).unwrap()
     """
+    await host.allow("demo", f"write={tmp_path / 'notes'}")
     await install(host, release("2.0.0", startup=once.strip(), manifest="timeout = 2"))
 
     assert await state_of(host) == ("2.0.0", ["migrated"])
@@ -180,6 +181,7 @@ def test_time_in_which_the_machine_sleeps_does_not_count_against_a_start(tmp_pat
     with serve(tmp_path / "data") as server:
         startup = waits.strip().replace("{}", str(server.process.pid))
         server.cli("install", release("1.0.0", startup=startup, manifest="timeout = 2"))
+        server.cli("allow", "demo", "everything")
 
         assert server.cli("start", "demo").returncode == 0
         assert begun.read_text() == "x"

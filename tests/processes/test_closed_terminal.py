@@ -15,7 +15,7 @@ windows_only = pytest.mark.skipif(sys.platform != "win32", reason="It needs Wind
 BODY = """
 def note(self, word):
     self.logger.info(word)
-    with open(os.environ["DIARY"], "a") as diary:
+    with open(self.plugin_dir / "diary", "a") as diary:
         print(word, file=diary)
 
 @lifecycle(id="startup")
@@ -28,7 +28,7 @@ def freeze(self):
 
 @lifecycle(id="shutdown")
 async def shutdown(self):
-    await asyncio.sleep(float(os.environ.get("LINGER", 0)))
+    await asyncio.sleep(float(os.environ.get("NEKO_LINGER", 0)))
     self.note("shutdown")
 
 @plugin_entry(timeout=0)
@@ -46,9 +46,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def diary(tmp_path, monkeypatch):
-    (path := tmp_path / "diary").touch()
-    monkeypatch.setenv("DIARY", str(path))
+def diary(folder):
+    (path := folder / "diary").touch()
     return lambda: path.read_text().split()
 
 
@@ -97,7 +96,7 @@ def test_closing_the_terminal_is_an_orderly_stop(
 
 @posix_only
 def test_further_hangups_do_not_cut_the_stop_short(on_terminal, folder, diary, monkeypatch):
-    monkeypatch.setenv("LINGER", "1.5")
+    monkeypatch.setenv("NEKO_LINGER", "1.5")
     with on_terminal(*SERVE, folder) as (process, close):
         close()
         wait_for(lambda: process.send_signal(signal.SIGHUP) or "shutdown" in diary())

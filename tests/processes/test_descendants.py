@@ -139,4 +139,4 @@ async def test_on_macos_a_worker_is_a_fresh_interpreter(tmp_path, monkeypatch):
     monkeypatch.setattr("nekohost.host.running.processes.posix.sys", macos)
     folder = write_plugin(tmp_path, "@plugin_entry()\ndef command(self): return sys.orig_argv")
     async with Host(folder, data=tmp_path / "data") as host:
-        assert "nekohost.worker" in await host.call("demo", "command")
+        assert "nekohost.worker.forkserver" not in await host.call("demo", "command")

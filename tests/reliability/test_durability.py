@@ -156,7 +156,7 @@ def test_a_disk_that_takes_no_more_gives_clear_errors_and_keeps_the_old_data(tmp
 
 def test_a_storage_folder_that_cannot_be_written_is_named_in_the_reply_and_the_log(load):
     plugin = load(WRITER, manifest=STORAGE)
-    plugin.storage_dir.parent.mkdir(exist_ok=True)
+    shutil.rmtree(plugin.storage_dir)
     plugin.storage_dir.write_text("A file in its place stops even the superuser.")
     for kind in KINDS[:3]:
         assert plugin.storage_dir.name in plugin.run(f"{kind}_write", n=1).error.message
@@ -188,7 +188,7 @@ def test_after_a_stop_each_database_is_whole_in_its_one_file(scripted, tmp_path,
     hang = '@lifecycle(id="shutdown")\nasync def hang(self): time.sleep(60)'
     sdk = scripted(FILLER + hang * (mishap == "hang"), manifest=STORAGE)
     data = sdk.plugin.storage_dir / "data"
-    elsewhere = data / "more" if mishap == "crash" else tmp_path / "elsewhere"
+    elsewhere = data / "more" if mishap == "crash" else sdk.plugin.storage_dir / "cache"
     pid = sdk.plugin.call("fill", elsewhere=str(elsewhere))
     if mishap == "crash":
         psutil.Process(pid).kill()

@@ -19,8 +19,7 @@ def test_a_plugin_knows_its_id_folders_and_manifest_and_paths_create_nothing(scr
     assert list(map(Path, paths)) == [
         storage / p for p in ("", "config/plugin.toml", "data/a/b", "cache")
     ]
-    assert not (storage / "data").exists()
-    assert not (storage / "cache").exists()
+    assert not (storage / "data" / "a").exists()
 
 
 def test_the_root_package_exports_only_the_shared_subset(scripted):

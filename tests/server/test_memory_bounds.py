@@ -164,7 +164,7 @@ def test_a_plugins_schemas_share_a_bound(server):
 def test_replies_do_not_pile_up_for_a_plugin_that_is_not_reading(scripted, load, neko, tmp_path):
     load(BODY, id="source")
     caller = scripted()
-    go_on = tmp_path / "go-on"
+    go_on = caller.plugin.storage_dir / "data" / "go-on"
     source = f"""
 call = lambda: self.plugins.call_entry("source:bulk", {{"size": 50_000_000}}, timeout=60)
 calls = [asyncio.create_task(call()) for _ in range(5)]

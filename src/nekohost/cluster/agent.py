@@ -141,7 +141,7 @@ class Agent:
         wants_to_run = plugin.always_starts or plugin.is_up
         identity = plugin.id, self._node, uplink.claimant, self._replica
         state = self.outbox.confirmed, await self._files(), plugin.rights.granted, plugin.is_up
-        return c.Claim(*identity, wants_to_run, *state)
+        return c.Claim(*identity, wants_to_run, *state, plugin.available_confinement)
 
     def _tell_everything(self) -> None:
         plugin = self._plugin

@@ -17,7 +17,7 @@ from nekohost.wire.messages import (
     Request,
     Table,
 )
-from nekohost.wire.rights import Right, Rights
+from nekohost.wire.rights import ConfinementLevel, Right, Rights
 
 Files: TypeAlias = dict[str, bytes]
 """Contents, by their path in the plugin's folder."""
@@ -62,6 +62,8 @@ class Claim(Request[Welcome]):
     rights: frozenset[Right]
     """Those of its last start, or else its defaults. A host that knows it has its own record."""
     is_up: bool
+    confinement: ConfinementLevel
+    """What the node's machine offers."""
 
 
 class StateChanged(Notice):

@@ -19,6 +19,7 @@ from nekohost.support.files import read_optional_text
 from nekohost.support.phrases import phrased
 from nekohost.support.tasks import Tasks
 from nekohost.wire.messages import ApplyConfig, Notice, Problem, R, Request
+from nekohost.wire.rights import ConfinementLevel
 
 _PRECEDENCE = (*UP, Status.STARTING, Status.STOPPING, *Status)
 """A plugin has the best status that any of its replicas has."""
@@ -34,6 +35,7 @@ class Member:
     node: str
     claimant: str
     replica: bool
+    confinement: ConfinementLevel
     status: Status = Status.STARTING
     problem: Problem | None = None
     orders: int = 0
@@ -124,6 +126,8 @@ class RemoteRunner(WorkerLink):
     def refresh(self) -> None:
         """Derive the plugin's status, and who takes its calls, from its members."""
         members = self.members.values()
+        if levels := {each.confinement for each in members}:  # That of its weakest replica.
+            self.plugin.available_confinement = levels.pop() if len(levels) == 1 else "guarded"
         best = min(members, key=lambda member: _PRECEDENCE.index(member.current), default=None)
         serving = best.current if best and best.current in UP else None
         ready = [member for member in members if member.current is serving]

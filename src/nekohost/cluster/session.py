@@ -96,7 +96,9 @@ class NodeSession:
             plugin, snapshot = runner.plugin, None
             with suppress(HostError):  # The start meets the same fault, and records it.
                 snapshot = await plugin.with_config(Config.snapshot)
-            member = Member(self.channel, claim.node, claim.claimant, claim.replica)
+            member = Member(
+                self.channel, claim.node, claim.claimant, claim.replica, claim.confinement
+            )
             heard = max(claim.confirmed, runner.heard.get(claim.claimant, 0))
             runner.heard[claim.claimant] = heard
             self._part = runner, member

@@ -140,7 +140,7 @@ class Manifest:
 def read_manifest(folder: Path) -> Manifest:
     """Raises `HostError` with the file, the key or line, and the remedy."""
     path = folder / MANIFEST_NAME
-    return parse_manifest(read_toml(path), folder)
+    return parse_manifest(read_toml(path, inside=folder), folder)
 
 
 def parse_manifest(document: Table, folder: Path) -> Manifest:

@@ -1,9 +1,15 @@
 """Reading and writing the files that people edit, with errors that name the file."""
 
+import errno
+import io
+import os
 import re
+import stat
+import sys
 import tomllib
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from nekohost.support.atomic_write import replace_file
 from nekohost.support.errors import Code, HostError
@@ -11,13 +17,33 @@ from nekohost.support.phrases import phrased
 from nekohost.support.sizes import MIB
 
 MAX_TEXT_FILE_BYTES = 8 * MIB
+_NO_WAITING = getattr(os, "O_NONBLOCK", 0)
 
 
-def read_text(path: Path) -> str:
+def open_plain_file(path: Path, inside: Path | None = None) -> BinaryIO:
+    """Raises `OSError` for a pipe or a device, and for a link that leads out of `inside`.
+
+    Give `inside` for a folder that a plugin can write to, or it could have another's file read.
+    """
+    file = open(path, "rb", opener=lambda name, flags: os.open(name, flags | _NO_WAITING))  # noqa: SIM115
+    with ExitStack() as undo:
+        undo.callback(file.close)
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            raise OSError(errno.EINVAL, "it is not a plain file")
+        # Linux tells which file is open, whatever has become of the link since.
+        opened = Path(f"/proc/self/fd/{file.fileno()}") if sys.platform == "linux" else path
+        if inside and not opened.resolve().is_relative_to(inside.resolve()):
+            raise OSError(errno.EACCES, f"it is a link that leads out of {inside}")
+        undo.pop_all()
+    return file
+
+
+def read_text(path: Path, inside: Path | None = None) -> str:
     try:
-        if path.stat().st_size > MAX_TEXT_FILE_BYTES:
-            raise HostError(Code.INVALID_FILE, f"{path} is over {MAX_TEXT_FILE_BYTES:,} bytes.")
-        return path.read_text("utf-8-sig")
+        with io.TextIOWrapper(open_plain_file(path, inside), "utf-8-sig") as file:
+            if os.fstat(file.fileno()).st_size > MAX_TEXT_FILE_BYTES:
+                raise HostError(Code.INVALID_FILE, f"{path} is over {MAX_TEXT_FILE_BYTES:,} bytes.")
+            return file.read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message = f"{path} is not UTF-8 (at line {line}). Save it as UTF-8."
@@ -42,12 +68,12 @@ def parse_toml(text: str, source: object) -> dict[str, Any]:
         raise HostError(Code.INVALID_FILE, message) from error
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    return parse_toml(read_text(path), path)
+def read_toml(path: Path, inside: Path | None = None) -> dict[str, Any]:
+    return parse_toml(read_text(path, inside), path)
 
 
-def read_optional_toml(path: Path) -> dict[str, Any]:
-    return parse_toml(read_optional_text(path), path)
+def read_optional_toml(path: Path, inside: Path | None = None) -> dict[str, Any]:
+    return read_toml(path, inside) if path.exists() else {}
 
 
 def write_atomically(path: Path, content: bytes) -> None:

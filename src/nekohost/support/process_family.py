@@ -10,7 +10,7 @@ import resource
 import secrets
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -55,19 +55,28 @@ class Family(NamedTuple):
                 with suppress(ProcessLookupError, PermissionError):
                     os.kill(pid, signal.SIGKILL)
 
-    def _members(self) -> Iterator[int]:
+    def has(self, pid: int) -> bool:
+        """Raises `OSError` if the process has ended, or is another user's."""
         has_mark = _has_limit if _prlimit else _has_variable
+        return os.getsid(pid) == self.leader or has_mark(pid, self.mark)
+
+    def _members(self) -> Iterator[int]:
         for pid in _all_pids():
             try:
-                if os.getsid(pid) == self.leader or has_mark(pid, self.mark):
+                if self.has(pid):
                     yield pid
             except OSError:
                 continue  # It has ended, or is another user's.
 
 
-def _all_pids() -> list[int]:
+def _all_pids() -> Iterable[int]:
     if _prlimit:  # Without psutil, which every later fork of the fork server would carry.
-        return [int(name) for name in os.listdir("/proc") if name.isdigit()]  # noqa: PTH208
+        try:
+            return [int(name) for name in os.listdir("/proc") if name.isdigit()]  # noqa: PTH208
+        except PermissionError:  # A confined worker that has lost its host must try each number.
+            threads = {int(each.name) for each in Path("/proc/self/task").iterdir()}
+            numbers = range(1, int(Path("/proc/sys/kernel/pid_max").read_text()))
+            return (pid for pid in numbers if pid not in threads)
     import psutil
 
     return [pid for pid in psutil.pids() if pid]  # To getsid and kill, 0 means the caller.

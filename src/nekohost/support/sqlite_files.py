@@ -4,6 +4,7 @@ A commit is appended to the write-ahead log (WAL), the file NAME-wal beside the 
 checkpoint copies it into the database itself, and the last connection to close removes the WAL.
 """
 
+import os
 import shutil
 import sqlite3
 import threading
@@ -55,6 +56,9 @@ def checkpoint_folder(folder: Path, others: Iterable[Path] = ()) -> list[str]:
     for path in {*(each for each in found if not each.is_symlink()), *others}:
         try:
             if path.is_file() and wal_of(path).is_file():
+                # In WAL mode there is none. A forged one can name any file for SQLite to delete.
+                if os.path.lexists(f"{path}-journal"):
+                    raise OSError("a -journal file lies beside it")
                 checkpoint(path)
         except (OSError, sqlite3.Error) as error:
             warnings.append(f"{path} is whole only with its -wal file: {cause_of(error, path)}.")

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from nekohost.support.files import open_plain_file
 from nekohost.support.sizes import KIB
 
 logger = logging.getLogger(__name__)
@@ -58,21 +59,25 @@ class PluginI18n:
         return [locale, language, *chinese, own, own.partition("-")[0], "en"]
 
 
-def load_translations(folder: Path, *, default_locale: str = "en") -> PluginI18n:
+def load_translations(
+    folder: Path, *, default_locale: str = "en", inside: Path | None = None
+) -> PluginI18n:
     """Read each `<locale>.json` in `folder`. One that cannot be used is logged and skipped."""
     messages = {}
     for path in sorted(Path(folder).glob("*.json")) if os.path.isdir(folder) else ():  # noqa: PTH112
         try:
-            messages[path.stem] = _read_catalog(path)
+            messages[path.stem] = _read_catalog(path, inside)
         except (OSError, ValueError, RecursionError) as error:
             logger.warning("%s is skipped: %s. Save it as one JSON object in UTF-8.", path, error)
     return PluginI18n(messages, default_locale=default_locale)
 
 
-def _read_catalog(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_CATALOG_BYTES:
+def _read_catalog(path: Path, inside: Path | None) -> dict[str, Any]:
+    with open_plain_file(path, inside) as file:
+        content = file.read(MAX_CATALOG_BYTES + 1)
+    if len(content) > MAX_CATALOG_BYTES:
         raise ValueError(f"it is over {MAX_CATALOG_BYTES:,} bytes")
-    catalog = msgspec.json.decode(path.read_text("utf-8-sig"))
+    catalog = msgspec.json.decode(content.decode("utf-8-sig"))
     if not isinstance(catalog, dict):
         raise ValueError("it is not an object")
     return catalog

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar, Union, 
 from msgspec import Meta, Raw, Struct, msgpack
 from msgspec.structs import force_setattr
 
+from nekohost.support.activity import Activity
 from nekohost.support.errors import Code, HostError
 from nekohost.support.phrases import Phrase, phrase_of, with_phrase
 from nekohost.wire.framing import Body
@@ -306,6 +307,10 @@ class ListPlugins(Request[list[Table]]):
 
 class ReadSystemConfig(Request[Table]):
     pass
+
+
+class ReadActivity(Request[Activity]):
+    """Answered by the machine that runs the worker."""
 
 
 class ReadConfig(Request[Table]):

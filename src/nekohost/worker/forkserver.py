@@ -1,9 +1,11 @@
 """The process that workers fork from. It imports what they all need, once, and has no threads.
 
-The host sends it a socket, an output pipe and one line: the worker's mark, and the Python to spawn
-or nothing to fork. It answers "started PID" or "failed ERRNO", and later "exited PID STATUS", once
-it has killed what the worker left behind. When the host is gone, for whatever reason, it kills
-every worker.
+The host sends it a socket, an output pipe and one line: the worker's mark, the command to spawn or
+nothing to fork, and its policy. It answers "started PID" or "failed ERRNO", and later "exited PID
+STATUS", once it has killed what the worker left behind. When the host is gone, for whatever reason,
+it kills every worker.
+
+Each worker has a copy of its memory, so it is never told a secret, nor started with one.
 """
 
 import asyncio
@@ -21,6 +23,8 @@ from nekohost.support.event_loop import new_event_loop
 from nekohost.support.process_family import Family, lead_family  # type: ignore[attr-defined, unused-ignore]
 from nekohost.support.process_tree import kill_tree
 from nekohost.wire.messages import Hello, reply_decoder
+from nekohost.wire.policy import POLICY_VARIABLE
+from nekohost.worker.confinement.unaudited import audit_uvloop
 from nekohost.worker.main import run
 
 assert sys.platform != "win32"
@@ -48,13 +52,14 @@ class ForkServer:
                     request, descriptors, _, _ = socket.recv_fds(self._host, 65536, 2)
                     if not request:
                         break
-                    mark, python = json.loads(request)
-                    self._start(mark, python, *descriptors)
+                    while not request.endswith(b"\n") and (more := self._host.recv(65536)):
+                        request += more
+                    self._start(*json.loads(request), *descriptors)
         for family in self._workers.values():
             kill_tree(family.leader)
             family.kill()
 
-    def _start(self, mark: int, python: str | None, link: int, output: int) -> None:
+    def _start(self, mark: int, command: list[str], policy: str, link: int, output: int) -> None:
         try:
             pid = os.fork()
         except OSError as error:
@@ -62,14 +67,14 @@ class ForkServer:
         else:
             if pid == 0:
                 lead_family(mark)
-                self._become_worker(python, link, output)
+                self._become_worker(command, policy, link, output)
             self._workers[pid] = Family(pid, mark)
             report = f"started {pid}"
         os.close(link)
         os.close(output)
         self._report(report)
 
-    def _become_worker(self, python: str | None, link: int, output: int) -> NoReturn:
+    def _become_worker(self, command: list[str], policy: str, link: int, output: int) -> NoReturn:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for inherited in (self._host, self._signals, self._wakeup):
@@ -77,13 +82,14 @@ class ForkServer:
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.close(output)
-        if python is None:
-            run(socket.socket(fileno=link))
+        if not command:
+            run(socket.socket(fileno=link), policy)
+        os.environ[POLICY_VARIABLE] = policy
         os.set_inheritable(link, True)
         try:
-            os.execv(python, [python, "-P", "-m", "nekohost.worker", str(link)])
+            os.execv(command[0], [*command, str(link)])
         except OSError as error:
-            print(f"{python} cannot be run: {error.strerror}.", file=sys.stderr, flush=True)
+            print(f"{command[0]} cannot be run: {error.strerror}.", file=sys.stderr, flush=True)
             os._exit(127)
 
     def _reap(self) -> None:
@@ -116,6 +122,7 @@ def _preload() -> None:
     TypeAdapter(type("WarmUp", (BaseModel,), {"__annotations__": {"x": int}})).json_schema()
     # So does each of these, which would otherwise happen, and take memory, in every worker.
     reply_decoder(Hello)
+    audit_uvloop()
     with closing(new_event_loop()) as loop:
         asyncio.set_event_loop(loop)
         loop.run_until_complete(asyncio.sleep(0))

@@ -8,8 +8,11 @@ from collections.abc import Awaitable
 from typing import Any, NoReturn
 
 from nekohost.support.event_loop import new_event_loop
-from nekohost.wire.messages import Hello, Loaded, Stop
+from nekohost.wire.messages import Hello, Loaded, Refused, Stop
 from nekohost.worker.binding import HANDLER_THREADS
+from nekohost.worker.confinement import confine
+from nekohost.worker.confinement.refusals import refusals
+from nekohost.worker.confinement.unaudited import audit_uvloop
 from nekohost.worker.exiting import exit_if_copy, exit_process, prepare_exits
 from nekohost.worker.link import Link
 from nekohost.worker.loading import load_plugin
@@ -19,12 +22,17 @@ from nekohost.worker.runtime import Runtime
 from nekohost.worker.spawned_child import close_pools_at_exit
 from nekohost.worker.threads import Threads
 from nekohost.worker.watchdog import watch
+from plugin.sdk.plugin.activity import ask_host_for_activity
 from plugin.sdk.plugin.context import PluginContext
+from plugin.sdk.plugin.link import current_call
 
 
-def run(host: socket.socket) -> NoReturn:
+def run(host: socket.socket, policy: str = "") -> NoReturn:
     """Never returns to the fork server, whatever the plugin does."""
     try:
+        if policy:  # A spawned worker is confined already.
+            confine(policy, host)
+        audit_uvloop()
         _serve(host)
     except BaseException as error:  # noqa: BLE001 - it escaped from the plugin
         exit_process(error)
@@ -49,6 +57,8 @@ def _serve(host: socket.socket) -> None:
     link = Link(host, loop, serve, runtime.on_notice)
     forward_logs(link)
     launch = loop.run_until_complete(link.request(Hello()))
+    refusals.connect(lambda *what: link.notify(Refused(*what)), lambda: current_call.get(None))
+    ask_host_for_activity(link)
     watch(link, HANDLER_THREADS)
 
     # The loop is not running here, as in N.E.K.O, so a constructor may call asyncio.run.

@@ -1,5 +1,6 @@
 """Turning what a handler returned or raised into what its caller receives."""
 
+import errno
 import traceback
 from collections.abc import Iterable, Mapping
 from enum import Enum
@@ -12,6 +13,7 @@ from nekohost.support.sizes import KIB
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import Problem, Returned
 from nekohost.wire.values import UNENCODABLE, plain, to_json, to_msgpack
+from nekohost.worker.confinement.refusals import Refusal, refusals
 from nekohost.worker.remedies import with_remedy
 from plugin.sdk.plugin.errors import SdkError
 from plugin.sdk.plugin.results import Err, Ok
@@ -63,6 +65,11 @@ def entry_error(error: object, *, raised: bool = False) -> EntryError:
         message = str(error.get("message") or message)
     elif raised:
         message = f"Unexpected error: {with_remedy(message)}"
+    if refusal := refusals.behind(error):
+        code = code or Code.PLUGIN_PERMISSION_DENIED
+        details = details or {"right": refusal.right}
+    if refusal := refusal or refusals.during_this_call():
+        message = _with_refusal(str(error) if raised else message, refusal)
     try:
         details = plain(details)
         if (size := len(to_msgpack(details))) > MAX_DETAILS_BYTES:
@@ -82,19 +89,29 @@ def problem_of(error: BaseException, folder: str) -> Problem:
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
         cause = error.msg
+    if refusal := refusals.behind(error):
+        cause = _with_refusal(cause, refusal)
+    code = Code.PLUGIN_PERMISSION_DENIED if refusal else Code.PLUGIN_START_FAILED
     summary = f"{type(error).__name__}: {with_remedy(cause)}"
     summary = summary[:MAX_MESSAGE_CHARACTERS]
     own = [(Path(file), line) for file, line in places if Path(file).is_relative_to(folder)]
     if not own:
         phrase = phrase_of(error.args[0]) if error.args else None
-        return Problem(with_phrase(summary, phrase), _traceback(error))
+        return Problem(with_phrase(summary, phrase), _traceback(error), code)
     path, line = own[-1]
     message, file = f"{path}, line {line}: {summary}", path.relative_to(folder)
     if isinstance(error, ModuleNotFoundError) and cause == f"No module named {error.name!r}":
         message = phrased(message, "missing_module", module=error.name, file=file, line=line)
     else:
         message = phrased(message, "raised", cause=summary, file=file, line=line)
-    return Problem(message, _traceback(error))
+    return Problem(message, _traceback(error), code)
+
+
+def _with_refusal(message: str, refusal: Refusal) -> str:
+    explanation = refusals.explain(refusal)
+    if explanation in message:
+        return message.removeprefix(f"[Errno {errno.EACCES}] ")
+    return f"{message.rstrip('.')}. {explanation}".removeprefix(". ")
 
 
 def format_frames(frames: Iterable[traceback.FrameSummary]) -> str:

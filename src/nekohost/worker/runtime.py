@@ -214,4 +214,4 @@ class Runtime:
         self._ctx.logger.error("{} failed.\n{}", what, problem.traceback or problem.message)
         message = f"{what} failed: {problem.message}"
         message = phrased(message, "step_failed", step=what, cause=problem.phrased)
-        return Problem(message, problem.traceback)
+        return Problem(message, problem.traceback, problem.code)

@@ -5,19 +5,24 @@ module as its main one, and leaves in the environment what the child needs to kn
 """
 
 import atexit
+import json
 import os
 import sys
 from importlib.machinery import ModuleSpec
+from typing import TYPE_CHECKING
 
-import msgspec
-
-from nekohost.wire.messages import ConfigSnapshot, Launch
+if TYPE_CHECKING:
+    from nekohost.wire.messages import Launch
 
 _VARIABLE = "NEKOHOST_PLUGIN"
 
 
-def prepare_for_children(launch: Launch) -> None:
+def prepare_for_children(launch: "Launch") -> None:
     """Call this before the plugin's paths are added."""
+    import msgspec
+
+    from nekohost.wire.messages import ConfigSnapshot
+
     brief = msgspec.structs.replace(launch, config=ConfigSnapshot(0, {}), environ={})
     os.environ[_VARIABLE] = msgspec.json.encode([sys.path, brief]).decode()
     sys.modules["__main__"].__spec__ = ModuleSpec(__name__, None)
@@ -32,9 +37,22 @@ def close_pools_at_exit() -> None:
 def _set_up_child() -> None:
     # The plugin's paths come later, as in the worker: it may have a plugin.py, for one.
     inherited = sys.path
-    sys.path, launch = msgspec.json.decode(os.environ[_VARIABLE], type=tuple[list[str], Launch])
+    sys.path, brief = json.loads(os.environ[_VARIABLE])
+    from nekohost.wire.policy import POLICY_VARIABLE, Policy
+    from nekohost.worker.confinement import guard_python
+
+    if policy := os.environ.get(POLICY_VARIABLE):
+        guard_python(Policy.decode(policy))
+    if sys.flags.no_site:  # As its parent was started.
+        import site
+
+        site.main()
+    import msgspec
+
+    from nekohost.wire.messages import Launch
     from nekohost.worker.loading import make_importable
 
+    launch = msgspec.convert(brief, Launch)
     make_importable(launch, lambda: launch.names)
     sys.path = inherited
 

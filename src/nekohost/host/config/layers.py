@@ -8,7 +8,7 @@ from nekohost.host.config.merging import changes, check_storable, merge, record
 from nekohost.host.config.profiles import Profiles
 from nekohost.host.manifest import Manifest
 from nekohost.support.errors import Code, HostError
-from nekohost.support.files import parse_toml
+from nekohost.support.files import parse_toml, read_optional_toml
 from nekohost.support.phrases import phrased
 from nekohost.wire.messages import ConfigSnapshot, Table, WriteConfig
 from nekohost.wire.surrogates import well_formed
@@ -36,7 +36,9 @@ class Config:
         return ConfigSnapshot(self._revision, self.effective())
 
     def defaults(self) -> Table:
-        example = self.documents.read(self.manifest.folder / "config.example.toml")
+        example = read_optional_toml(
+            self.manifest.folder / "config.example.toml", self.manifest.folder
+        )
         return self._over(self.manifest.document, example)
 
     def base(self) -> Table:

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from nekohost.host.config.documents import Documents
 from nekohost.host.manifest import Manifest
+from nekohost.support.environment import harmless_environment
 from nekohost.support.errors import Code, HostError
+from nekohost.support.files import read_optional_toml
 from nekohost.wire.messages import Table
 
 _INDEX = "profiles.toml"
@@ -29,7 +31,7 @@ class Profiles:
         source = next(
             (place / _INDEX for place in self._places if documents.exists(place / _INDEX)), None
         )
-        index = (documents.read(source) if source else manifest.document["plugin"]).get(
+        index = (self._read(source) if source else manifest.document["plugin"]).get(
             "config_profiles"
         )
         index = index if isinstance(index, dict) else {}
@@ -55,7 +57,7 @@ class Profiles:
 
     def read(self, name: str) -> Table:
         path = self.locate(name)
-        return _without_manifest_keys(self._documents.read(path), path) if path else {}
+        return _without_manifest_keys(self._read(path), path) if path else {}
 
     def write(self, name: str, overlay: Table) -> None:
         """The first profile to be written becomes the active one."""
@@ -89,16 +91,29 @@ class Profiles:
         index = {**({"active": name} if name else {}), "files": self.files}
         self._documents.save(self._index, {"config_profiles": index})
 
+    def _read(self, path: Path) -> Table:
+        saved, shipped = self._places
+        is_saved = path.is_relative_to(saved) or path.is_relative_to(saved.resolve())
+        return self._documents.read(path) if is_saved else read_optional_toml(path, inside=shipped)
+
     def locate(self, name: str) -> Path | None:
         """None if the profile is unknown, or its path leaves the plugin's folders."""
         if name not in self.files:
             return None
-        given = Path(os.path.expanduser(os.path.expandvars(self.files[name])))  # noqa: PTH111
+        given = Path(os.path.expanduser(_with_variables(self.files[name])))  # noqa: PTH111
         candidates = [((place / given).resolve(), place.resolve()) for place in self._places]
         inside = [path for path, place in candidates if path.is_relative_to(place)]
         return next(
             (path for path in inside if self._documents.exists(path)), inside[0] if inside else None
         )
+
+
+def _with_variables(path: str) -> str:
+    """Only those that the plugin has anyway, since it is shown the result."""
+    known = harmless_environment()
+    return re.sub(
+        r"\$\{?(\w+)\}?|%(\w+)%", lambda name: known.get(name[1] or name[2], name[0]), path
+    )
 
 
 def _without_manifest_keys(overlay: Table, source: object) -> Table:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nekohost.host.manifest import MANIFEST_NAME
 from nekohost.support.file_trees import is_real_folder, walk
+from nekohost.support.files import open_plain_file
 
 RECORD = ".shipped-files.json"
 """The digest of each file as it was installed. It lives in the folder, so the two move as one."""
@@ -52,6 +53,9 @@ def keep_own_files(folder: Path, destination: Path) -> None:
     shipped = _read_record(folder)
     for name, path in _files(folder):
         if not _is_code(name) if shipped is None else shipped.get(name) != _digest(path):
+            for parent in reversed(Path(name).parents[:-1]):
+                if (destination / parent).is_symlink():  # From an earlier uninstall.
+                    (destination / parent).unlink()
             _copy(path, destination / name)
     if destination.exists() and shipped is not None:
         _copy(folder / RECORD, destination / RECORD)
@@ -59,8 +63,9 @@ def keep_own_files(folder: Path, destination: Path) -> None:
 
 def _read_record(folder: Path) -> dict[str, str] | None:
     try:
-        return dict(json.loads((folder / RECORD).read_bytes()))
-    except (FileNotFoundError, ValueError):
+        with open_plain_file(folder / RECORD, inside=folder) as file:
+            return dict(json.load(file))
+    except (OSError, ValueError, TypeError, RecursionError):  # The plugin can write to it too.
         return None
 
 

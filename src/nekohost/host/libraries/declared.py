@@ -11,7 +11,7 @@ def declared_requirements(folder: Path) -> list[str]:
     file = folder / "pyproject.toml"
     if not file.is_file():
         return []
-    project = read_toml(file).get("project", {})
+    project = read_toml(file, inside=folder).get("project", {})
     declared = project.get("dependencies", []) if isinstance(project, dict) else None
     if not isinstance(declared, list) or not all(isinstance(each, str) for each in declared):
         raise HostError(

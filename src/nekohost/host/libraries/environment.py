@@ -16,13 +16,16 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from nekohost.host.confinement.policies import Confinement
 from nekohost.host.libraries import needs
+from nekohost.host.libraries.building import build_limits, needs_building
 from nekohost.host.libraries.imports import imports_at_load
-from nekohost.host.libraries.installer import InstallerError, beyond_the_host, run_uv
+from nekohost.host.libraries.installer import InstallerError, Limits, beyond_the_host, run_uv
 from nekohost.host.libraries.shipped import shipped_module
 from nekohost.host.manifest import read_manifest
 from nekohost.support.atomic_write import rename
 from nekohost.support.errors import Code, HostError
+from nekohost.support.file_trees import delete_tree
 from nekohost.support.phrases import phrased
 from nekohost.support.scratch import scratch_folder
 
@@ -102,7 +105,11 @@ def find_shortfall(
 
 
 async def environment_for(
-    shortfall: Shortfall, report: Callable[[str], None], *, retry: bool
+    shortfall: Shortfall,
+    report: Callable[[str], None],
+    confinement: Confinement | None,
+    *,
+    retry: bool,
 ) -> Path:
     """An environment with all that is essential, and as much of the rest as can be had."""
     existing = await asyncio.to_thread(shortfall.best_environment)
@@ -116,8 +123,7 @@ async def environment_for(
     with scratch_folder(shortfall.home.parent) as scratch:
         environment = scratch / "environment"
         try:
-            await _create(environment)
-            await _fill(environment, shortfall, essential, report)
+            await _fill(environment, shortfall, essential, report, confinement)
         except InstallerError as error:
             if usable is None:
                 message = f"{shortfall.plugin_id}: its libraries could not be installed.\n{error}"
@@ -129,11 +135,13 @@ async def environment_for(
                 name = f"{shortfall.digest}-{secrets.token_hex(3)}"
                 usable = shortfall.home / name
                 await asyncio.to_thread(rename, environment, usable)
+    (usable / _LAST_TRIED).unlink(missing_ok=True)  # A build script could have left a link.
     (usable / _LAST_TRIED).write_text(_listed(shortfall.unmet_by(usable)), encoding="utf-8")
     return usable
 
 
 async def _create(environment: Path) -> None:
+    await asyncio.to_thread(delete_tree, environment)
     await run_uv("venv", "--no-project", "--relocatable", "--python", sys.executable, environment)
     # addsitedir, unlike a plain path, also follows the .pth files of an editable install.
     behind = [*needs.host_folders(), Path(__file__).parents[3]]
@@ -146,12 +154,30 @@ async def _fill(
     shortfall: Shortfall,
     essential: list[Requirement],
     report: Callable[[str], None],
+    confinement: Confinement | None,
 ) -> None:
     async def install(requirements: list[Requirement]) -> None:
-        planned = await beyond_the_host(requirements) if requirements else {}
+        # uv runs an environment's Python, so it must not find one that a library has touched.
+        await _create(environment)
+        try:
+            await install_with(requirements, "--no-build")
+        except InstallerError as error:
+            if not (confinement and needs_building(error)):
+                raise
+            await _create(environment)
+            with build_limits(confinement, environment) as limits:
+                await install_with(requirements, limits=limits)
+
+    async def install_with(
+        requirements: list[Requirement], *options: str, limits: Limits | None = None
+    ) -> None:
+        planned = (
+            await beyond_the_host(requirements, *options, limits=limits) if requirements else {}
+        )
         if pins := [pin for name, pin in planned.items() if name not in shortfall.vendored]:
-            options = ("--no-deps", "--python", python_of(environment))
-            await run_uv("pip", "install", *options, "--", *pins, report=report)
+            target = ("--no-deps", "--no-compile-bytecode", "--python", str(python_of(environment)))
+            command = ("pip", "install", *options, *target, "--", *pins)
+            await run_uv(*command, report=report, limits=limits)
 
     optional = [each for each in shortfall.wanted if each not in essential]
     try:
@@ -172,6 +198,8 @@ async def _fill(
             accepted.append(requirement)
         except InstallerError as error:
             report(f"Going without {requirement.name}.\n{error}")
+    if optional[-1] not in accepted:
+        await install(accepted)
 
 
 def _refuse_what_cannot_work(

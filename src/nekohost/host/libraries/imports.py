@@ -39,7 +39,7 @@ def source_files(folder: Path) -> Iterator[Path]:
         ]
         for name in files:
             if name.endswith(".py") and name[0] != "." and not _is_test(name):
-                yield Path(parent, name)
+                yield from filter(Path.is_file, [Path(parent, name)])
 
 
 def imports_in(tree: ast.Module) -> Iterator[Import]:

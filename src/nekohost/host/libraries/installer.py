@@ -5,14 +5,18 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
+from nekohost.host.confinement.programs import started
 from nekohost.host.libraries.needs import name_of
 from nekohost.support.environment import environment_for_children
+from nekohost.wire.policy import Policy
 
 _PLANNED = re.compile(r"^ \+ ([\w.-]+)(==\S+)?", re.MULTILINE)
 _WORTH_SHOWING = ("Downloading", "Building", "+ ")
@@ -27,22 +31,36 @@ class InstallerError(Exception):
         self.about_a_library = about_a_library
 
 
-async def run_uv(*arguments: str | Path, report: Callable[[str], None] | None = None) -> str:
+class Limits(NamedTuple):
+    """What a run of uv is held to."""
+
+    policy: Policy
+    variables: dict[str, str]
+
+
+async def run_uv(
+    *arguments: str | Path,
+    report: Callable[[str], None] | None = None,
+    limits: Limits | None = None,
+) -> str:
     """Returns what uv printed, and passes its progress lines to `report` as they come."""
-    # An empty working folder keeps the [tool.uv] of any project out of it. The user's uv.toml
-    # and UV_* variables, which is where a mirror is set, still apply.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as nowhere:
+    policy, variables = limits or (None, environment_for_children())
+    async with AsyncExitStack() as resources:
+        # An empty working folder keeps the [tool.uv] of any project out of it. The user's uv.toml
+        # and UV_* variables, which is where a mirror is set, still apply.
+        nowhere = resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         try:
-            process = await asyncio.create_subprocess_exec(
-                find_uv_bin(),
-                "--color=never",
-                *arguments,
-                cwd=nowhere,
-                env=environment_for_children(),
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.STDOUT,
-                limit=2**24,
+            process = await resources.enter_async_context(
+                started(
+                    [find_uv_bin(), "--color=never", *arguments],
+                    policy,
+                    variables,
+                    cwd=nowhere,
+                    stdin=asyncio.subprocess.DEVNULL,
+                    stdout=asyncio.subprocess.PIPE,
+                    stderr=asyncio.subprocess.STDOUT,
+                    limit=2**24,
+                )
             )
         except OSError as error:
             message = f"uv could not be run; reinstall nekohost. {error}"
@@ -66,16 +84,19 @@ async def run_uv(*arguments: str | Path, report: Callable[[str], None] | None = 
     return "\n".join(lines)
 
 
-async def beyond_the_host(requirements: Sequence[Requirement]) -> dict[str, str]:
+async def beyond_the_host(
+    requirements: Sequence[Requirement], *options: str, limits: Limits | None = None
+) -> dict[str, str]:
     """Pins, by name, each library that `requirements` need and the host lacks in that version.
 
     A dry run against the host's environment prefers the versions already there, so a plugin
     shares all that it can, and most plugins can still be forked from the preloaded process.
     """
     plan = await run_uv(
-        *("pip", "install", "--python", sys.executable),
+        *("pip", "install", "--python", sys.executable, *options),
         *("--dry-run", "--break-system-packages"),  # A system Python refuses even a dry run.
         *("--", *map(str, requirements)),
+        limits=limits,
     )
     links = {name_of(each): f" @ {each.url}" for each in requirements if each.url}
     pins = {str(canonicalize_name(name)): version for name, version in _PLANNED.findall(plan)}

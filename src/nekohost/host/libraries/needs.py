@@ -109,6 +109,8 @@ def _list_libraries(folder: Path, _modified: int) -> Installed:
 @lru_cache(maxsize=2048)
 def _requirements_of(dist_info: Path, extras: frozenset[str]) -> frozenset[Requirement]:
     found = set()
+    if not (dist_info / "METADATA").is_file():  # A pipe would never answer.
+        return frozenset()
     for text in Distribution.at(dist_info).requires or ():
         try:
             found.add(Requirement(text))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from nekohost.host.confinement.policies import Confinement
 from nekohost.host.libraries.declared import declared_requirements
 from nekohost.host.libraries.imports import shipped_imports
 from nekohost.support.errors import Code, HostError
@@ -31,15 +32,19 @@ async def prepare_libraries(
     report: Callable[[str], None],
     *,
     retry: bool = False,
+    confinement: Confinement | None = None,
 ) -> Libraries:
     """Installs what the plugin in `folder` lacks into its own environment under `environments`.
 
     `report` gets progress lines, and only while something is being installed. A library that
     the plugin loads without is skipped if it cannot be had, and tried again after an hour, or
     at once with `retry`. Any other failure raises HostError and leaves nothing behind.
+    A library with no wheel is built within `confinement`, and without that is not built.
     """
     try:
-        return await _prepare(plugin_id, folder, environments / plugin_id, report, retry)
+        return await _prepare(
+            plugin_id, folder, environments / plugin_id, report, retry, confinement
+        )
     except OSError as error:
         message = f"{plugin_id}: its libraries could not be prepared: {error}"
         raise HostError(Code.PLUGIN_PYTHON_DEPENDENCIES_MISSING, message) from error
@@ -55,7 +60,12 @@ def discard_environments(plugin_id: str, environments: Path, *, keep: int = 0) -
 
 
 async def _prepare(
-    plugin_id: str, folder: Path, home: Path, report: Callable[[str], None], retry: bool
+    plugin_id: str,
+    folder: Path,
+    home: Path,
+    report: Callable[[str], None],
+    retry: bool,
+    confinement: Confinement | None,
 ) -> Libraries:
     vendor = (folder / "vendor",) if (folder / "vendor").is_dir() else ()
     declared = declared_requirements(folder)
@@ -68,7 +78,7 @@ async def _prepare(
             environment.find_shortfall, plugin_id, folder, home.absolute(), declared, modules
         )
         if shortfall:
-            found = await environment.environment_for(shortfall, report, retry=retry)
+            found = await environment.environment_for(shortfall, report, confinement, retry=retry)
             os.utime(found)
             site_packages = environment.place_in(found, "purelib")
             python, unmet = environment.python_of(found), shortfall.unmet_by(found)

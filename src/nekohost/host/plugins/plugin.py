@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from nekohost.host.config import Config
+from nekohost.host.confinement import kernel
 from nekohost.host.manifest import Manifest, RuntimeSection, read_manifest, read_section
 from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.link import WorkerLink
@@ -89,7 +90,9 @@ class Plugin:
         """When it last read each of the private stores."""
         self.refusals: dict[Right, Refusal] = {}
         """The rights that it has lately lacked, oldest first."""
-        self.available_confinement: ConfinementLevel = "none"
+        self.available_confinement: ConfinementLevel = (
+            "none" if node else kernel.this_kernel().level
+        )
         """What the machine that runs it offers."""
 
         self._files_lock = asyncio.Lock()
@@ -129,7 +132,9 @@ class Plugin:
     def i18n(self) -> PluginI18n:
         if manifest := self.manifest:
             default_locale = manifest.plugin.i18n.default_locale
-            return load_translations(manifest.locales_dir, default_locale=default_locale)
+            return load_translations(
+                manifest.locales_dir, default_locale=default_locale, inside=self.folder
+            )
         return PluginI18n()
 
     async def with_config(self, action: Callable[[Config], T]) -> T:

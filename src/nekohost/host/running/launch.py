@@ -1,11 +1,14 @@
 """Everything that is settled before a worker starts: manifest, dependencies, libraries, config."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from nekohost.host.config import Config
+from nekohost.host.confinement.policies import Confinement, Tenant
 from nekohost.host.libraries import Libraries, prepare_libraries
 from nekohost.host.manifest import Section, read_section
 from nekohost.host.plugins.catalog import Catalog
@@ -17,6 +20,7 @@ from nekohost.support.layout import Layout
 from nekohost.support.phrases import phrased
 from nekohost.wire import PRELOADED
 from nekohost.wire.messages import ConfigSnapshot, Launch, Names, Problem, Table
+from nekohost.wire.policy import Policy
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class LaunchPlan:
     """The Python to spawn, or None to fork."""
     lacks_libraries: bool
     """Whether it goes without a library that it may import, which could not be installed."""
+    policy: Policy | None
+    """None if it is not to be confined."""
+    is_outdated: Callable[[], Awaitable[bool]]
+    """Whether only a restart would let the worker keep to its rights."""
 
 
 class _StateSection(Section):
@@ -63,8 +71,12 @@ class LaunchPlanner:
                 Status.STARTING, Problem(phrased(progress, "preparing", progress=progress))
             )
 
+        tenant = Tenant(plugin.id, plugin.folder, plugin.rights)
+        confinement = Confinement(self._layout, tenant, self._others(plugin))
         manifest, environments = plugin.config.manifest, self._layout.environments
-        libraries = await prepare_libraries(plugin.id, plugin.folder, environments, report)
+        libraries = await prepare_libraries(
+            plugin.id, plugin.folder, environments, report, confinement=confinement
+        )
         state = _state_section(plugin, config.config)
         launch = Launch(
             plugin_id=plugin.id,
@@ -73,10 +85,10 @@ class LaunchPlanner:
             storage_dir=str(plugin.storage_dir),
             python=str(libraries.python),
             library_paths=[str(path) for path in libraries.paths],
-            environ=self._environ(),
+            environ={**confinement.variables(), **self._environ()},
             config=config,
             names=self._names(),
-            rights=plugin.rights,
+            rights=tenant.rights,
             store_enabled=manifest.plugin.store.enabled,
             database_enabled=manifest.plugin.database.enabled,
             database_name=manifest.plugin.database.name,
@@ -86,7 +98,24 @@ class LaunchPlanner:
             locales_dir=str(manifest.locales_dir),
         )
         python = libraries.python if self._spawn or _shadows_preloaded(libraries) else None
-        return LaunchPlan(launch, python, libraries.is_incomplete)
+        try:
+            policy = confinement.worker_policy(partial(plugin.log.note, "WARNING"))
+        except OSError as error:
+            message = f"The folders of plugin '{plugin.id}' cannot be prepared: {error}."
+            raise HostError(Code.STORAGE_ERROR, message) from error
+        fingerprint = confinement.fingerprint()
+
+        async def is_outdated() -> bool:
+            if not confinement.has_granted_paths:
+                return confinement.fingerprint() != fingerprint
+            now = replace(confinement, others=self._others(plugin))
+            return await asyncio.to_thread(now.fingerprint) != fingerprint
+
+        return LaunchPlan(launch, python, libraries.is_incomplete, policy, is_outdated)
+
+    def _others(self, plugin: Plugin) -> list[Tenant]:
+        others = (each for each in self._catalog if each is not plugin)
+        return [Tenant(each.id, each.folder, each.rights) for each in others]
 
 
 async def prepare_start(plugin: Plugin, catalog: Catalog) -> ConfigSnapshot:

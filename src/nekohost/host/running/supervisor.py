@@ -5,11 +5,13 @@ import logging
 import os
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from nekohost.host.confinement.temporary import make_temporary_folder
 from nekohost.host.plugins.link import WorkerLink
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.status import Status
@@ -18,6 +20,7 @@ from nekohost.host.running.processes import Launcher
 from nekohost.host.running.start_policy import Blame, StartOutcome, StartPolicy
 from nekohost.host.running.worker import Worker
 from nekohost.support.errors import Code, HostError
+from nekohost.support.file_trees import delete_tree
 from nekohost.support.phrases import phrase_of, phrased, with_phrase
 from nekohost.support.sqlite_files import checkpoint_folder
 from nekohost.support.tasks import awake_timeout, cancel_all, run_to_end
@@ -37,6 +40,7 @@ RESTART_DELAYS = (0, 0.25, 0.5, 1, 2, 4)
 """The wait after each crash in a row. One more, and the plugin is given up on."""
 STEADY_SECONDS = 30
 """A plugin that has run this long has its earlier crashes forgotten."""
+POLICY_CHECK_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,8 @@ class Supervisor:
         self._deps = deps
         self._task: asyncio.Task[None] | None = None
         self._worker: Worker | None = None
+        self._plan: LaunchPlan | None = None
+        self._temporary: Path | None = None
 
     def start(self) -> None:
         self.wanted = True
@@ -95,8 +101,8 @@ class Supervisor:
             began = time.monotonic()
             try:
                 outcome = await self._start_until_accepted()
-                if outcome.status is Status.RUNNING:
-                    await self._run(outcome.problem)
+                if outcome.status is Status.RUNNING and await self._run(outcome.problem):
+                    continue
             finally:
                 ending = await run_to_end(self._end_worker())
 
@@ -175,7 +181,11 @@ class Supervisor:
 
     async def _launch(self, plan: LaunchPlan) -> Worker:
         plugin = self._plugin
-        process = await self._launcher.launch(plan.spawn_with)
+        self._plan, policy = plan, plan.policy
+        if policy:
+            self._temporary = make_temporary_folder(plugin.storage_dir)
+            policy = policy.with_temporary(str(self._temporary))
+        process = await self._launcher.launch(plan.spawn_with, policy)
         plugin.report.begin_anew()
         plugin.link = self._worker = Worker(
             plugin.id,
@@ -211,19 +221,34 @@ class Supervisor:
         worker.has_started = True
         return Status.RUNNING, problem if on_failure == "warn" else None
 
-    async def _run(self, startup_problem: Problem | None) -> None:
-        """Until the worker is lost."""
+    async def _run(self, startup_problem: Problem | None) -> bool:
+        """Until the worker is lost. True if it is to be restarted for a new policy instead."""
         assert self._worker is not None
+        assert self._plan is not None
         self._worker.startup_problem = startup_problem
         if not self._worker.lost.is_set():
             self._plugin.set_status(Status.RUNNING, startup_problem)
         await run_to_end(self._save_report())
-        await self._worker.lost.wait()
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLICY_CHECK_SECONDS if self._plan.policy else None):
+                    await self._worker.lost.wait()
+                    return False
+            if await self._plan.is_outdated():
+                self._plugin.log.note("INFO", "A place that it may use has changed. It restarts.")
+                self._plugin.set_status(Status.STARTING)
+                return True
 
     async def _end_worker(self) -> str:
         """End the worker, if there is one, and say how it ended."""
-        if (worker := self._worker) is None:
-            return ""
+        try:
+            return await self._end(self._worker) if self._worker else ""
+        finally:
+            if temporary := self._temporary:
+                self._temporary = None
+                await _delete_temporary(temporary)
+
+    async def _end(self, worker: Worker) -> str:
         was_orderly = await worker.shut_down()
         self._worker, self._plugin.link = None, WorkerLink(self._plugin.id)
         ending = await worker.end()
@@ -272,6 +297,13 @@ class Supervisor:
     def _fail(self, status: Status, problem: Problem) -> None:
         self._plugin.log.note("ERROR", f"{problem.message}\n{problem.traceback}".strip())
         self._plugin.set_status(status, self._plugin.secrets.scrub(problem))
+
+
+async def _delete_temporary(folder: Path) -> None:
+    try:
+        folder.rmdir()  # Most are empty, and need no thread.
+    except OSError:
+        await asyncio.to_thread(delete_tree, folder)
 
 
 def _blame_for(problem: Problem | None, plan: LaunchPlan) -> Blame:

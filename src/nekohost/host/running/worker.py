@@ -11,6 +11,7 @@ from nekohost.host.plugins.link import WorkerLink
 from nekohost.host.plugins.logs import PluginLog
 from nekohost.host.running.processes import Process
 from nekohost.host.running.responsiveness import Responsiveness
+from nekohost.support.activity import Activity, read_activity
 from nekohost.support.errors import Code, HostError
 from nekohost.support.phrases import phrase_of, phrased, with_phrase
 from nekohost.wire import messages as m
@@ -58,6 +59,7 @@ class Worker(WorkerLink):
         self._on_request = on_request
         self._on_notice = on_notice
         self._on_lost = on_lost
+        self._reading_activity = asyncio.Lock()
         self._cause_of_death = ""
         self._unanswered = phrased(
             f"Plugin '{plugin_id}' exited before it answered. See its log.",
@@ -138,7 +140,13 @@ class Worker(WorkerLink):
         return phrased(f"exited with status {status}", "exited", status=status)
 
     def _serve(self, request: m.Request[Any]) -> Awaitable[object]:
+        if isinstance(request, m.ReadActivity):
+            return self._read_activity()
         return self._greet() if isinstance(request, m.Hello) else self._on_request(request)
+
+    async def _read_activity(self) -> Activity:
+        async with self._reading_activity:  # Or a plugin could hold all of the host's threads.
+            return await asyncio.to_thread(read_activity)
 
     async def _greet(self) -> m.Launch:
         return self.launch

@@ -10,9 +10,14 @@ import sys
 from pathlib import Path
 
 from nekohost.host.running.processes.process import Process
-from nekohost.support.environment import environment_for_children
+from nekohost.host.running.processes.spawning import spawn_command
+from nekohost.support.environment import harmless_environment
 from nekohost.support.process_family import Family, new_mark  # type: ignore[attr-defined, unused-ignore]
 from nekohost.support.process_tree import kill_tree
+from nekohost.wire.policy import Policy
+
+if sys.platform == "linux":
+    from nekohost.host.confinement.broker import attach_broker
 
 assert sys.platform != "win32"
 
@@ -22,7 +27,7 @@ class Launcher:
         self._server = _ForkServer()
         self._one_at_a_time = asyncio.Lock()
 
-    async def launch(self, python: Path | None) -> Process:
+    async def launch(self, python: Path | None, policy: Policy | None) -> Process:
         """Fork a worker, or spawn one with `python`. Raises `OSError`."""
         if sys.platform == "darwin":  # Its system libraries may crash after a fork with no exec.
             python = python or Path(sys.executable)
@@ -33,7 +38,7 @@ class Launcher:
             ours, theirs = socket.socketpair()
             readable, writable = os.pipe()
             try:
-                pid, exited = await self._server.start(python, theirs.fileno(), writable)
+                family, exited = await self._server.start(python, policy, theirs.fileno(), writable)
             except OSError:
                 ours.close()
                 os.close(readable)
@@ -42,7 +47,9 @@ class Launcher:
                 theirs.close()
                 os.close(writable)
 
-        output = _Output(readable)
+        pid, output = family.leader, _Output(readable)
+        if policy and policy.kernel.has_broker:
+            await attach_broker(ours, policy, family)  # type: ignore[name-defined, unused-ignore]
 
         async def kill() -> None:
             # The fork server kills the rest of its family before it reports the exit.
@@ -88,11 +95,11 @@ class _ForkServer:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                env=environment_for_children(),
+                env=harmless_environment(),
                 start_new_session=True,  # Ctrl+C is for the host, which stops plugins in order.
             )
         self._socket.setblocking(False)
-        self._answer: asyncio.Future[tuple[int, asyncio.Future[int]]] | None = None
+        self._answer: asyncio.Future[tuple[Family, asyncio.Future[int]]] | None = None
         self._mark = 0
         """Of the worker that was last asked for."""
         self._exits: dict[int, tuple[Family, asyncio.Future[int]]] = {}
@@ -103,11 +110,12 @@ class _ForkServer:
         return self._socket.fileno() == -1
 
     async def start(
-        self, python: Path | None, link: int, output: int
-    ) -> tuple[int, asyncio.Future[int]]:
+        self, python: Path | None, policy: Policy | None, link: int, output: int
+    ) -> tuple[Family, asyncio.Future[int]]:
         self._mark = new_mark()
-        request = json.dumps([self._mark, python and str(python)]).encode()
-        socket.send_fds(self._socket, [request], [link, output])
+        command = spawn_command(python) if python else []
+        request = json.dumps([self._mark, command, policy.encode() if policy else ""]).encode()
+        socket.send_fds(self._socket, [request + b"\n"], [link, output])
         self._answer = asyncio.get_running_loop().create_future()
         return await self._answer
 
@@ -144,4 +152,4 @@ class _ForkServer:
         else:
             exited = asyncio.get_running_loop().create_future()
             self._exits[number] = Family(number, self._mark), exited
-            self._answer.set_result((number, exited))
+            self._answer.set_result(self._exits[number])

@@ -10,8 +10,10 @@ from pathlib import Path
 import psutil
 
 from nekohost.host.running.processes.process import Process
+from nekohost.host.running.processes.spawning import spawn_command
 from nekohost.host.running.processes.windows_job import Job  # type: ignore[attr-defined, unused-ignore]
-from nekohost.support.environment import environment_for_children
+from nekohost.support.environment import harmless_environment
+from nekohost.wire.policy import POLICY_VARIABLE, Policy
 
 assert sys.platform == "win32"
 
@@ -19,14 +21,14 @@ _CREATE_SUSPENDED = 0x4
 
 
 class Launcher:
-    async def launch(self, python: Path | None) -> Process:
+    async def launch(self, python: Path | None, policy: Policy | None) -> Process:
         """Spawn a worker with `python`, or with the host's own. Raises `OSError`."""
         child = await asyncio.create_subprocess_exec(
-            *(python or sys.executable, "-P", "-m", "nekohost.worker"),
+            *spawn_command(python),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=environment_for_children(),
+            env={**harmless_environment(), POLICY_VARIABLE: policy.encode() if policy else ""},
             # Suspended until it is in the job, or a venv's launcher would start a child first.
             creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW,
         )

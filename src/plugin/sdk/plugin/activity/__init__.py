@@ -1,23 +1,20 @@
 """What the user is doing, as far as the operating system says."""
 
-import sys
+import asyncio
 from dataclasses import dataclass
 from typing import Literal
 
-# By the lower-case name of the foreground program. Window titles are never read.
-_PROGRAMS = {
-    "private": "1password bitwarden keepass keepassxc lastpass enpass dashlane",
-    "own_app": "n.e.k.o nekohost",
-    "gaming": "steam epicgameslauncher battle.net minecraft genshinimpact yuanshen starrail "
-    "leagueclient valorant cs2 dota2 aces slaythespire hearthstone wegame",
-    "work": "code cursor devenv idea64 pycharm64 jetbrains-idea jetbrains-pycharm sublime_text "
-    "winword excel powerpnt wps libreoffice obsidian notion xcode photoshop blender "
-    "windowsterminal terminal iterm2 gnome-terminal konsole xterm emacs",
-    "communication": "discord slack teams ms-teams zoom telegram telegramdesktop wechat weixin "
-    "qq line outlook thunderbird mail dingtalk feishu",
-    "entertainment": "spotify vlc mpv potplayermini64 cloudmusic qqmusic music bilibili netflix",
-}
-_CATEGORIES = {name: kind for kind, names in _PROGRAMS.items() for name in names.split()}
+from nekohost.support.activity import read_activity
+from nekohost.wire.messages import ReadActivity
+from plugin.sdk.plugin.link import HostLink
+
+_host: HostLink | None = None
+
+
+def ask_host_for_activity(link: HostLink) -> None:
+    """For the worker. A confined plugin cannot reach the desktop, but its host or node can."""
+    global _host
+    _host = link
 
 
 @dataclass(frozen=True)
@@ -33,19 +30,10 @@ async def get_os_activity_snapshot(source: str, *, now: float | None = None) -> 
 
     Each call reads afresh, so `source` and `now`, which N.E.K.O's tracker needs, change nothing.
     """
-    import asyncio
-
-    if sys.platform == "win32":
-        from plugin.sdk.plugin.activity.windows import foreground_program, idle_seconds
-    elif sys.platform == "darwin":
-        from plugin.sdk.plugin.activity.macos import foreground_program, idle_seconds
-    else:
-        from plugin.sdk.plugin.activity.x11 import foreground_program, idle_seconds
-
-    idle, program = await asyncio.to_thread(lambda: (idle_seconds(), foreground_program()))
-    if program is None:
+    reading = _host.request(ReadActivity()) if _host else asyncio.to_thread(read_activity)
+    idle, has_foreground, category = await reading
+    if not has_foreground:
         return OsActivitySnapshot(idle is not None, None, idle)
-    category = _CATEGORIES.get(program.lower().removesuffix(".exe"))
     return OsActivitySnapshot(
         True, category, idle, "private" if category == "private" else "visible"
     )

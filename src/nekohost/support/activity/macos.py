@@ -1,6 +1,6 @@
 """Idle time and the foreground program on macOS."""
 
-from plugin.sdk.plugin.activity.commands import find_in_output
+from nekohost.support.activity.commands import find_in_output
 
 
 def idle_seconds() -> float | None:

@@ -2,7 +2,7 @@
 
 import os
 
-from plugin.sdk.plugin.activity.commands import find_in_output
+from nekohost.support.activity.commands import find_in_output
 
 
 def idle_seconds() -> float | None:

@@ -1,0 +1,56 @@
+"""Holding a worker to its `Policy`, from before any of the plugin's code runs.
+
+| Module | Job |
+|---|---|
+| `sandbox`, with `landlock` and `seccomp` | The kernel's part, where Linux offers it |
+| `guard`, with `unaudited` | The audit hook. It explains refusals, and elsewhere also makes them |
+| `refusals` | Which right would allow a thing, and telling the host |
+| `variables`, `shared_memory` | The environment and `multiprocessing`, as a confined plugin needs them |
+
+All of it runs before a fresh interpreter has its libraries, and so imports none at first.
+"""
+
+import os
+import socket
+import sys
+import tempfile
+from contextlib import closing
+
+from nekohost.wire.policy import POLICY_VARIABLE, Policy
+from nekohost.worker.confinement.guard import Guard
+from nekohost.worker.confinement.refusals import refusals
+from nekohost.worker.confinement.unaudited import audit_the_rest
+from nekohost.worker.confinement.variables import watch_variables
+
+if sys.platform == "linux":
+    from nekohost.worker.confinement.sandbox import enter_sandbox
+    from nekohost.worker.confinement.shared_memory import share_memory_in
+
+
+def confine(encoded_policy: str, host: socket.socket) -> None:
+    policy = Policy.decode(encoded_policy)
+    os.environ[POLICY_VARIABLE] = encoded_policy  # For `multiprocessing`'s fresh interpreters.
+    if sys.platform == "linux" and policy.kernel.landlock:
+        enter_sandbox(policy, host)
+    use_temporary_folder(policy.temporary)
+    guard_python(policy)
+
+
+def guard_python(policy: Policy) -> None:
+    """The part that a child does not inherit if it is a fresh interpreter."""
+    refusals.policy = policy
+    if sys.platform == "linux" and policy.kernel.landlock:
+        share_memory_in(policy.temporary)
+    watch_variables(policy)
+    guard = Guard(policy)
+    audit_the_rest(guard)
+    guard.install()
+
+
+def use_temporary_folder(folder: str) -> None:
+    os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), folder))
+    tempfile.tempdir = folder
+    if sqlite3 := sys.modules.get("sqlite3"):  # It has read the variables already.
+        with closing(sqlite3.connect(":memory:")) as connection:
+            quoted = folder.replace("'", "''")
+            connection.execute(f"PRAGMA temp_store_directory = '{quoted}'")
