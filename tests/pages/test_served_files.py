@@ -54,6 +54,15 @@ def test_links_and_entries_lead_nowhere_private(server, root):
     (root / "demo/i18n").unlink()
 
 
+def test_a_catalog_that_is_a_link_does_not_reveal_the_token(server, root):
+    write_files(root / "demo", {"i18n/ja.json": '{"own": "猫"}'})
+    (root / "demo/i18n/fr.json").symlink_to(server.data / "nekohost/address.json")
+    server.http.post("/plugin/demo/reload")
+    context = server.http.get("/plugin/demo/hosted-ui/context?kind=guide&id=g").text
+    assert "猫" in context
+    assert server.token not in context
+
+
 def test_a_registered_folder_is_served_only_if_the_plugin_may_read_it(server, root):
     def served(folder, name="a.json"):
         assert server.call("demo", "publish", folder=str(folder))["success"]

@@ -13,7 +13,6 @@ from pathlib import Path, PurePosixPath
 from msgspec import structs
 
 from nekohost.cluster.messages import Files, ReadStatic, Stamp, StaticFile
-from nekohost.host.calls.panels import files_of
 from nekohost.host.config.profiles import Profiles
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
 from nekohost.host.plugins.plugin import Plugin
@@ -35,7 +34,7 @@ _replacing = threading.Lock()
 
 def declared_files(plugin: Plugin) -> Files:
     """On a node: what the host needs before it can list and configure the plugin."""
-    files = files_of(plugin)
+    files = plugin.files
     names = _declared_names(plugin.config.manifest, files)
     paths = {name: files.find(files.folder, name) for name in names if not _is_code(name)}
     return {name: _read_found(path) for name, path in paths.items() if path}
@@ -44,7 +43,7 @@ def declared_files(plugin: Plugin) -> Files:
 def read_static(plugin: Plugin, request: ReadStatic) -> StaticFile | None:
     """On a node: one file of the plugin's static site, as it is now."""
     site = static_site(plugin.config.manifest, plugin.report.pages.static_ui)
-    path = files_of(plugin).find(Path(site.directory), request.name) if site else None
+    path = plugin.files.find(Path(site.directory), request.name) if site else None
     stamp = _stamp(path) if path and not _is_code(path.name) else None
     if path is None or stamp is None:
         return None

@@ -3,12 +3,14 @@
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from nekohost.support.errors import HostError
 from nekohost.support.files import open_plain_file
 from nekohost.support.sizes import KIB
 
@@ -60,20 +62,26 @@ class PluginI18n:
 
 
 def load_translations(
-    folder: Path, *, default_locale: str = "en", inside: Path | None = None
+    folder: Path,
+    *,
+    default_locale: str = "en",
+    vetted: Callable[[Path], AbstractContextManager[Path]] = nullcontext,
 ) -> PluginI18n:
     """Read each `<locale>.json` in `folder`. One that cannot be used is logged and skipped."""
     messages = {}
     for path in sorted(Path(folder).glob("*.json")) if os.path.isdir(folder) else ():  # noqa: PTH112
         try:
-            messages[path.stem] = _read_catalog(path, inside)
+            with vetted(path) as file:
+                messages[path.stem] = _read_catalog(file)
+        except HostError as error:
+            logger.warning("A catalog is skipped: %s", error.message)
         except (OSError, ValueError, RecursionError) as error:
             logger.warning("%s is skipped: %s. Save it as one JSON object in UTF-8.", path, error)
     return PluginI18n(messages, default_locale=default_locale)
 
 
-def _read_catalog(path: Path, inside: Path | None) -> dict[str, Any]:
-    with open_plain_file(path, inside) as file:
+def _read_catalog(path: Path) -> dict[str, Any]:
+    with open_plain_file(path) as file:
         content = file.read(MAX_CATALOG_BYTES + 1)
     if len(content) > MAX_CATALOG_BYTES:
         raise ValueError(f"it is over {MAX_CATALOG_BYTES:,} bytes")

@@ -8,10 +8,8 @@ from nekohost.host.calls.calls import Calls
 from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.surfaces.declarations import Surface, Surfaces, read_surfaces
-from nekohost.host.surfaces.files import PluginFiles
 from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import UI_CONTEXT, Table
-from nekohost.wire.rights import Rights
 
 CONTEXT_SECONDS = 5
 NO_STATE: Table = {"state": {}, "state_schema": None}
@@ -39,16 +37,6 @@ def surfaces_of(plugin: Plugin) -> Surfaces:
         if plugin.manifest
         else Surfaces()
     )
-
-
-def files_of(plugin: Plugin) -> PluginFiles:
-    """What the host may read for the plugin's pages."""
-    data_root = plugin.storage_dir.parents[1]
-    if plugin.node:  # Its node has decided what is in the mirror.
-        return PluginFiles(plugin.folder, (plugin.folder.parent.resolve(),), data_root, Rights())
-    storage = plugin.storage_dir.resolve()
-    own = storage / "data", storage / "cache"
-    return PluginFiles(plugin.folder, own, data_root, plugin.rights)
 
 
 def list_actions(plugin: Plugin, locale: str) -> list[PanelAction]:

@@ -19,6 +19,7 @@ from nekohost.host.plugins.preferences import Preference, Preferences
 from nekohost.host.plugins.report import WorkerReport
 from nekohost.host.plugins.secrets import Secrets, hide_all_text
 from nekohost.host.plugins.status import TRANSITIONS, UP, Status
+from nekohost.host.surfaces.files import PluginFiles
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
 from nekohost.support.log_files import LogLine
@@ -128,13 +129,20 @@ class Plugin:
     def unreadable(self) -> HostError:
         return HostError(Code.INVALID_FILE, self.problem.message if self.problem else self.id)
 
+    @property
+    def files(self) -> PluginFiles:
+        """What the host may read on its behalf."""
+        root = self._deps.layout.root
+        if self.node:  # Its node has decided what is in the mirror.
+            return PluginFiles(self.folder, (self.folder.parent.resolve(),), root, Rights())
+        storage = self.storage_dir.resolve()
+        return PluginFiles(self.folder, (storage / "data", storage / "cache"), root, self.rights)
+
     @cached_property
     def i18n(self) -> PluginI18n:
         if manifest := self.manifest:
-            default_locale = manifest.plugin.i18n.default_locale
-            return load_translations(
-                manifest.locales_dir, default_locale=default_locale, inside=self.folder
-            )
+            folder, locale = manifest.locales_dir, manifest.plugin.i18n.default_locale
+            return load_translations(folder, default_locale=locale, vetted=self.files.vetted)
         return PluginI18n()
 
     async def with_config(self, action: Callable[[Config], T]) -> T:

@@ -7,7 +7,7 @@ links in its own folders at any moment, so the host goes by where a file really 
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +42,13 @@ class PluginFiles:
         """Like `file_inside`, but only a file that the plugin could read itself."""
         path = file_inside(folder, name)
         return path if path and self.may_read(path) else None
+
+    def vetted(self, path: Path) -> AbstractContextManager[Path]:
+        """`pinned`, for any path. Raises `HostError` unless the plugin could read it itself."""
+        real = Path(os.path.realpath(path))
+        if not self.may_read(real):
+            raise HostError(Code.FORBIDDEN, f"{path} leads out of the plugin's folders")
+        return pinned(real)
 
     def read_text(self, name: str) -> str:
         """A file of the plugin's code folder. Raises `HostError`."""

@@ -13,7 +13,6 @@ from msgspec import Struct
 from starlette.types import Receive, Scope, Send
 
 from nekohost.host import Plugin
-from nekohost.host.calls.panels import files_of
 from nekohost.host.surfaces.files import pinned
 from nekohost.host.surfaces.sources import LOCALE
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
@@ -80,7 +79,7 @@ class _PluginFile(Response):
     def __init__(self, plugin: Plugin, folder: Path, name: str, *, may_keep: bool = True) -> None:
         super().__init__()
         self._path = _find(folder, name)
-        if not files_of(plugin).may_read(self._path):
+        if not plugin.files.may_read(self._path):
             message = f"{name!r} is not served: it is not in a folder that '{plugin.id}' may read."
             raise HostError(Code.FORBIDDEN, f"{message} Keep pages in its own folder or its data.")
         self._cache_control = "no-cache" if may_keep else "no-store"
@@ -120,7 +119,7 @@ def site_of(plugin: Plugin) -> StaticUi | None:
 
 
 def _served_names(plugin: Plugin, folder: Path) -> list[str]:
-    files = files_of(plugin)
+    files = plugin.files
     paths = folder.rglob("*") if files.may_read(folder.resolve()) else ()
     names = (path.relative_to(folder).as_posix() for path in paths)
     return sorted(name for name in names if files.find(folder, name))

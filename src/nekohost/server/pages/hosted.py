@@ -12,7 +12,6 @@ from nekohost.host.calls import run_views
 from nekohost.host.calls.panels import (
     NO_STATE,
     call_action,
-    files_of,
     list_actions,
     read_state,
     surfaces_of,
@@ -85,7 +84,7 @@ def get_source(
 ) -> Json:
     """A TSX or Markdown surface's file in the nearest language, and the scripts that it imports."""
     found = surfaces_of(plugin)
-    source = read_source(files_of(plugin), found.find(kind, id), locale)
+    source = read_source(plugin.files, found.find(kind, id), locale)
     source["dependencies"] = [Script(**each) for each in source["dependencies"]]
     source["policy"] = offline_policy(host, plugin.id, request.app.state.origins.main)
     return Json(SurfaceSource(plugin.id, kind, id, _warnings(found), **source))
