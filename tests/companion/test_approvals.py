@@ -45,6 +45,7 @@ def test_a_dangerous_tool_waits_in_the_chat_for_no_once_or_always(page, server, 
         send(tab, "Tidy up")
         if answer:
             expect(question).to_contain_text('"folder": "<b>all</b>"')
+            expect(tab.get_by_text("Waiting for you")).to_be_visible()
             assert_accessible(tab)
             press(question, answer)
         expect(tab.get_by_text(f"Ok, {answer}.")).to_be_visible()

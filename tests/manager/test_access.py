@@ -52,7 +52,7 @@ def test_installing_shows_the_rights_and_an_upgrade_marks_the_new_ones(visit, se
 def test_a_refused_right_is_announced_and_allowed_with_one_click(visit, server):
     page = visit("/plugins/listener/entries/listen", server)
     press(page, "Run")
-    request = page.get_by_role("region", name="listener asks for a right")
+    request = page.locator(".outcome").get_by_role("region", name="listener asks for a right")
     expect(request).to_contain_text("The author says: To notice places")
     expect(page.locator(".neko-toast")).to_contain_text("Asks for a right: Read your conversation")
     assert_accessible(page)

@@ -8,6 +8,7 @@ import { api, orToast, path } from "../core/api.ts";
 import { plugins, useHostEvents } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
 import { locale } from "../core/i18n.ts";
+import { Observable } from "../core/observable.ts";
 import { useResource } from "../core/resource.ts";
 import { JsonText } from "../ui/output.tsx";
 import { t } from "./words.ts";
@@ -15,12 +16,16 @@ import { t } from "./words.ts";
 /** A question appears by itself, perhaps under a click that was meant for something else. */
 const READY_AFTER_MS = 600;
 
+/** Whether any call is waiting. */
+export const isAsking = new Observable(false);
+
 const pluginName = (id: string) => plugins.value?.get(id)?.name ?? id;
 
 export function Approvals() {
   const { data, reload } = useResource<ApprovalList>(path`/api/approvals?locale=${locale.value}`);
   useHostEvents({}, ({ approvals }) => approvals && reload());
   const [first] = data?.approvals ?? [];
+  useEffect(() => isAsking.set(Boolean(first)), [first]);
   return first ? <Question key={first.id} approval={first} onAnswered={reload} /> : null;
 }
 

@@ -12,11 +12,15 @@ interface RefusalsProps {
   plugin: PluginOverview;
   /** Also show those that the user has already said no to. */
   withDenied?: boolean;
+  /** The one right to show. */
+  only?: string;
 }
 
-export function Refusals({ plugin, withDenied }: RefusalsProps) {
+export function Refusals({ plugin, withDenied, only }: RefusalsProps) {
   const { data } = useRights(plugin);
-  const shown = data?.refusals.filter(({ was_denied }) => withDenied || !was_denied) ?? [];
+  const shown = (data?.refusals ?? []).filter(({ was_denied }) => withDenied || !was_denied).filter(
+    ({ right }) => !only || right.right === only,
+  );
   return (
     <>{shown.map((each) => <Refusal key={each.right.right} plugin={plugin} refusal={each} />)}</>
   );

@@ -154,6 +154,7 @@ export const t = words({
     "{time} までに回答がなければ拒否されます。",
     "若到 {time} 仍未回答，将被拒绝。",
   ],
+  awaited: ["Waiting for you", "回答待ち", "等待你的回答"],
   once: ["Once", "今回のみ", "仅此一次"],
   always: ["Always", "常に許可", "始终允许"],
   no: ["No", "拒否", "拒绝"],

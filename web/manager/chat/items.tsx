@@ -3,8 +3,11 @@
 import { Alert, CodeBlock, Progress, StatusBadge, type Tone } from "../../kit/index.ts";
 import type { Item, Part } from "../../replies.ts";
 import { useSigned } from "../../surface/signed.ts";
+import { isAsking } from "../access/approvals.tsx";
+import { t as accessWords } from "../access/words.ts";
 import { path } from "../core/api.ts";
 import { formatTime } from "../core/format.ts";
+import { useObservable } from "../core/observable.ts";
 import { Link } from "../core/router.tsx";
 import { t as runWords } from "../runs/words.ts";
 import { Icon } from "../ui/icon.tsx";
@@ -80,6 +83,8 @@ function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
 function ToolCall({ item }: { item: Item }) {
   const status = item.status === "unanswered" ? "done" : item.status ?? "done";
   const images = item.parts.filter(({ type }) => type === "image");
+  const isAwaited = useObservable(isAsking) && status === "running";
+  const label = status === "finishing" ? runWords(status) : t(status);
   const percent = item.progress === undefined ? null : item.progress * 100;
   return (
     <div class="neko-stack chat-tool">
@@ -90,7 +95,7 @@ function ToolCall({ item }: { item: Item }) {
           <span class="note one-line">{item.plugin_id}</span>
           <StatusBadge
             tone={TONES[status]}
-            label={status === "finishing" ? runWords(status) : t(status)}
+            label={isAwaited ? accessWords("awaited") : label}
           />
         </summary>
         <p class="note">{common("arguments")}</p>
@@ -103,7 +108,7 @@ function ToolCall({ item }: { item: Item }) {
         )}
       </details>
       {status === "finishing" && <p class="note">{runWords("aboutFinishing")}</p>}
-      {status === "running" && <Progress label={textOf(item)} value={percent} />}
+      {status === "running" && !isAwaited && <Progress label={textOf(item)} value={percent} />}
       {images.map((part, n) => <PartView key={n} part={part} />)}
     </div>
   );

@@ -4,8 +4,10 @@ import { safeUrl } from "../../kit/common.ts";
 import { Alert, Button, Card, CodeBlock, Inline, Progress } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import type { RunDetail } from "../../replies.ts";
+import { Refusals } from "../access/refusals.tsx";
 import { api, orToast, path } from "../core/api.ts";
 import { formatBytes, formatDuration } from "../core/format.ts";
+import { usePlugin } from "../plugins/control.ts";
 import { JsonText, Problem } from "../ui/output.tsx";
 import { SignedImage } from "../ui/signed-image.tsx";
 import { Download, isCut, JsonPane, Pane } from "./pane.tsx";
@@ -14,6 +16,8 @@ import { t } from "./words.ts";
 
 export function RunOutcome({ run }: { run: RunDetail }) {
   const { error, result, model_fields: fields } = run;
+  const plugin = usePlugin(run.plugin_id);
+  const lackedRight = error?.code === "PLUGIN_PERMISSION_DENIED" && error.details?.right;
   const summary = (
     <div class="neko-inline" role="status">
       <span class="note">{durationOf(run)}</span>
@@ -24,9 +28,10 @@ export function RunOutcome({ run }: { run: RunDetail }) {
     <Card title={t("outcome")} actions={summary} className="outcome">
       {!run.finished_at && <Underway run={run} />}
       {run.still_finishing && <Alert tone="warning">{t("aboutFinishing")}</Alert>}
+      {plugin && lackedRight && <Refusals plugin={plugin} only={lackedRight} withDenied />}
       {error && run.status !== "canceled" && (
         <Problem title={error.details?.fields ? t("refused") : error.code} {...error}>
-          {error.details != null && !error.details.fields && (
+          {error.details != null && !lackedRight && !error.details.fields && (
             <JsonText text={JSON.stringify(error.details, null, 2)} />
           )}
         </Problem>

@@ -1,11 +1,9 @@
 import { Button, Card } from "../../kit/index.ts";
 import { useSingleAction } from "../../kit/single-action.ts";
-import { Refusals } from "../access/refusals.tsx";
 import { api, orToast, path } from "../core/api.ts";
 import { formatTime } from "../core/format.ts";
 import { Link, navigate } from "../core/router.tsx";
 import { entryHref } from "../entries/naming.ts";
-import { usePlugin } from "../plugins/control.ts";
 import { PluginLink } from "../plugins/identity.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Loaded, View } from "../ui/view.tsx";
@@ -18,7 +16,6 @@ import { t } from "./words.ts";
 export function RunView({ id }: { id: string }) {
   const resource = useRun(id);
   const run = resource.data;
-  const plugin = usePlugin(run?.plugin_id ?? "");
 
   const [repeat] = useSingleAction(async () => {
     const next = await orToast(api.post(path`/api/runs/${id}/repeat`));
@@ -49,7 +46,6 @@ export function RunView({ id }: { id: string }) {
             <Card>
               <JsonPane title={common("arguments")} text={run.args} />
             </Card>
-            {run.error && plugin?.asks_for_rights && <Refusals plugin={plugin} />}
             <RunOutcome run={run} />
           </>
         )}

@@ -14,6 +14,7 @@ import { type HostError, request } from "../../surface/request.ts";
 import { keepSession, onSignIn, session } from "../../surface/session.ts";
 import { path } from "../core/api.ts";
 import { useTitle } from "../core/router.tsx";
+import { errorText } from "../messages/explain.ts";
 import { Logo } from "../ui/icon.tsx";
 import { arrive, cameByLink } from "./arrival.ts";
 
@@ -65,8 +66,10 @@ export function SignIn() {
       keepSession(page.documentElement.dataset.session ?? session());
       location.reload();
     } catch (refusal) {
-      const { status, message } = refusal as HostError;
-      setError(status !== 401 ? message : t(query?.startsWith("code") ? "spent" : "wrong"));
+      const { status } = refusal as HostError;
+      setError(
+        status !== 401 ? errorText(refusal) : t(query?.startsWith("code") ? "spent" : "wrong"),
+      );
     }
   }
 
