@@ -17,6 +17,7 @@ from nekohost.companion.saved_rows import differences
 from nekohost.companion.viewer import Viewer
 from nekohost.host import Host, Plugin, Run
 from nekohost.host.calls.approvals import Approval
+from nekohost.host.confinement import kernel
 from nekohost.host.plugins.logs import LogLine
 from nekohost.server.manager.journal import CurrentJournal, Journal
 from nekohost.server.manager.logs import MAX_LOG_CHARACTERS, MAX_LOG_LINES, PluginLogLine
@@ -119,7 +120,8 @@ class Subscription:
         with ExitStack() as subscriptions:
             self._subscribe(subscriptions)
             self._plugin_ids = {plugin.id for plugin in self._host.plugins}
-            self._news.fresh = Greeting(__version__, str(self._host.layout.root), "none")
+            data_folder = str(self._host.layout.root)
+            self._news.fresh = Greeting(__version__, data_folder, kernel.this_kernel().level)
             self._stirred.set()
             while True:
                 await self._stirred.wait()
