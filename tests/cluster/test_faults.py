@@ -1,6 +1,9 @@
 from contextlib import closing
 
+import pytest
+
 from cluster.rig import Cluster, Node
+from nekohost import HostError
 from nekohost.host import Run
 from nekohost.testing.harness import Harness, RunningPlugin
 from support import is_alive, wait_for
@@ -97,7 +100,8 @@ def test_it_returns_after_nats_restarts_and_obeys_what_it_missed(cluster, nats, 
 
     nats.stop()
     assert_ran_once_and_failed(neko, run, node)
-    other.stop()
+    with pytest.raises(HostError, match="stops when the node returns"):
+        other.stop()
     nats.start()
 
     cluster.until("running", "pi")
@@ -171,3 +175,41 @@ def test_what_a_node_cannot_hold_is_counted_in_the_log(cluster, nats, probe, dem
 
     (report,) = wait_for(lambda: [line for line in demo.logs if "were dropped" in line])
     assert int(report.split()[0]) + len(demo.pushes) == 200
+
+
+def test_a_stop_that_cannot_reach_the_node_says_so_and_holds(cluster, cable, neko, probe, demo):
+    cluster.node("pi", probe(), url=cable.url)
+    cluster.until("running", "pi")
+    worker = demo.call("where")["pid"]
+
+    cable.cut()
+    with pytest.raises(HostError, match=r"'pi' is offline.*stops when the node returns"):
+        demo.stop()
+    assert is_alive(worker)
+
+    cable.mend()
+    cluster.until("stopped", "pi")
+    assert not is_alive(worker)
+
+
+def test_the_users_decisions_follow_a_rename_on_a_node(cluster, neko, probe):
+    folder, host = probe("# latest_user_request"), neko.host
+    manifest = (folder / "plugin.toml").read_text()
+
+    def serve_as(id):
+        (folder / "plugin.toml").write_text(manifest.replace('id = "demo"', f'id = "{id}"'))
+        node = cluster.node("pi", folder)
+        wait_for(lambda: host.plugins.get(id) and host.plugins[id].is_up)
+        node.close()
+        wait_for(lambda: host.plugins[id].status == "offline")
+        return sorted(map(str, host.plugins[id].rights.granted))
+
+    assert serve_as("demo") == ["conversation", "network", "programs"]
+    neko.do(host.deny, "demo", "conversation")
+    neko.do(lambda: host.set_preference("demo", approval="deny"))
+
+    assert serve_as("fresh") == ["network", "programs"]
+    assert host.plugins["fresh"].preference.approval == "deny"
+    neko.do(host.lifecycle.stop, "fresh")
+    neko.do(host.deny, "fresh", "network")
+    assert serve_as("demo") == ["programs"]

@@ -61,6 +61,7 @@ async def test_a_closed_host_starts_and_saves_nothing(plugins, open_host, tmp_pa
     for attempt in (
         host.start_wanted,
         lambda: host.add_paths(folder),
+        lambda: host.set_locale("ja"),
         lambda: host.start("demo"),
         lambda: host.set_preference("demo", enabled=False),
         lambda: host.update_config("demo", {"a": {"b": 1}}),

@@ -1,13 +1,16 @@
 """`nekohost install` and `uninstall`, and the routes behind them, on a real server."""
 
-from contextlib import closing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
 import pytest
 
+from nekohost.cli.client import Client
 from nekohost.cli.main import main
 from packages.samples import build, write_release
-from support import serve
+from support import serve, serving_over_http
 
 
 @pytest.fixture
@@ -72,3 +75,23 @@ def test_an_upload_is_planned_and_then_installed(server, layout, tmp_path):
         headers = {**server.headers, "Content-Length": 2**31}
         connection.request("POST", "/api/packages/plan", headers=headers)
         assert connection.getresponse().status == 413
+
+
+@pytest.mark.parametrize("command", ["uninstall", "stop"])
+def test_a_command_waits_for_a_host_that_is_starting(neko, tmp_path, monkeypatch, command):
+    has_looked, find = threading.Event(), Client.find
+
+    def find_and_tell(layout):
+        found = find(layout)
+        has_looked.set()
+        return found
+
+    monkeypatch.setattr(Client, "find", find_and_tell)
+    neko.do(neko.host.installer.install, write_release(tmp_path / "one"), print)
+    neko.do(neko.host.start, "demo")
+
+    with ExitStack() as server, ThreadPoolExecutor() as pool:
+        pool.submit(lambda: has_looked.wait(30) and server.enter_context(serving_over_http(neko)))
+        assert main([command, "demo", "--data", str(neko.host.layout.root)]) == 0
+
+    assert not any(plugin.is_up for plugin in neko.host.plugins)

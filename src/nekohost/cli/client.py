@@ -3,6 +3,7 @@
 import http.client
 import json
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -11,6 +12,12 @@ from urllib.parse import quote
 from nekohost.support.errors import Code, HostError
 from nekohost.support.folder_lock import is_locked
 from nekohost.support.layout import Layout
+
+_WAIT_FOR_START_SECONDS = 10
+
+
+class HostHasStartedError(Exception):
+    """A host began to serve as a command waited for its folder. The command can be run again."""
 
 
 class Client:
@@ -34,7 +41,13 @@ class Client:
 
     @classmethod
     def require(cls, layout: Layout) -> "Client":
-        if client := cls.find(layout):
+        """A host that is starting has locked the folder before it serves, and is waited for."""
+        deadline = time.monotonic() + _WAIT_FOR_START_SECONDS
+        while (
+            not (client := cls.find(layout)) and is_locked(layout) and time.monotonic() < deadline
+        ):
+            time.sleep(0.05)
+        if client:
             return client
         message = f"No host is running on {layout.root}. Start one with `nekohost serve`."
         raise HostError(Code.NOT_READY, message)

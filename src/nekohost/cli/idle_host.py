@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from nekohost.cli.client import Client, HostHasStartedError
 from nekohost.host import Host
 from nekohost.host.install.installer import Installed
 from nekohost.host.install.staging import install_libraries, unpacked
@@ -17,7 +18,10 @@ _WAIT_FOR_FOLDER_SECONDS = 10
 
 @asynccontextmanager
 async def idle_host(layout: Layout) -> AsyncIterator[Host]:
-    """It waits a little for the folder, since another such command holds it for a moment only."""
+    """It waits a little for the folder, since another such command holds it for a moment only.
+
+    If a host that is starting holds it, this raises `HostHasStartedError` once that one serves.
+    """
     host, deadline = Host(data=layout.root), time.monotonic() + _WAIT_FOR_FOLDER_SECONDS
     try:
         while True:
@@ -27,6 +31,8 @@ async def idle_host(layout: Layout) -> AsyncIterator[Host]:
             except HostError as error:
                 if error.code != Code.CONFLICT or time.monotonic() > deadline:
                     raise
+            if Client.find(layout):
+                raise HostHasStartedError
             await asyncio.sleep(0.05)
         yield host
     finally:

@@ -5,7 +5,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
+from nekohost.cli.client import HostHasStartedError
 from nekohost.cli.commands import (
     call,
     chat,
@@ -39,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows is not UTF-8 by default.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        arguments.run(arguments)
+        _run(arguments)
         sys.stdout.flush()
     except HostError as error:
         print(f"{error.traceback}error: {error.message}", file=sys.stderr)
@@ -50,3 +52,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    while True:
+        with suppress(HostHasStartedError):
+            arguments.run(arguments)
+            return

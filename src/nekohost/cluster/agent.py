@@ -12,10 +12,13 @@ from nekohost.cluster.broker import Broker
 from nekohost.cluster.mirror import copy_config, declared_files, read_static
 from nekohost.cluster.outbox import Outbox
 from nekohost.cluster.uplink import Uplink
+from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.running.lifecycle import Lifecycle
 from nekohost.support.errors import HostError
+from nekohost.support.tasks import Tasks
 from nekohost.wire import messages as m
+from nekohost.wire.rights import Rights
 
 
 class Agent:
@@ -23,6 +26,7 @@ class Agent:
         self,
         plugin: Plugin,
         lifecycle: Lifecycle,
+        grants: Grants,
         broker: Broker,
         node: str,
         on_names: Callable[[m.Names], object],
@@ -35,6 +39,8 @@ class Agent:
         )
         self._plugin = plugin
         self._lifecycle = lifecycle
+        self._grants = grants
+        self._saves = Tasks()
         self._node = node
         self._on_names = on_names
         self._replica = replica
@@ -50,6 +56,7 @@ class Agent:
         """Stop the plugin for good, and hand over its last words if the host can be reached."""
         self._retired = True
         await self._lifecycle.stop(self._plugin.id)
+        await asyncio.gather(*self._saves)
         with suppress(HostError):
             await self.outbox.confirm()
 
@@ -109,7 +116,7 @@ class Agent:
                 await plugin.settled()
                 return await plugin.link.request(change) if plugin.is_up else None
             case c.Begin() if not self._retired:
-                await self._lifecycle.begin(plugin.id)
+                await self._lifecycle.start_nowait(plugin.id)
             case c.End(to_restart):
                 await self._lifecycle.stop(plugin.id, to_restart=to_restart and not self._retired)
             case c.ReadStatic():
@@ -129,8 +136,18 @@ class Agent:
             case m.NamesChanged(names):
                 self._on_names(names)
                 plugin.link.notify(notice)
+            case m.RightsChanged(rights):
+                self._saves.spawn(self._save_rights(rights))
+                plugin.link.notify(notice)
             case _:
                 plugin.link.notify(notice)
+
+    async def _save_rights(self, rights: Rights) -> None:
+        """They are what it claims from a host that does not know it."""
+        try:
+            await self._grants.change(self._plugin.id, lambda _: rights)
+        except HostError as error:
+            self._plugin.log.note("WARNING", f"The node's copy of the rights is stale: {error}")
 
     # Joining
 
@@ -141,7 +158,9 @@ class Agent:
         wants_to_run = plugin.always_starts or plugin.is_up
         identity = plugin.id, self._node, uplink.claimant, self._replica
         state = self.outbox.confirmed, await self._files(), plugin.rights.granted, plugin.is_up
-        return c.Claim(*identity, wants_to_run, *state, plugin.available_confinement)
+        record = self._grants.record_of(plugin.id)
+        former_ids = record.former_ids if record else ()
+        return c.Claim(*identity, former_ids, wants_to_run, *state, plugin.available_confinement)
 
     def _tell_everything(self) -> None:
         plugin = self._plugin

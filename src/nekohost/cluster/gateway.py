@@ -6,6 +6,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 
 from msgspec import DecodeError
 from nats.aio.msg import Msg
@@ -17,9 +18,15 @@ from nekohost.cluster.mirror import Mirror
 from nekohost.cluster.remote import RemoteRunner
 from nekohost.cluster.session import NodeSession, SessionDeps
 from nekohost.host import Host, Plugin, Status
-from nekohost.host.manifest import PLUGIN_ID
+from nekohost.host.manifest import PLUGIN_ID, Manifest
+from nekohost.host.plugins.catalog import Catalog
+from nekohost.host.plugins.grants import Grants
+from nekohost.host.running.lifecycle import Lifecycle
+from nekohost.host.services.conversation import Conversation
+from nekohost.host.services.services import Services
 from nekohost.support.errors import Code, HostError
-from nekohost.support.tasks import Tasks, cancel_all, in_background
+from nekohost.support.layout import Layout
+from nekohost.support.tasks import Tasks, cancel_all, in_background, run_to_end
 from nekohost.support.version import __version__
 from nekohost.wire.messages import Ping
 from nekohost.wire.rights import needs_restart
@@ -35,7 +42,10 @@ async def join(host: Host, url: str) -> AsyncIterator[None]:
     If it is merely out of reach, the block runs while it is tried again.
     """
     async with Broker(url, "nekohost host") as broker:
-        gateway = Gateway(host, broker)
+        deps = GatewayDeps(
+            host.layout, host.plugins, host.grants, host.lifecycle, host.services, host.conversation
+        )
+        gateway = Gateway(deps, broker)
         if broker.is_usable:
             await gateway.open()
         try:
@@ -45,16 +55,29 @@ async def join(host: Host, url: str) -> AsyncIterator[None]:
             await gateway.close()
 
 
+@dataclass(frozen=True)
+class GatewayDeps:
+    layout: Layout
+    catalog: Catalog
+    grants: Grants
+    lifecycle: Lifecycle
+    services: Services
+    conversation: Conversation
+
+
 class Gateway:
-    def __init__(self, host: Host, broker: Broker) -> None:
-        self._host = host
+    def __init__(self, deps: GatewayDeps, broker: Broker) -> None:
+        self._layout = deps.layout
+        self._catalog = deps.catalog
+        self._grants = deps.grants
+        self._lifecycle = deps.lifecycle
         self._broker = broker
         self._session_deps = SessionDeps(
             host_id=secrets.token_hex(12),
             admitting=self._admitting,
-            catalog=host.plugins,
-            services=host.services,
-            conversation=host.conversation,
+            catalog=deps.catalog,
+            services=deps.services,
+            conversation=deps.conversation,
         )
         self._is_open = False
         self._sessions = Tasks()
@@ -74,11 +97,10 @@ class Gateway:
             if not self._is_open:
                 await self.open()
 
-        signals = self._host.signals
         try:
             with (
-                signals.plugin_changed.connected(self._start_dependents),
-                signals.plugin_removed.connected(_dismiss),
+                self._lifecycle.plugin_changed.connected(self._start_dependents),
+                self._catalog.removed.connected(_dismiss),
             ):
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(open_when_reached())
@@ -100,28 +122,30 @@ class Gateway:
         async with self._one_at_a_time[claim.plugin_id.lower()]:
             if holder := self._holder(claim):
                 await _make_room(holder, claim)
-            mirror = Mirror(self._host.layout, claim.plugin_id)
+            mirror = Mirror(self._layout, claim.plugin_id)
             if not (holder and holder.members):
                 await asyncio.to_thread(mirror.replace, claim.files)
-            runner = self._holder(claim) or self._list(claim, mirror)
             try:
+                runner = await run_to_end(self._runner_for(claim, mirror))
                 with suppress(HostError):  # The start meets the same fault, and records it.
                     await runner.plugin.reread()
                 if runner.wanted and not runner.plugin.enabled:
-                    await self._host.lifecycle.stop(claim.plugin_id)
+                    await self._lifecycle.stop(claim.plugin_id)
                 yield runner
                 if claim.is_up and needs_restart(claim.rights, runner.plugin.rights.granted):
                     self._sessions.spawn(self._restart(runner.plugin))
             finally:
-                runner.refresh()  # Its node may have gone meanwhile.
+                listed = self._catalog.get(claim.plugin_id)
+                if listed and isinstance(listed.link, RemoteRunner):
+                    listed.link.refresh()  # Its node may have gone meanwhile.
 
     async def _restart(self, plugin: Plugin) -> None:
         """Its rights were changed while its node was out of reach."""
         with suppress(HostError):  # The reason is in its status and its log.
-            await self._host.lifecycle.restart_if_wanted(plugin.id)
+            await self._lifecycle.restart_if_wanted(plugin.id)
 
     def _holder(self, claim: Claim) -> RemoteRunner | None:
-        holder = self._host.plugins.rival_for(claim.plugin_id)
+        holder = self._catalog.rival_for(claim.plugin_id)
         if holder is None:
             return None
         if isinstance(holder.link, RemoteRunner) and holder.id == claim.plugin_id:
@@ -130,15 +154,27 @@ class Gateway:
         message = f"There is already a plugin '{holder.id}' on {where}. Remove one of the two."
         raise HostError(Code.CONFLICT, message)
 
-    def _list(self, claim: Claim, mirror: Mirror) -> RemoteRunner:
-        return self._host.lifecycle.add_remote(
-            claim.plugin_id,
-            mirror.folder,
+    async def _runner_for(self, claim: Claim, mirror: Mirror) -> RemoteRunner:
+        found = await asyncio.to_thread(self._lifecycle.identities.of, mirror.folder)
+        holder = self._holder(claim)
+        if isinstance(found.manifest, Manifest) and found.id == claim.plugin_id:
+            self._admit(found.manifest, claim)
+        return holder or await self._lifecycle.add_remote(
+            found._replace(id=claim.plugin_id),
             claim.node,
             lambda plugin: RemoteRunner(plugin, mirror, self._broker),
-            is_wanted=claim.wants_to_run,
-            default_rights=claim.rights,
+            wants_to_run=claim.wants_to_run,
         )
+
+    def _admit(self, manifest: Manifest, claim: Claim) -> None:
+        """Only its node has its source, and so knows its defaults and whether it was renamed."""
+        own = self._grants.record_at(manifest.folder)
+        folders = (Mirror(self._layout, id).folder for id in reversed(claim.former_ids))
+        author = next(filter(None, map(self._grants.record_at, folders)), None)
+        if author and not (own and own.former_ids == claim.former_ids):
+            self._lifecycle.identities.check_rename(manifest, author)
+            self._grants.inherit(manifest, author, claim.rights, claim.former_ids)
+        self._grants.admit(manifest, claim.rights)
 
     async def _greet(self, message: Msg) -> None:
         if not (self._is_open and self._broker.is_usable):
@@ -158,10 +194,10 @@ class Gateway:
             self._up.discard(plugin.id)
         elif plugin.id not in self._up:
             self._up.add(plugin.id)
-            for other in self._host.plugins:
+            for other in self._catalog:
                 unmet = other.problem and other.problem.code == Code.PLUGIN_DEPENDENCY_CHECK_FAILED
                 if unmet and other.status is Status.LOAD_FAILED:
-                    self._host.lifecycle.retry(other)
+                    self._lifecycle.retry_failed_start(other)
 
 
 async def _make_room(runner: RemoteRunner, claim: Claim) -> None:

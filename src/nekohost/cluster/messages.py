@@ -55,6 +55,8 @@ class Claim(Request[Welcome]):
     claimant: str
     """The same on each channel, until the node's process ends."""
     replica: bool
+    former_ids: tuple[str, ...]
+    """Those that its folder has had, oldest first."""
     wants_to_run: bool
     confirmed: int
     """How many pushes and log lines the node no longer holds."""

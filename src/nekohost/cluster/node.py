@@ -49,7 +49,7 @@ class Node:
 
         self._catalog = Catalog()
         self._preferences = Preferences(self.layout.preferences)
-        self._grants = Grants(self.layout)
+        self._grants = Grants(self.layout, self._preferences)
         self._planner = LaunchPlanner(self.layout, self._catalog, lambda: self._names)
         supervisor_deps = SupervisorDeps(
             plan_launch=self._plan_launch,
@@ -101,7 +101,13 @@ class Node:
             self._names = names
 
         return Agent(
-            plugin, self._lifecycle, self._broker, self.name, on_names, replica=self._replica
+            plugin,
+            self._lifecycle,
+            self._grants,
+            self._broker,
+            self.name,
+            on_names,
+            replica=self._replica,
         )
 
     async def _serve(self, plugin: Plugin) -> None:

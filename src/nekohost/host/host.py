@@ -18,6 +18,7 @@ from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.paths import PluginPaths, checked_path
 from nekohost.host.plugins.plugin import Plugin, PluginDeps
 from nekohost.host.plugins.preferences import Preferences
+from nekohost.host.plugins.status import Status
 from nekohost.host.running.launch import LaunchPlanner
 from nekohost.host.running.lifecycle import Lifecycle
 from nekohost.host.running.supervisor import SupervisorDeps
@@ -28,6 +29,7 @@ from nekohost.host.services.media import Media
 from nekohost.host.services.rights import RightsEditor
 from nekohost.host.services.services import Services
 from nekohost.host.signals import Signals
+from nekohost.support.errors import Code, HostError
 from nekohost.support.folder_lock import lock_folder
 from nekohost.support.layout import Layout
 from nekohost.wire.messages import ConfigSnapshot, Names, Problem, Table
@@ -56,7 +58,7 @@ class Host:
         """Added to each worker's environment."""
 
         self.preferences = Preferences(layout.preferences)
-        self.grants = Grants(layout)
+        self.grants = Grants(layout, self.preferences)
         self.plugins = catalog = Catalog()
         self.bus = Bus()
         self.media = Media()
@@ -66,12 +68,11 @@ class Host:
         self.calls = Calls(catalog, self.bus, self.access, self.approvals)
         self.conversation = Conversation(catalog, self.bus, self.calls, self.access)
         self.locale = UserLocale(layout.locale, self.conversation)
-        self._configs = Configs(catalog)
+        self._upgrade_policy = UpgradePolicy(layout, self.grants)
+        self._configs = Configs(catalog, self._upgrade_policy.configs_to_return_to)
         self.services = Services(
             layout, catalog, self.bus, self.media, self.calls, self.access, self._configs
         )
-
-        self._upgrade_policy = UpgradePolicy(layout)
 
         def names() -> Names:
             return self.conversation.names
@@ -127,7 +128,7 @@ class Host:
 
     def start_wanted(self, plugins: Iterable[Plugin] | None = None) -> None:
         """Begin to start the stopped plugins that are meant to start with the host."""
-        self.lifecycle.start_wanted(self.plugins if plugins is None else plugins)
+        self.lifecycle.auto_start(self.plugins if plugins is None else plugins)
 
     def add_paths(self, *paths: str | os.PathLike[str]) -> None:
         """Serve more paths on an open host, as if they had been given at first."""
@@ -142,6 +143,7 @@ class Host:
 
     async def set_locale(self, locale: str) -> None:
         """Save the user's language, such as "ja" or "zh-CN", and tell the plugins."""
+        self.plugins.require_open()
         await self.locale.choose(locale)
 
     # Calls
@@ -170,8 +172,17 @@ class Host:
         return await self.lifecycle.start(plugin_id, restart=True)
 
     async def stop(self, plugin_id: str) -> None:
-        """Return once the plugin's process, and every process that it started, has ended."""
+        """Return once the plugin's process, and every process that it started, has ended.
+
+        Raises `HostError` if its node is out of reach. It then stops when that returns.
+        """
         await self.lifecycle.stop(plugin_id)
+        if (plugin := self.plugins.get(plugin_id)) and plugin.status is Status.OFFLINE:
+            message = (
+                f"The node '{plugin.node}' is offline, so plugin '{plugin_id}' may still be "
+                "running there. It stops when the node returns."
+            )
+            raise HostError(Code.NOT_READY, message)
 
     async def remove(self, plugin_id: str) -> None:
         """Stop a plugin and take it off the list. Its files stay."""

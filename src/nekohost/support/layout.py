@@ -30,13 +30,22 @@ class Layout:
         self.lock = self.own / "lock"
 
     def storage_dir(self, plugin_id: str) -> Path:
-        return self.storage / (re.sub(r"[^A-Za-z0-9_.-]+", "_", plugin_id).strip("._") or "plugin")
+        return self.storage / _storage_name(plugin_id)
 
     def log_file(self, plugin_id: str) -> Path:
         return self.logs / f"{plugin_id}.log"
 
     def worker_report(self, plugin_id: str) -> Path:
         return self.own / "handlers" / f"{plugin_id}.json"
+
+
+def storage_key(plugin_id: str) -> str:
+    """Equal for ids that would share a storage folder, also where file names ignore case."""
+    return _storage_name(plugin_id).lower()
+
+
+def _storage_name(plugin_id: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", plugin_id).strip("._") or "plugin"
 
 
 def _default_root() -> str:

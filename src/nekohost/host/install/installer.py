@@ -1,20 +1,13 @@
 """`Installer`: each change to the installed plugins, made in that plugin's turn."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from nekohost.host.install.plan import (
-    Action,
-    InstallPlan,
-    PlannedInstall,
-    installed_plugins,
-    plan_install,
-    version_in,
-)
+from nekohost.host.install.plan import Action, InstallPlan, PlannedInstall, plan_install
 from nekohost.host.install.staging import install_libraries, unpacked
 from nekohost.host.install.versions import Versions
 from nekohost.host.libraries import discard_environments
@@ -27,7 +20,7 @@ from nekohost.host.plugins.preferences import Preferences
 from nekohost.host.plugins.rights_views import RightView
 from nekohost.host.running.lifecycle import Lifecycle, until_running
 from nekohost.support.errors import Code, HostError
-from nekohost.support.layout import Layout
+from nekohost.support.layout import Layout, storage_key
 from nekohost.support.phrases import Phrase, PhraseKey, phrase, phrases_of
 from nekohost.support.tasks import run_to_end
 from nekohost.wire.rights import Right, Rights
@@ -71,7 +64,7 @@ class Uninstalled:
 
 
 class Installer:
-    """Its methods raise `HostError`. One change is made at a time."""
+    """Its methods raise `HostError`. One change is made at a time, but none waits for a start."""
 
     def __init__(
         self,
@@ -130,13 +123,13 @@ class Installer:
         async with self._one_at_a_time:
             plan = await self.check(package, accept_rights)  # The libraries may have taken minutes.
             pairs = zip(plan.plugins, package.plugins, strict=True)
-            return [await self._place(planned, each.folder, report) for planned, each in pairs]
+            placed = [(it, *await self._place(it, each.folder, report)) for it, each in pairs]
+        return [await self._outcome(*each) for each in placed]
 
     def previous_version(self, plugin: Plugin) -> str | None:
         """The version that `roll_back` would return to, if there is one."""
         versions = Versions(self._layout, plugin.id)
-        folder = versions.previous_folder if plugin.folder == versions.folder else None
-        return version_in(folder) if folder else None
+        return versions.previous_version if plugin.folder == versions.folder else None
 
     async def roll_back(self, plugin_id: str) -> RolledBack:
         """Return to the code and data from before the last upgrade, and keep the newer aside."""
@@ -149,11 +142,13 @@ class Installer:
                 raise HostError(Code.CONFLICT, f"{message}, or is rolled back already.")
             versions, abandoned = Versions(self._layout, plugin_id), plugin.version
 
-            def roll_back() -> Path:
+            async def roll_back() -> Path:
                 if plugin.version != abandoned:  # Its own failed start came first.
                     message = f"{plugin_id} {abandoned} did not start, and is rolled back already."
                     raise HostError(Code.CONFLICT, message)
-                return versions.roll_back(abandoned)
+                await plugin.change_files(versions.drop_reinstalls)
+                await self._grants.withdraw(plugin_id, versions.new_rights)
+                return await plugin.change_files(partial(versions.roll_back, abandoned))
 
             aside, resumed = await self._swap(versions, roll_back)
             done = (
@@ -161,8 +156,8 @@ class Installer:
                 f"then. Those of {abandoned} are kept in {aside}."
             )
             version = plugin.version
-            if resumed:
-                await _await_restart(plugin, done)
+        if resumed:
+            await _await_restart(plugin, version, done)
         return RolledBack(plugin_id, version, abandoned, str(aside), resumed, done)
 
     async def uninstall(self, plugin_id: str, *, remove_data: bool = False) -> Uninstalled:
@@ -193,38 +188,53 @@ class Installer:
 
     async def _place(
         self, planned: PlannedInstall, staged: Path, report: Callable[[str], None]
-    ) -> Installed:
-        id, version = planned.plugin_id, planned.version
+    ) -> tuple[list[str], Plugin | None]:
+        """Gives notes for the user, and the plugin if it is being restarted."""
+        id, added = (
+            planned.plugin_id,
+            frozenset(Right(r.kind, r.target) for r in planned.new_rights),
+        )
         if (plugin := self._catalog.get(id)) and plugin.is_up:
             report(f"Restarting {id}")
         versions = Versions(self._layout, id)
-        await self._grant(planned, versions.folder)
-        notes, resumed = await self._swap(versions, partial(versions.place, staged))
-        if resumed:
-            plugin = self._catalog[id]
+
+        async def place() -> list[str]:
+            notes = await self._change_files(id, partial(versions.place, staged, added))
+            # Only now, so that the code that was there never has them.
+            if planned.action == "install" or id not in self._grants:
+                await self._grants.grant(id, versions.folder, planned.granted)
+            else:
+                await self._grants.change(id, lambda old: Rights(old.granted | added, old.denied))
+            return notes
+
+        notes, resumed = await self._swap(versions, place)
+        return notes, self._catalog[id] if resumed else None
+
+    async def _outcome(
+        self, planned: PlannedInstall, notes: list[str], restarting: Plugin | None
+    ) -> Installed:
+        id, version = planned.plugin_id, planned.version
+        if restarting:
             way_back = f" `nekohost rollback {id}` undoes that." * bool(planned.current_version)
-            await _await_restart(plugin, f"{id} {version} is installed.{way_back}")
-            notes += [plugin.problem.phrased] if plugin.problem else []
+            await _await_restart(restarting, version, f"{id} {version} is installed.{way_back}")
+            notes += [restarting.problem.phrased] if restarting.problem else []
         return Installed(
             plugin_id=id,
             version=version,
             previous_version=planned.current_version,
             action=planned.action,
-            restarted=resumed,
+            restarted=restarting is not None,
             notes=[*planned.warnings, *notes],
             phrases=phrases_of([*planned.warnings, *notes]),
             rights=planned.rights,
             may_ask_for=planned.may_ask_for,
         )
 
-    async def _grant(self, planned: PlannedInstall, folder: Path) -> None:
-        id, added = planned.plugin_id, {Right(new.kind, new.target) for new in planned.new_rights}
-        if planned.action == "install" or id not in self._grants:
-            await self._grants.grant(id, folder, planned.granted)
-        else:
-            await self._grants.change(id, lambda old: Rights(old.granted | added, old.denied))
+    async def _change_files(self, plugin_id: str, change: Callable[[], T]) -> T:
+        plugin = self._catalog.get(plugin_id)
+        return await (plugin.change_files(change) if plugin else asyncio.to_thread(change))
 
-    async def _swap(self, versions: Versions, change: Callable[[], T]) -> tuple[T, bool]:
+    async def _swap(self, versions: Versions, change: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
         """Even if cancelled, this waits for the change: its files must not vanish under it."""
         folder = versions.folder
         return await run_to_end(self._lifecycle.swap(folder.name, folder, change))
@@ -236,12 +246,17 @@ class Installer:
             source = f"the node {node}" if node else folder
             message = f"{plugin_id} is not installed: the host serves it from {source}."
             raise HostError(Code.CONFLICT, message)
-        if installed := (await asyncio.to_thread(installed_plugins, self._layout)).get(plugin_id):
-            return installed[0]
+        installed = await asyncio.to_thread(self._lifecycle.identities.installed)
+        others = {*installed, *(each.id for each in self._catalog)} - {plugin_id}
+        sharer = next((id for id in others if storage_key(id) == storage_key(plugin_id)), None)
+        if plugin_id in installed:
+            if sharer and remove_data:
+                message = f"{plugin_id} shares its data with {sharer}. Leave out --remove-data."
+                raise HostError(Code.CONFLICT, message)
+            return installed[plugin_id]
         has_data = plugin_id in [each.name for each in self._layout.storage.glob("*")]
-        if remove_data and (
-            has_data or plugin_id in self._preferences or plugin_id in self._grants
-        ):
+        is_known = has_data or plugin_id in self._preferences or plugin_id in self._grants
+        if remove_data and is_known and not sharer:
             return None
         message = f"No plugin {plugin_id[:200]!r} is installed. See `nekohost list`."
         raise HostError(Code.PLUGIN_NOT_FOUND, message)
@@ -256,25 +271,29 @@ class Installer:
             if remove_data:
                 left.extend(versions.remove_data())
 
-        listed = next((each.id for each in self._catalog if each.folder == folder), plugin_id)
-        await self._lifecycle.remove(listed, delete)
+        await self._lifecycle.remove(plugin_id, partial(self._change_files, plugin_id, delete))
         if remove_data:
             await self._preferences.forget(plugin_id)
-        await (self._grants.forget if remove_data else self._grants.revoke)(plugin_id)
+            await self._grants.forget(plugin_id)
+        elif folder:
+            await self._grants.revoke(plugin_id, folder)
         self._lifecycle.scan(self._paths.fallback)
         return list(map(str, left))
 
     async def _plan(self, package: Package, locale: str | None = None) -> InstallPlan:
         self._catalog.require_open()
         layout, served = self._layout, self._served()
-        return await asyncio.to_thread(plan_install, package, layout, served, self._grants, locale)
+        installed = await asyncio.to_thread(self._lifecycle.identities.installed)
+        return await asyncio.to_thread(
+            plan_install, package, layout, installed, served, self._grants, locale
+        )
 
     def _served(self) -> dict[str, Path]:
         """The plugins that the host has from elsewhere, and that do not give way."""
         return {p.id: p.folder for p in self._catalog if not self._paths.is_replaceable(p.folder)}
 
 
-async def _await_restart(plugin: Plugin, done: str) -> None:
+async def _await_restart(plugin: Plugin, version: str, done: str) -> None:
     """`done` says what has happened, for an error that would otherwise hide it."""
     try:
         await until_running(plugin)
@@ -283,3 +302,6 @@ async def _await_restart(plugin: Plugin, done: str) -> None:
             error.message = f"{done}\nBut it is not running: {error.message}"
             error.phrase = None  # It would leave out what was done.
         raise
+    if plugin.version != version:
+        message = f"{plugin.id} {version} was replaced by {plugin.version} before it had started."
+        raise HostError(Code.CONFLICT, message)

@@ -8,16 +8,16 @@ from typing import Literal
 
 from packaging.version import InvalidVersion, Version
 
+from nekohost.host.install.versions import version_in
 from nekohost.host.libraries.declared import declared_requirements
 from nekohost.host.libraries.needs import parse_requirements
-from nekohost.host.manifest import MANIFEST_NAME, Manifest, read_manifest
+from nekohost.host.manifest import Manifest
 from nekohost.host.packages.source import Kind, Package
-from nekohost.host.plugins.catalog import storage_key
 from nekohost.host.plugins.default_rights import default_rights
 from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.rights_views import RightView, describe_rights, not_granted
 from nekohost.support.errors import Code, HostError
-from nekohost.support.layout import Layout
+from nekohost.support.layout import Layout, storage_key
 from nekohost.support.phrases import Phrase, phrased, phrases_of
 from nekohost.wire.messages import Text
 from nekohost.wire.rights import Right, Rights
@@ -73,36 +73,20 @@ class InstallPlan:
             raise HostError(Code.PLUGIN_UPGRADE_NEEDS_RIGHTS, message)
 
 
-def version_in(folder: Path) -> str:
-    """Empty if its manifest cannot be read."""
-    try:
-        return read_manifest(folder).plugin.version
-    except HostError:
-        return ""
-
-
-def installed_plugins(layout: Layout) -> dict[str, tuple[Path, str | None]]:
-    """The folder and version of each, by id. A broken one goes by its folder's name."""
-    found: dict[str, tuple[Path, str | None]] = {}
-    for file in sorted(layout.installed.glob(f"*/{MANIFEST_NAME}")):
-        try:
-            manifest = read_manifest(file.parent)
-            found.setdefault(manifest.id, (file.parent, manifest.plugin.version))
-        except HostError:
-            found.setdefault(file.parent.name, (file.parent, None))
-    return found
-
-
 def plan_install(
-    package: Package, layout: Layout, served: Mapping[str, Path], grants: Grants, locale: str | None
+    package: Package,
+    layout: Layout,
+    installed: Mapping[str, Path],
+    served: Mapping[str, Path],
+    grants: Grants,
+    locale: str | None,
 ) -> InstallPlan:
     """`served` is the folder of each plugin that a running host has from elsewhere."""
-    installed = installed_plugins(layout)
-    taken = {**{id: folder for id, (folder, _) in installed.items()}, **served}
+    taken = {**installed, **served}
     steps = []
     for manifest in package.plugins:
         plugin, folder = manifest.plugin, manifest.folder
-        current = installed[plugin.id][1] if plugin.id in installed else None
+        current = (version_in(installed[plugin.id]) or None) if plugin.id in installed else None
         reason = _obstacle(manifest, layout.installed / plugin.id, taken)
         if not reason and package.kind == "bundle" and plugin.id in installed:
             reason = f"{plugin.id} is installed, and a bundle never replaces. Uninstall it first."

@@ -2,9 +2,13 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 
+from nekohost.host.config import Config
 from nekohost.host.install.versions import Versions
 from nekohost.host.libraries import discard_environments
+from nekohost.host.manifest import read_manifest
+from nekohost.host.plugins.grants import Grants
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.status import Status
 from nekohost.host.running.start_policy import Blame, StartOutcome, StartPolicy
@@ -22,7 +26,8 @@ class UpgradePolicy(StartPolicy):
     The trial is recorded on disk, so it also covers an upgrade that was made with no host running.
     """
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, grants: Grants) -> None:
+        self._grants = grants
         self._layout = layout
         self._tried_again: set[tuple[str, str]] = set()
         """The ids and versions that have had the benefit of the doubt."""
@@ -34,6 +39,14 @@ class UpgradePolicy(StartPolicy):
                 versions.recover()
             except HostError as error:
                 logger.error(error.message)
+
+    def configs_to_return_to(self, plugin: Plugin) -> list[Config]:
+        """The snapshots that a failed trial may bring back. It blocks."""
+        versions, configs = self._versions_of(plugin), []
+        for code, storage in versions.fallbacks() if versions else ():
+            with suppress(HostError):  # That version cannot run, with any config.
+                configs.append(Config(read_manifest(code), storage))
+        return configs
 
     async def before_planning(self, plugin: Plugin) -> None:
         if versions := self._versions_of(plugin):
@@ -67,6 +80,7 @@ class UpgradePolicy(StartPolicy):
         self._tried_again.discard((plugin.id, version))
         versions = Versions(self._layout, plugin.id)
         try:
+            await self._grants.withdraw(plugin.id, versions.new_rights)
             aside = await plugin.change_files(lambda: versions.roll_back(version))
         except HostError as error:
             error.message = f"{problem.message}\n{error.message}"

@@ -5,6 +5,7 @@ An upgrade puts the code that it replaces onto a stack, with a snapshot of the p
     previous/<id>/<number>/code/        the plugin's folder, as it was
                            storage/     a copy of plugins/<id>/, less the cache
                            report.json  what its worker last reported
+                           new-rights   those that came with the version that replaced it
                            on-trial     there until the version that replaced it has started
                            attempted    there once that version has had a worker
                            restore-to   there while a rollback is under way
@@ -18,15 +19,19 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from nekohost.host.install.own_files import carry_over, keep_own_files, record_shipped
+from nekohost.host.manifest import read_manifest
 from nekohost.host.plugins.report import WorkerReport
 from nekohost.support.atomic_write import make_folder, rename, replace_file, sync_folder
 from nekohost.support.errors import Code, HostError
 from nekohost.support.file_trees import copy_tree, delete_tree, sync_tree
+from nekohost.support.files import read_optional_text
 from nekohost.support.layout import Layout
 from nekohost.support.scratch import scratch_folder
+from nekohost.wire.rights import Right
 
 _KEPT, _REPLACED, _ROLLED_BACK = "kept-files", "replaced-files", "rolled-back"
 _NOT_VERSIONED = ("cache", _KEPT, _REPLACED, _ROLLED_BACK)
@@ -52,8 +57,25 @@ class Versions:
 
     @property
     def previous_folder(self) -> Path | None:
-        """The code that a rollback returns to."""
+        """The code from before the last install."""
         return next((entry / "code" for entry in self._entries()[-1:]), None)
+
+    @property
+    def previous_version(self) -> str | None:
+        """The version that is behind this one, once its reinstalls are dropped."""
+        entries = self._entries()
+        return version_in(entries[-1 - len(self._reinstalls())] / "code") if entries else None
+
+    @property
+    def new_rights(self) -> frozenset[Right]:
+        """Those that came with the last install."""
+        with self._explaining("could not be rolled back"):
+            return frozenset().union(*map(_new_rights_in, self._entries()[-1:]))
+
+    def fallbacks(self) -> list[tuple[Path, Path]]:
+        """The code and the storage of each version that a failed trial may yet bring back."""
+        entries = takewhile(lambda entry: (entry / "on-trial").exists(), self._entries()[::-1])
+        return [(entry / "code", entry / "storage") for entry in entries]
 
     @property
     def is_on_trial(self) -> bool:
@@ -76,7 +98,7 @@ class Versions:
         with self._explaining("could not be started"):
             replace_file(self._entries()[-1] / "attempted", b"")
 
-    def place(self, staged: Path) -> list[str]:
+    def place(self, staged: Path, new_rights: frozenset[Right] = frozenset()) -> list[str]:
         """Move `staged` into place, with the plugin's own files. Returns notes for the user."""
         kept, aside = self._storage / _KEPT, self._storage / _REPLACED / _timestamp()
         with self._changing("could not be installed"):
@@ -88,7 +110,7 @@ class Versions:
                 sync_tree(aside)
             make_folder(self.folder.parent)
             if old == self.folder:
-                self._push(self.folder)
+                self._push(self.folder, new_rights)
             rename(staged, self.folder)
             if old == kept:
                 self._discard(kept)
@@ -103,13 +125,22 @@ class Versions:
         If that version has never started, those back to one that has stay too.
         """
         with self._explaining("could not be recorded as working"):
+            self.drop_reinstalls()
             *older, previous = self._entries()
-            (previous / "on-trial").unlink()
+            (previous / "on-trial").unlink(missing_ok=True)
             sync_folder(previous)
             while older and (older[-1] / "on-trial").exists():
                 older.pop()
             for entry in older:
                 self._discard(entry)
+
+    def drop_reinstalls(self) -> None:
+        """Forget the earlier installs of the version in place, if there is another behind them."""
+        with self._explaining("could not be put back in order"):
+            for top in self._reinstalls():
+                below = self._entries()[-2]
+                _save_new_rights(below, _new_rights_in(below) | _new_rights_in(top))
+                self._discard(top)
 
     def roll_back(self, version: str) -> Path:
         """Return to the previous code and data. Gives the folder that keeps those of `version`."""
@@ -144,13 +175,20 @@ class Versions:
         """The whole ones, oldest first."""
         return sorted(code.parent for code in self._stack.glob("*/code"))
 
-    def _push(self, code: Path) -> None:
+    def _reinstalls(self) -> list[Path]:
+        version, entries = version_in(self.folder), self._entries()
+        same = list(takewhile(lambda entry: version_in(entry / "code") == version, entries[::-1]))
+        return same if version and len(same) < len(entries) else []
+
+    def _push(self, code: Path, new_rights: frozenset[Right] = frozenset()) -> None:
         number = max((int(entry.name) for entry in self._stack.glob("[0-9]*")), default=0) + 1
         entry = self._stack / f"{number:06}"
         make_folder(entry)
         copy_tree(self._storage, entry / "storage", skip=_NOT_VERSIONED)
         if self._report.exists():
             (entry / "report.json").write_bytes(self._report.read_bytes())
+        if new_rights:
+            _save_new_rights(entry, new_rights)
         (entry / "on-trial").touch()
         sync_tree(entry)
         rename(code, entry / "code")
@@ -224,6 +262,22 @@ class Versions:
             remedy = "Check that the disk has room and no program has its files open, and try again"
             message = f"{self._id} {failure}: {error}. {remedy}."
             raise HostError(Code.STORAGE_ERROR, message) from error
+
+
+def version_in(folder: Path) -> str:
+    """Empty if its manifest cannot be read."""
+    try:
+        return read_manifest(folder).plugin.version
+    except HostError:
+        return ""
+
+
+def _new_rights_in(entry: Path) -> frozenset[Right]:
+    return frozenset(map(Right.parse, read_optional_text(entry / "new-rights").splitlines()))
+
+
+def _save_new_rights(entry: Path, rights: frozenset[Right]) -> None:
+    replace_file(entry / "new-rights", "\n".join(map(str, rights)).encode())
 
 
 def _move_children(source: Path, target: Path, but: tuple[str, ...] = ()) -> None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.support.errors import Code, HostError
+from nekohost.support.layout import storage_key
 from nekohost.support.signals import Signal
 
 
@@ -63,8 +64,3 @@ class Catalog:
     def remove(self, plugin: Plugin) -> None:
         del self._plugins[plugin.id]
         self.removed.emit(plugin)
-
-
-def storage_key(plugin_id: str) -> str:
-    """Ids that differ only in case or outer underscores would share a storage folder."""
-    return plugin_id.strip("_").lower()

@@ -63,8 +63,12 @@ class Plugin:
         *,
         always_starts: bool = False,
         node: str | None = None,
+        reads_config: bool = True,
     ) -> None:
-        """One whose manifest or config cannot be read is listed all the same, as `LOAD_FAILED`."""
+        """One whose manifest or config cannot be read is listed all the same, as `LOAD_FAILED`.
+
+        A large config is slow to read. Without `reads_config`, `reread` does that on a thread.
+        """
         self.id = id
         self.folder = folder
         self.storage_dir = deps.layout.storage_dir(id)
@@ -104,7 +108,8 @@ class Plugin:
             if isinstance(manifest, HostError):
                 raise manifest
             self._adopt(manifest)
-            self.adopt_runtime(self.config.effective())
+            if reads_config:
+                self.adopt_runtime(self.config.effective())
         except HostError as error:
             self.log.note("ERROR", error.message)
             self.status, self.problem = Status.LOAD_FAILED, m.Problem.of(error)
@@ -178,7 +183,6 @@ class Plugin:
         self.runtime = read_section(RuntimeSection, table, "plugin_runtime", self.warnings)
 
     def _adopt(self, manifest: Manifest) -> None:
-        self._deps.grants.admit(manifest)
         self.warnings = list(manifest.warnings)
         if self.failed_upgrade:
             self.warnings.append(self.failed_upgrade.message)
@@ -209,6 +213,7 @@ class Plugin:
 
     async def save_rights(self) -> None:
         """Before its code runs, and could change what its defaults are worked out from."""
+        self._deps.grants.admit(self.config.manifest)  # It may have been unreadable until now.
         await self._deps.grants.save()
 
     @property

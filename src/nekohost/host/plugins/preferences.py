@@ -26,11 +26,12 @@ class Preference(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 _NO_PREFERENCE = Preference()
+_IF_DELETED = "Deleting it lets the plugins that you disabled, and the tools that you denied, run."
 
 
 class Preferences:
     def __init__(self, path: Path) -> None:
-        self._file = JsonFile(path, dict[str, Preference])
+        self._file = JsonFile(path, dict[str, Preference], _IF_DELETED)
         self.load = self._file.load
 
     def __contains__(self, plugin_id: str) -> bool:
@@ -53,6 +54,13 @@ class Preferences:
                 raise HostError(Code.VALIDATION_ERROR, f"{error}.") from error
 
         await self._file.update(plugin_id, changed)
+
+    def copy(self, former_id: str, plugin_id: str) -> None:
+        """For a plugin that has a new id. `save` it before that runs."""
+        self._file.stage(plugin_id, self._file.items.get(former_id))
+
+    async def save(self) -> None:
+        await self._file.flush()
 
     async def forget(self, plugin_id: str) -> None:
         await self._file.update(plugin_id, lambda _: None)

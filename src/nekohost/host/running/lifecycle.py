@@ -2,16 +2,16 @@
 
 import asyncio
 import logging
-import re
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from nekohost.host.manifest import Manifest, read_manifest
-from nekohost.host.plugins.catalog import Catalog, storage_key
+from nekohost.host.manifest import Manifest
+from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.dependencies import prerequisites
+from nekohost.host.plugins.identity import Identities, Identity
 from nekohost.host.plugins.paths import plugin_folders
 from nekohost.host.plugins.plugin import Plugin, PluginDeps
 from nekohost.host.plugins.status import Status
@@ -19,10 +19,10 @@ from nekohost.host.running.memory_guard import guarding_memory
 from nekohost.host.running.processes import Launcher
 from nekohost.host.running.supervisor import Supervisor, SupervisorDeps
 from nekohost.support.errors import Code, HostError
+from nekohost.support.layout import storage_key
 from nekohost.support.phrases import phrased, with_phrase
 from nekohost.support.tasks import Tasks
 from nekohost.wire.messages import Problem
-from nekohost.wire.rights import Right
 
 logger = logging.getLogger(__name__)
 
@@ -63,6 +63,7 @@ class Lifecycle:
         self._plugin_deps = plugin_deps
         self._supervisor_deps = supervisor_deps
         self._record = record
+        self.identities = Identities(plugin_deps.layout, plugin_deps.grants)
         self.plugin_changed = plugin_deps.changed
         self._runners: dict[str, Runner] = {}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -102,60 +103,53 @@ class Lifecycle:
 
     def add_folder(self, folder: Path, *, always_starts: bool = False) -> Plugin:
         """List the plugin in `folder`, broken or not. If its id is taken, return the holder."""
-        launcher, found = self._require_open(), self._read(folder)
-        plugin_id = found.id if isinstance(found, Manifest) else re.sub(r"[^\w-]", "_", folder.name)
-        if holder := self._catalog.rival_for(plugin_id):
-            if holder.folder == folder:
-                holder.always_starts |= always_starts
-            else:
-                clash = f"{folder} is ignored: {holder.folder} already has the id {holder.id!r}."
-                logger.warning(clash)
-                holder.log.note("WARNING", clash)
-            return holder
-        plugin = Plugin(plugin_id, folder, found, self._plugin_deps, always_starts=always_starts)
-        self._add(plugin, Supervisor(plugin, launcher, self._supervisor_deps))
-        return plugin
+        self._require_open()
+        return self._add_local(self.identities.of(folder), always_starts=always_starts)
 
-    def add_remote(
+    async def add_remote(
         self,
-        plugin_id: str,
-        folder: Path,
+        identity: Identity,
         node: str,
         create_runner: Callable[[Plugin], RunnerT],
         *,
-        is_wanted: bool,
-        default_rights: frozenset[Right],
+        wants_to_run: bool,
     ) -> RunnerT:
-        """List a plugin that `node` runs. `folder` is this machine's copy of its manifest."""
-        self._require_open()
-        if isinstance(found := self._read(folder), Manifest):
-            self._plugin_deps.grants.admit(found, default_rights)  # Only its node has its source.
-        plugin = Plugin(plugin_id, folder, found, self._plugin_deps, node=node)
-        plugin.set_status(Status.STARTING)  # Until its node has said how it is.
-        runner = create_runner(plugin)
-        runner.wanted = plugin.enabled and (is_wanted or plugin.auto_start)
-        self._add(plugin, runner)
-        return runner
+        """List a plugin that `node` runs. Its folder is this machine's copy of its manifest."""
 
-    async def remove(self, plugin_id: str, delete: Callable[[], object] | None = None) -> None:
-        """Stop a plugin and take it off the list. `delete` runs in between, on a thread."""
+        async def add() -> RunnerT:
+            self._require_open()
+            if holder := self._catalog.rival_for(identity.id):
+                raise HostError(Code.CONFLICT, f"There is already a plugin '{holder.id}'.")
+            plugin = Plugin(*identity, self._plugin_deps, node=node, reads_config=False)
+            plugin.set_status(Status.STARTING)  # Until its node has said how it is.
+            self._add(plugin, runner := create_runner(plugin))
+            await self._relist(plugin)
+            runner.wanted = plugin.enabled and (wants_to_run or plugin.auto_start)
+            return runner
+
+        return await self._in_turn(identity.id, add)
+
+    async def remove(
+        self, plugin_id: str, delete: Callable[[], Awaitable[object]] | None = None
+    ) -> None:
+        """Stop a plugin and take it off the list. `delete` runs in between."""
 
         async def remove() -> None:
             if delete is None or self._catalog.get(plugin_id):
                 await self._stop(self._catalog[plugin_id])
             if delete:
-                await self._change_files(plugin_id, delete)
+                await delete()
             if plugin := self._catalog.get(plugin_id):
                 self._unlist(plugin)
 
         await self._in_turn(plugin_id, remove)
 
-    # Starting
+    # Starts that return once the plugin runs, or raise `HostError` with the reason why not
 
     async def start(self, plugin_id: str, *, restart: bool = False) -> Plugin:
-        """Return the plugin once it runs, or raise `HostError` with the reason why not."""
+        """Start what is now in its folder, which may have another id."""
 
-        async def begin() -> tuple[Plugin, Problem | None]:
+        async def start() -> tuple[Plugin, Problem | None]:
             self._require_open()
             plugin = self._catalog[plugin_id]
             starting = "plugin_start_skipped" if plugin.is_up else "plugin_start_requested"
@@ -169,10 +163,10 @@ class Lifecycle:
                 raise HostError(Code.PLUGIN_DISABLED, message)
             if restart or plugin.status is Status.CRASHED:
                 await self._runners[plugin.id].stop(to_restart=True)
-            await self._resume(plugin)
+            await self._start_runner(plugin)
             return plugin, plugin.failed_upgrade
 
-        plugin, earlier_failure = await self._in_turn(plugin_id, begin)
+        plugin, earlier_failure = await self._in_turn(plugin_id, start)
         await until_running(plugin, earlier_failure)
         if restart:
             self._record("plugin_reloaded", plugin.id)
@@ -181,57 +175,62 @@ class Lifecycle:
     async def restart_if_wanted(self, plugin_id: str) -> None:
         """Like a reload, but a plugin that is stopped stays so."""
 
-        async def begin() -> tuple[Plugin, Problem | None] | None:
+        async def restart() -> tuple[Plugin, Problem | None] | None:
             plugin, runner = self._catalog[plugin_id], self._runners[plugin_id]
             if not runner.wanted:
                 return None
             await runner.stop(to_restart=True)
-            await self._resume(plugin)
+            await self._start_runner(plugin)
             return plugin, plugin.failed_upgrade
 
-        if begun := await self._in_turn(plugin_id, begin):
+        if begun := await self._in_turn(plugin_id, restart):
             await until_running(*begun)
 
-    async def begin(self, plugin_id: str) -> None:
-        """Begin to start it as it is listed. Its status tells how that goes."""
-        await self._in_turn(plugin_id, lambda: self._resume(self._catalog[plugin_id]))
+    # Starts that do not wait. The plugin's status tells how they go.
 
-    def start_wanted(self, plugins: Iterable[Plugin]) -> None:
-        """Begin to start those of `plugins` that are meant to start with the host."""
+    async def start_nowait(self, plugin_id: str) -> None:
+        """Start it as it is listed."""
+        await self._in_turn(plugin_id, lambda: self._start_runner(self._catalog[plugin_id]))
+
+    def auto_start(self, plugins: Iterable[Plugin]) -> None:
+        """Start those of `plugins` that are meant to start with the host."""
         self._require_open()
         for plugin in plugins:
             if plugin.always_starts or plugin.auto_start:
-                self._start_soon(plugin, lambda runner: not runner.wanted)
+                self._start_if(plugin, lambda runner: not runner.wanted)
 
-    def retry(self, plugin: Plugin) -> None:
-        """Begin again a start that has failed, unless the plugin has been stopped since."""
-        self._start_soon(plugin, lambda runner: runner.wanted)
+    def retry_failed_start(self, plugin: Plugin) -> None:
+        """Unless the plugin has been stopped since."""
+        self._start_if(plugin, lambda runner: runner.wanted)
 
-    def _start_soon(self, plugin: Plugin, when: Callable[[Runner], bool]) -> None:
-        """Begin to start an enabled plugin, if `when` still holds of it once its turn comes."""
+    def _start_if(self, plugin: Plugin, condition: Callable[[Runner], bool]) -> None:
+        """Start an enabled plugin, if `condition` still holds once its turn comes."""
 
-        def begin() -> None:
-            is_listed = self._catalog.get(plugin.id) is plugin
-            if self._launcher and is_listed and plugin.enabled and when(self._runners[plugin.id]):
-                self._runners[plugin.id].start()
+        def start() -> None:
+            if self._launcher and self._catalog.get(plugin.id) is plugin and plugin.enabled:
+                runner = self._runners[plugin.id]
+                if condition(runner):
+                    runner.start()
 
-        async def begin_later() -> None:
+        async def start_in_turn() -> None:
             async with turn:
-                begin()
+                start()
 
         turn = self._turns[storage_key(plugin.id)]
         if turn.locked():
-            self._operations.spawn(begin_later())
+            self._operations.spawn(start_in_turn())
         else:
-            begin()  # At once, so that the very next call waits for it.
+            start()  # At once, so that the very next call waits for it.
 
     async def all_settled(self) -> None:
         for plugin in self._catalog:
             await plugin.settled()
         self._record("server_startup_ready", None)
 
-    async def swap(self, plugin_id: str, folder: Path, change: Callable[[], T]) -> tuple[T, bool]:
-        """Stop a plugin, run `change` on a thread, and list what `folder` then holds.
+    async def swap(
+        self, plugin_id: str, folder: Path, change: Callable[[], Awaitable[T]]
+    ) -> tuple[T, bool]:
+        """Stop a plugin, run `change`, and list what `folder` then holds.
 
         One that was meant to run is started again, also if `change` raised, and calls wait for
         it meanwhile. Returns the result of `change`, and whether such a start has begun.
@@ -240,18 +239,21 @@ class Lifecycle:
         async def swap() -> tuple[T, bool]:
             self._require_open()
             if (plugin := self._catalog.get(plugin_id)) is None:
-                result = await self._change_files(plugin_id, change)
-                self.add_folder(folder)
+                result = await change()
+                identity = await asyncio.to_thread(self.identities.of, folder)
+                plugin = self._add_local(identity, reads_config=False)
+                if plugin.folder == folder and plugin.status is Status.STOPPED:
+                    await self._relist(plugin)
                 return result, False
             runner = self._runners[plugin_id]
             await runner.stop(to_restart=runner.wanted)
             try:
-                result = await self._change_files(plugin_id, change)
+                result = await change()
                 plugin.folder, plugin.failed_upgrade = folder, None
             finally:
                 await self._relist(plugin)
                 if runner.wanted:
-                    await (self._resume(plugin) if plugin.enabled else self._stop(plugin))
+                    await (self._start_runner(plugin) if plugin.enabled else self._stop(plugin))
             return result, runner.wanted
 
         return await self._in_turn(plugin_id, swap)
@@ -259,7 +261,7 @@ class Lifecycle:
     # Stopping
 
     async def stop(self, plugin_id: str, *, to_restart: bool = False) -> None:
-        """Return once its processes have ended. With `to_restart`, follow it with `begin`."""
+        """Return once its processes have ended. With `to_restart`, follow it with a start."""
         await self._in_turn(plugin_id, lambda: self._stop(self._catalog[plugin_id], to_restart))
 
     async def set_preference(self, plugin_id: str, changes: dict[str, Any]) -> None:
@@ -268,6 +270,7 @@ class Lifecycle:
         async def change() -> None:
             self._require_open()
             plugin = self._catalog[plugin_id]
+            await self._plugin_deps.grants.save()  # Or a rename would bring the old ones again.
             await self._plugin_deps.preferences.change(plugin_id, **changes)
             plugin.changed()
             if not plugin.enabled:
@@ -301,7 +304,7 @@ class Lifecycle:
         # A caller that gives up must not leave it half done.
         return await asyncio.shield(self._operations.spawn(take_turn()))
 
-    async def _resume(self, plugin: Plugin) -> None:
+    async def _start_runner(self, plugin: Plugin) -> None:
         if self._launcher:
             self._runners[plugin.id].start()
         else:
@@ -312,10 +315,6 @@ class Lifecycle:
             self._record("plugin_stop_requested", plugin.id)
         await self._runners[plugin.id].stop(to_restart=to_restart)
         plugin.log.flush()
-
-    async def _change_files(self, plugin_id: str, change: Callable[[], T]) -> T:
-        plugin = self._catalog.get(plugin_id)
-        return await (plugin.change_files(change) if plugin else asyncio.to_thread(change))
 
     async def _relist(self, plugin: Plugin) -> None:
         """Show what is now in the folder of a plugin that has no worker."""
@@ -329,17 +328,21 @@ class Lifecycle:
 
     async def _reread(self, plugin: Plugin) -> Plugin:
         """If its manifest now has another id, the plugin of that id takes its place."""
-        found = await asyncio.to_thread(_read_manifest, plugin.folder)
-        if isinstance(found, HostError) or found.id == plugin.id:
-            with suppress(HostError):  # The start meets the same fault, and records it.
+        found = await asyncio.to_thread(self.identities.of, plugin.folder)
+        if isinstance(error := found.manifest, HostError):
+            if error.code is Code.CONFLICT:
+                plugin.log.note("ERROR", error.message)
+                raise error
+            return plugin  # The start meets the same fault, and records it.
+        if found.id == plugin.id:
+            with suppress(HostError):  # Likewise.
                 await plugin.reread()
             return plugin
         self._refuse_if_taken(found.id, plugin)
-        self._plugin_deps.grants.check_id(found)
         await self._stop(plugin)
         self._refuse_if_taken(found.id, plugin)  # The stop may have taken seconds.
         self._unlist(plugin)
-        return self.add_folder(plugin.folder, always_starts=plugin.always_starts)
+        return self._add_local(found, always_starts=plugin.always_starts)
 
     def _refuse_if_taken(self, new_id: str, plugin: Plugin) -> None:
         holder = self._catalog.rival_for(new_id)
@@ -351,12 +354,26 @@ class Lifecycle:
             plugin.log.note("ERROR", message)
             raise HostError(Code.CONFLICT, message)
 
-    def _read(self, folder: Path) -> Manifest | HostError:
-        try:
-            self._plugin_deps.grants.check_id(manifest := read_manifest(folder))
-        except HostError as error:
-            return error
-        return manifest
+    def _add_local(
+        self, found: Identity, *, always_starts: bool = False, reads_config: bool = True
+    ) -> Plugin:
+        launcher, deps = self._require_open(), self._plugin_deps
+        if holder := self._catalog.rival_for(found.id):
+            if holder.folder == found.folder:
+                holder.always_starts |= always_starts
+            else:
+                clash = (
+                    f"{found.folder} is ignored: {holder.folder} already has the id {holder.id!r}."
+                )
+                logger.warning(clash)
+                holder.log.note("WARNING", clash)
+            return holder
+        deps.grants.choose(found.id, found.folder)
+        if isinstance(found.manifest, Manifest):
+            deps.grants.admit(found.manifest)
+        plugin = Plugin(*found, deps, always_starts=always_starts, reads_config=reads_config)
+        self._add(plugin, Supervisor(plugin, launcher, self._supervisor_deps))
+        return plugin
 
     def _add(self, plugin: Plugin, runner: Runner) -> None:
         self._runners[plugin.id] = runner
@@ -391,10 +408,3 @@ async def until_running(plugin: Plugin, earlier_failure: Problem | None = None) 
         raise HostError(failure.code, message, traceback=failure.traceback)
     if not plugin.is_up:
         raise HostError(problem.code, problem.phrased, traceback=problem.traceback)
-
-
-def _read_manifest(folder: Path) -> Manifest | HostError:
-    try:
-        return read_manifest(folder)
-    except HostError as error:
-        return error

@@ -30,7 +30,9 @@ Change = Callable[[Config], object]
 
 
 class Configs:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, fallbacks: Callable[[Plugin], list[Config]]) -> None:
+        """`fallbacks` are the configs that a failed upgrade would bring back."""
+        self._fallbacks = fallbacks
         self._catalog = catalog
         self._turns = WeakKeyDictionary[Plugin, asyncio.Lock]()
 
@@ -86,6 +88,8 @@ class Configs:
                 if changes and to_msgpack(changes) != to_msgpack(approved):  # nan equals nothing.
                     return changes
             draft.commit()
+            if approved is not None:  # A rollback undoes only the plugin's own changes.
+                self._repeat_in_fallbacks(plugin, change)
             return config.snapshot()
 
         try:
@@ -96,6 +100,14 @@ class Configs:
         if isinstance(outcome, ConfigSnapshot):
             plugin.changed()
         return outcome
+
+    def _repeat_in_fallbacks(self, plugin: Plugin, change: Change) -> None:
+        try:
+            for config in self._fallbacks(plugin):
+                Draft(config, change).commit()
+        except HostError as error:
+            message = f"It is saved, but would not outlast a rollback of '{plugin.id}': {error}"
+            raise HostError(Code.CONFLICT, message) from error
 
 
 async def _check(plugin: Plugin, changes: list[SettingsChange]) -> None:

@@ -88,10 +88,13 @@ async def start_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
 async def stop_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
     """Answers once its processes have ended. It then no longer starts with the host."""
     was_idle = plugin.status in (Status.STOPPED, Status.LOAD_FAILED)
-    await host.stop(plugin.id)  # Even so: a start may be waiting for its turn.
+    try:
+        await host.stop(plugin.id)  # Even so: a start may be waiting for its turn.
+    finally:  # The stop of a plugin whose node is offline is an error, and takes effect later.
+        unsaved = "" if was_idle else await _save_auto_start(host, plugin, False)
     if was_idle:
         raise HostError(Code.PLUGIN_NOT_RUNNING, f"Plugin '{plugin.id}' is not running.")
-    return _done(plugin, "is stopped", await _save_auto_start(host, plugin, False))
+    return _done(plugin, "is stopped", unsaved)
 
 
 @router.post("/plugin/{plugin_id}/reload")
