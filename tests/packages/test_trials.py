@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from nekohost import Host, HostError
+from nekohost.host.install.versions import Versions
 from packages.samples import write_release
 from support import eventually, write_files
 
@@ -15,7 +16,6 @@ async def note(self):
 
 @lifecycle(id="startup")
 async def begin(self):
-    await self.store.set("was", await self.note())
     {}
 """
 MIGRATE = 'await self.store.set("note", "new")'
@@ -27,7 +27,7 @@ NETWORK = '[permissions.require]\n"system.network:connect" = {}'
 
 @pytest.fixture
 def release(tmp_path):
-    def write(version, startup="", manifest="[permissions]"):
+    def write(version, startup="pass", manifest="[permissions]"):
         parts = {"body": BODY.format(startup), "top": "import asyncio, os", "manifest": manifest}
         return write_release(tmp_path / version, "demo", version, **parts)
 
@@ -126,3 +126,37 @@ async def test_a_spoiled_list_of_shipped_files_stops_nothing(host, release, reco
     write_files(host.layout.installed / "demo", {".shipped-files.json": record})
 
     assert (await host.installer.uninstall("demo")).success
+
+
+async def test_a_version_that_is_refused_a_right_stays_on_trial(host, release, tmp_path):
+    await install(host, write_release(tmp_path / "other", "other"))
+    await host.start("other")
+    startup = f'{MIGRATE}\n    (await self.plugins.call_entry("other:version")).unwrap()'
+
+    with pytest.raises(HostError, match=r"(?s)2\.0 is installed.*allow demo call=other"):
+        await install(host, release("2.0", startup))
+    assert not host.plugins["demo"].is_up
+    assert Versions(host.layout, "demo").is_on_trial
+
+    await host.allow("demo", "call=other")
+    await host.start("demo")
+    assert await state_of(host) == ("2.0", "new", ["call=other"])
+    assert not Versions(host.layout, "demo").is_on_trial
+
+
+async def test_a_version_cannot_excuse_its_own_failed_startup(host, release):
+    lenient = 'startup_failure = "ignore"\n[permissions]'
+    with pytest.raises(HostError, match="rolled back"):
+        await install(host, release("2.0", f"{MIGRATE}\n    raise KeyError", lenient))
+
+    assert await state_of(host) == ("1.0", "old", [])
+
+
+async def test_crashes_after_an_upgrade_name_the_way_back(host, release):
+    await install(host, release("2.0", "pass\n@plugin_entry()\nasync def end(self): os._exit(3)"))
+    for _ in range(2):  # The first restart is immediate.
+        with pytest.raises(HostError):
+            await host.call("demo", "end")
+
+    plugin = host.plugins["demo"]
+    await eventually(lambda: plugin.problem and "nekohost rollback demo" in plugin.problem.message)

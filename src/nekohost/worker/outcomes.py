@@ -7,7 +7,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from nekohost.support.errors import Code, EntryError
+from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.phrases import phrase_of, phrased, with_phrase
 from nekohost.support.sizes import KIB
 from nekohost.wire.limits import MAX_FRAME_BYTES
@@ -91,7 +91,10 @@ def problem_of(error: BaseException, folder: str) -> Problem:
         cause = error.msg
     if refusal := refusals.behind(error):
         cause = _with_refusal(cause, refusal)
-    code = Code.PLUGIN_PERMISSION_DENIED if refusal else Code.PLUGIN_START_FAILED
+    lacks_right = refusal or (
+        isinstance(error, SdkError | HostError) and error.code == Code.PLUGIN_PERMISSION_DENIED
+    )
+    code = Code.PLUGIN_PERMISSION_DENIED if lacks_right else Code.PLUGIN_START_FAILED
     summary = f"{type(error).__name__}: {with_remedy(cause)}"
     summary = summary[:MAX_MESSAGE_CHARACTERS]
     own = [(Path(file), line) for file, line in places if Path(file).is_relative_to(folder)]

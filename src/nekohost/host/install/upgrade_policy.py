@@ -63,8 +63,12 @@ class UpgradePolicy(StartPolicy):
         is_suspect = outcome.problem is not None and outcome.blame is not Blame.ENVIRONMENT
         if outcome.status is not Status.RUNNING:
             return not is_suspect
-        if is_suspect and not versions.previous_start_failed:
-            return False
+        if outcome.problem and not versions.previous_start_failed:
+            if is_suspect:
+                return False
+            # It must not run on trial: its next start would set aside all that it saved.
+            problem = outcome.problem
+            raise HostError(problem.code, problem.phrased, traceback=problem.traceback)
         await asyncio.to_thread(versions.confirm)
         self._tried_again.discard((plugin.id, plugin.version))
         await asyncio.to_thread(discard_environments, plugin.id, self._layout.environments, keep=2)
@@ -98,6 +102,11 @@ class UpgradePolicy(StartPolicy):
         plugin.log.note("WARNING", f"{message}\n{problem.traceback}".strip())
         plugin.failed_upgrade = Problem(message, problem.traceback, Code.PLUGIN_UPGRADE_ROLLED_BACK)
         await plugin.reread()
+
+    def advice_after_crash(self, plugin: Plugin) -> str:
+        if self._versions_of(plugin) is None:
+            return ""
+        return f" If its last upgrade is the cause, `nekohost rollback {plugin.id}` undoes that."
 
     def _versions_of(self, plugin: Plugin) -> Versions | None:
         """None unless it is installed, and has an earlier version."""

@@ -46,3 +46,7 @@ class StartPolicy:
 
     async def before_retry(self, plugin: Plugin, rejected: StartOutcome) -> None:
         """The worker has ended, and the start is about to be made again."""
+
+    def advice_after_crash(self, plugin: Plugin) -> str:
+        """What to add to the message."""
+        return ""

@@ -124,7 +124,7 @@ class Supervisor:
         plugin, policy = self._plugin, self._deps.policy
 
         async def review(outcome: StartOutcome) -> bool:
-            if outcome.blame is Blame.PLUGIN:
+            if outcome.blame is Blame.PLUGIN or outcome.status is Status.RUNNING:
                 plugin.report.start_failed = outcome.problem is not None
             if await policy.accepts(plugin, outcome):
                 return True
@@ -215,16 +215,17 @@ class Supervisor:
             problem = await worker.request(Start())
         except HostError as error:
             return Status.START_FAILED, Problem(error.message)
-        on_failure = self._plugin.runtime.startup_failure
-        if problem and on_failure == "fail":
+        if problem and self._plugin.runtime.startup_failure == "fail":
             return Status.START_FAILED, problem
         worker.has_started = True
-        return Status.RUNNING, problem if on_failure == "warn" else None
+        return Status.RUNNING, problem
 
     async def _run(self, startup_problem: Problem | None) -> bool:
         """Until the worker is lost. True if it is to be restarted for a new policy instead."""
         assert self._worker is not None
         assert self._plan is not None
+        if self._plugin.runtime.startup_failure == "ignore":
+            startup_problem = None
         self._worker.startup_problem = startup_problem
         if not self._worker.lost.is_set():
             self._plugin.set_status(Status.RUNNING, startup_problem)
@@ -261,18 +262,19 @@ class Supervisor:
 
     async def _wait_to_restart(self, crash: str, crashes: int) -> bool:
         """False if there is to be no restart."""
+        advice = self._deps.policy.advice_after_crash(self._plugin)
         if crashes > len(RESTART_DELAYS):
-            message = f"{crash}, {crashes} times in a row. See its log."
+            message = f"{crash}, {crashes} times in a row. See its log.{advice}"
             message = phrased(message, "keeps_crashing", cause=crash, count=crashes)
             self._fail(Status.CRASHED, Problem(message))
             return False
         if delay := RESTART_DELAYS[crashes - 1]:
-            message = f"{crash}. It restarts in {delay:g} s."
+            message = f"{crash}. It restarts in {delay:g} s.{advice}"
             message = phrased(message, "restarting", cause=crash, seconds=delay)
             self._fail(Status.CRASHED, Problem(message))
             await asyncio.sleep(delay)
         else:
-            self._plugin.log.note("ERROR", f"{crash}. It restarts now.")
+            self._plugin.log.note("ERROR", f"{crash}. It restarts now.{advice}")
         self._plugin.set_status(Status.STARTING)
         return True
 
