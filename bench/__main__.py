@@ -28,6 +28,8 @@ def main() -> int:
     # An installed package has its bytecode; a checkout must not be timed without it.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     compileall.compile_dir(Path(nekohost.__file__).parents[1], quiet=1)
+    # The probe plugin imports this package, and a confined plugin may read what is on the path.
+    os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
     logging.basicConfig(level=logging.WARNING)
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         rows = runner.run(_run(arguments.names or SUITES))

@@ -5,6 +5,7 @@ import pytest
 
 from cluster.rig import SECRET, Cluster, Nats, Node
 from nekohost.host import HostError
+from nekohost.host.confinement.kernel import this_kernel
 from nekohost.host.plugins.plugin_views import describe
 from nekohost.testing.harness import RunningPlugin
 from support import is_alive, serve, wait_for, write_plugin
@@ -27,6 +28,17 @@ def test_plugins_on_the_host_and_two_nodes_call_each_other(cluster, neko, probe,
     assert demo.call("relay", to="gpu")["node"] == "box"
     assert demo.call("relay", to="local") == local.call("where")
     assert demo.info["node"] == "pi"
+
+
+def test_a_node_confines_its_plugin_and_tells_the_level(cluster, neko, probe, demo, tmp_path):
+    (diary := tmp_path / "diary").write_text("dear")
+    cluster.node("pi", probe("@plugin_entry()\ndef read(self, path): return open(path).read()"))
+    cluster.until("running", "pi")
+    assert demo.info["confinement"] == this_kernel().level
+    refusal = demo.run("read", path=str(diary)).error
+    assert refusal.code == "PLUGIN_PERMISSION_DENIED"
+    demo.allow(f"read={diary}")
+    assert demo.call("read", path=str(diary)) == "dear"
 
 
 def test_it_learns_the_users_language(cluster, neko, probe, demo):

@@ -86,6 +86,15 @@ def test_a_plugin_is_at_home_in_its_own_folders(level, scripted):
     assert not temporary.exists()
 
 
+def test_a_file_directly_in_its_storage_can_be_allowed_but_its_config_cannot(level, scripted):
+    run, source = scripted(), "(self.storage_dir / 'notes.txt').write_text('hi')"
+    run.plugin.set_config({"key": 1})
+    run.plugin.allow(run.run(source).error.details["right"], f"write={run.plugin.storage_dir}")
+    assert run(source) == 2
+    assert "key" in run("self.runtime_config_path.read_text()")
+    assert "no right short of" in run.raises("self.runtime_config_path.write_text('')")
+
+
 def test_root_runs_another_users_plugin_but_keeps_its_own_secrets(sandboxed, neko, tmp_path):
     if os.geteuid() != 0:
         pytest.skip("It needs root")

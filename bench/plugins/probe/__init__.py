@@ -3,19 +3,15 @@
 import asyncio
 import itertools
 import sqlite3
-import sys
 import time
-from pathlib import Path
 
 import msgspec
-from pydantic import BaseModel, Field
-
-from plugin.sdk.plugin import NekoPluginBase, before_entry, neko_plugin, plugin_entry, unwrap
-
-sys.path.append(str(Path(__file__).parents[3]))
 from bench import measure
 from bench.measure import BATCH
 from bench.peer_servers import table
+from pydantic import BaseModel, Field
+
+from plugin.sdk.plugin import NekoPluginBase, before_entry, neko_plugin, plugin_entry, unwrap
 
 VALUE = {"count": 42, "name": "weather", "tags": ["a", "b"]}
 PARTS = [{"type": "text", "text": "The task has finished."}]

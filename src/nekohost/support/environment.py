@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 _HARMLESS = re.compile(
     r"PATH|PATHEXT|HOME|PWD|USER|LOGNAME|USERNAME|HOSTNAME|SHELL|TERM|COLORTERM|NO_COLOR|COLUMNS"
@@ -25,11 +26,12 @@ def environment_for_children() -> dict[str, str]:
 
 def harmless_environment() -> dict[str, str]:
     """What every plugin gets: paths, locale, time zone, proxies and certificates."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if _HARMLESS.fullmatch(name) and not looks_secret(name)
-    }
+    return {name: os.environ[name] for name in os.environ if _is_harmless(name)}
+
+
+@cache
+def _is_harmless(name: str) -> bool:
+    return bool(_HARMLESS.fullmatch(name)) and not looks_secret(name)
 
 
 def looks_secret(name: str) -> bool:

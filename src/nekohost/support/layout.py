@@ -4,6 +4,10 @@ import os
 import re
 from pathlib import Path
 
+KEPT, REPLACED, ROLLED_BACK = "kept-files", "replaced-files", "rolled-back"
+WRITTEN_BY_HOST = ("config", KEPT, REPLACED, ROLLED_BACK)
+"""The folders in a plugin's storage that the plugin may only read."""
+
 
 class Layout:
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:

@@ -96,7 +96,7 @@ RETURN = 0x06
 _PR_SET_NO_NEW_PRIVS = 38
 _SET_MODE_FILTER = 1
 _NEW_LISTENER = 1 << 3
-_SPEC_ALLOW = 1 << 2  # Or kernels before 5.16 turn on mitigations that slow the process.
+_WAIT_THROUGH_SIGNALS = 1 << 5
 
 libc = ctypes.CDLL(None, use_errno=True)
 _syscall = libc.syscall
@@ -126,5 +126,5 @@ def install_filter(program: bytes, *, with_listener: bool) -> int:
     """On this thread and all that it starts. Returns the listener's descriptor, if it has one."""
     steps = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(steps))
-    flags = _SPEC_ALLOW | (_NEW_LISTENER if with_listener else 0)
+    flags = _NEW_LISTENER | _WAIT_THROUGH_SIGNALS if with_listener else 0
     return system_call("seccomp", _SET_MODE_FILTER, flags, header)

@@ -9,6 +9,8 @@ import sys
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
+from nekohost.support.layout import WRITTEN_BY_HOST
+
 POLICY_VARIABLE = "NEKOHOST_POLICY"
 
 Access: TypeAlias = Literal["read", "write", "device", "socket"]
@@ -29,6 +31,12 @@ def is_inside(path: str, folder: str) -> bool:
 
 def is_inside_any(path: str, folders: Iterable[str]) -> bool:
     return any(is_inside(path, folder) for folder in folders)
+
+
+def own_entry(path: str, storage: str) -> str | None:
+    """The file or folder directly in a plugin's `storage` that holds `path`, unless the host's."""
+    name = path[len(storage) + 1 :].partition(os.sep)[0] if is_inside(path, storage) else ""
+    return f"{storage}{os.sep}{name}" if name and name.lower() not in WRITTEN_BY_HOST else None
 
 
 class Place(NamedTuple):
@@ -74,6 +82,7 @@ class Policy(NamedTuple):
     places: tuple[Place, ...]
     folder: str
     """The plugin's code."""
+    storage: str
     temporary: str
     network: bool
     programs: bool

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from nekohost.host.confinement import kernel, system
 from nekohost.support.environment import environment_for_children, harmless_environment
-from nekohost.support.layout import Layout
-from nekohost.wire.policy import Place, Policy, is_inside, is_inside_any
+from nekohost.support.layout import WRITTEN_BY_HOST, Layout
+from nekohost.wire.policy import Place, Policy, is_inside, is_inside_any, own_entry
 from nekohost.wire.rights import DESKTOP, EVERYTHING, NETWORK, PROGRAMS, Right, RightKind, Rights
 
 _MAX_NAMED_AS_CLOSED = 50
@@ -42,6 +42,9 @@ class Confinement:
 
     def variables(self) -> dict[str, str]:
         """Those that its rights give it, beyond the harmless ones."""
+        kinds = {right.kind for right in self.plugin.rights.granted}
+        if kinds.isdisjoint((RightKind.ENV, RightKind.DESKTOP, RightKind.EVERYTHING)):
+            return {}
         allows, harmless = self.plugin.rights.allows, harmless_environment()
         return {
             name: value
@@ -57,6 +60,7 @@ class Confinement:
         for name in ("data", "cache"):
             (storage / name).mkdir(parents=True, exist_ok=True)
         writable = [self.plugin.folder, storage / "data", storage / "cache"]
+        writable += [each for each in storage.iterdir() if self._is_loose(each)]
         readable = [storage, storage / "config", self.layout.environments / self.plugin.id]
         return self.policy(writable, readable, report)
 
@@ -79,6 +83,7 @@ class Confinement:
             kernel=kernel.this_kernel(),
             places=tuple(_without(closed, place) for place in places),
             folder=str(self.plugin.folder),
+            storage=self._storage,
             temporary="",
             network=rights.allows(NETWORK),
             programs=rights.allows(PROGRAMS),
@@ -138,8 +143,17 @@ class Confinement:
                 places.append(Place(path, "socket" if Path(path).is_socket() else "write"))
         return places
 
+    @property
+    def _storage(self) -> str:
+        return os.path.realpath(self.layout.storage_dir(self.plugin.id))
+
+    def _is_loose(self, entry: Path) -> bool:
+        """Whether the plugin has put it directly in its storage, as it could with no confinement."""
+        return entry.name not in ("data", "cache", *WRITTEN_BY_HOST) and not entry.is_symlink()
+
     def _is_own(self, path: str, closed: list[str]) -> bool:
-        return _without(closed, Place(os.path.realpath(self.plugin.folder), "write")).holds(path)
+        code = _without(closed, Place(os.path.realpath(self.plugin.folder), "write"))
+        return code.holds(path) or bool(own_entry(path, self._storage))
 
     def _follow_users_links(self, target: str) -> str | None:
         """The real path, or None if a link on the way is where a plugin can or could write."""

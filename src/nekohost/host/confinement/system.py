@@ -45,6 +45,7 @@ def _system_places(named: str) -> tuple[Place, ...]:
     devices: list[Place] = []
     if sys.platform == "win32":
         folders = [os.environ.get(name, "") for name in _WINDOWS_FOLDERS]
+        folders.append(str(Path("/etc/mime.types").absolute()))  # `mimetypes` looks there too.
     else:
         folders = [*_FOLDERS.split(), *NAME_SERVICE_FILES]
         devices = _places(_DEVICES.split(), "device")

@@ -29,12 +29,11 @@ from nekohost.support.atomic_write import make_folder, rename, replace_file, syn
 from nekohost.support.errors import Code, HostError
 from nekohost.support.file_trees import copy_tree, delete_tree, sync_tree
 from nekohost.support.files import read_optional_text
-from nekohost.support.layout import Layout
+from nekohost.support.layout import KEPT, REPLACED, ROLLED_BACK, Layout
 from nekohost.support.scratch import scratch_folder
 from nekohost.wire.rights import Right
 
-_KEPT, _REPLACED, _ROLLED_BACK = "kept-files", "replaced-files", "rolled-back"
-_NOT_VERSIONED = ("cache", _KEPT, _REPLACED, _ROLLED_BACK)
+_NOT_VERSIONED = ("cache", KEPT, REPLACED, ROLLED_BACK)
 _MOST_NAMES_SHOWN = 10
 
 
@@ -100,7 +99,7 @@ class Versions:
 
     def place(self, staged: Path, new_rights: frozenset[Right] = frozenset()) -> list[str]:
         """Move `staged` into place, with the plugin's own files. Returns notes for the user."""
-        kept, aside = self._storage / _KEPT, self._storage / _REPLACED / _timestamp()
+        kept, aside = self._storage / KEPT, self._storage / REPLACED / _timestamp()
         with self._changing("could not be installed"):
             record_shipped(staged)
             old = next(filter(Path.exists, (self.folder, kept)), None)
@@ -152,14 +151,14 @@ class Versions:
             replace_file(self._entries()[-1] / "restore-to", aside.encode())
         with self._explaining("is rolled back only in part, and its next start will finish that"):
             self._recover()
-        return self._storage / _ROLLED_BACK / aside
+        return self._storage / ROLLED_BACK / aside
 
     def remove(self, folder: Path, *, keep_own: bool) -> None:
         """Remove the code in `folder`, and the earlier versions."""
         with self._changing("could not be uninstalled"):
             if keep_own and not folder.is_symlink():
-                keep_own_files(folder, self._storage / _KEPT)
-                sync_tree(self._storage / _KEPT)
+                keep_own_files(folder, self._storage / KEPT)
+                sync_tree(self._storage / KEPT)
             if self._stack.exists():
                 self._discard(self._stack)
             self._discard(folder)
@@ -196,7 +195,7 @@ class Versions:
     def _recover(self) -> None:
         for entry in self._entries()[-1:]:
             if (journal := entry / "restore-to").exists():
-                self._restore(entry, self._storage / _ROLLED_BACK / journal.read_text("utf-8"))
+                self._restore(entry, self._storage / ROLLED_BACK / journal.read_text("utf-8"))
             elif not self.folder.exists():  # An upgrade got no further.
                 rename(entry / "code", self.folder)
         for remains in set(self._stack.glob("*")) - set(self._entries()):
@@ -221,7 +220,7 @@ class Versions:
         """
         if not (self.is_on_trial and (marker := self._entries()[-1] / "attempted").exists()):
             return
-        aside = self._storage / _ROLLED_BACK / _aside_name("unfinished-start") / "storage"
+        aside = self._storage / ROLLED_BACK / _aside_name("unfinished-start") / "storage"
         with scratch_folder(self._layout.installations) as scratch:
             copy_tree(marker.parent / "storage", scratch / "storage", skip=["config"])
             sync_tree(scratch)

@@ -165,7 +165,7 @@ class Guard:
             return  # It fails anyway, and `exist_ok` or `missing_ok` may expect that.
         wanted = path if is_new or self.policy.allows(folder, "write") else folder
         refusal = of_path(self.policy, path, "write", is_folder=is_folder)
-        if wanted is folder and refusal.right:
+        if wanted is folder and refusal.right and folder != self.policy.storage:
             refusal = refusal._replace(right=f"write={folder}")
         elif not is_new and os.path.lexists(path):
             refusal = refusal._replace(right=None)

@@ -5,6 +5,7 @@ import stat
 import struct
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from nekohost.support.system_calls import system_call  # type: ignore[attr-defined, unused-ignore]
 from nekohost.wire.policy import Place, Policy, is_inside
@@ -50,10 +51,9 @@ def restrict(policy: Policy) -> None:
 def _allow(ruleset: int, handle: int, path: str, access: int, holes: Sequence[str]) -> None:
     """Landlock has no exceptions, so a folder with a hole is allowed one entry at a time."""
     is_folder = stat.S_ISDIR(os.fstat(handle).st_mode)
-    if here := access & (_FOR_FILES if not is_folder else _READ_DIR if holes else access):
-        system_call(
-            "landlock_add_rule", ruleset, _PATH_BENEATH, struct.pack("=Qi", here, handle), 0
-        )
+    _add_rule(
+        ruleset, handle, access & (_FOR_FILES if not is_folder else _READ_DIR if holes else access)
+    )
     if not (holes and is_folder):
         return
     try:
@@ -70,5 +70,15 @@ def _allow(ruleset: int, handle: int, path: str, access: int, holes: Sequence[st
             child = os.open(entry.name, _HANDLE, dir_fd=handle)
         except OSError:
             continue
-        _allow(ruleset, child, entry.path, access, inner)
+        if inner:
+            _allow(ruleset, child, entry.path, access, inner)
+        else:
+            with suppress(OSError):  # A folder has been replaced by a file meanwhile.
+                _add_rule(ruleset, child, access if entry.is_dir() else access & _FOR_FILES)
         os.close(child)
+
+
+def _add_rule(ruleset: int, handle: int, access: int) -> None:
+    if access:
+        rule = struct.pack("=Qi", access, handle)
+        system_call("landlock_add_rule", ruleset, _PATH_BENEATH, rule, 0)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from nekohost.wire.policy import Access, Policy, is_inside, is_inside_any
+from nekohost.wire.policy import Access, Policy, is_inside, is_inside_any, own_entry
 
 E = TypeVar("E", bound=BaseException)
 
@@ -115,6 +115,8 @@ def of_path(policy: Policy, path: str, access: Access, *, is_folder: bool = Fals
     verb = {"read": "read", "socket": "connect to"}.get(access, "change")
     shown = path.encode(errors="backslashreplace").decode()
     attempt = f"{verb} {shown}"
+    if entry := own_entry(shown, policy.storage):
+        return Refusal(f"write={entry}", attempt)
     if is_inside_any(path, policy.closed) or is_inside_process(path) or shown != path:
         return Refusal(None, attempt)
     if is_inside_any(path, policy.desktop_paths):

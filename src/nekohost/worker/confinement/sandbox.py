@@ -18,7 +18,7 @@ _KEPT_CAPABILITIES = 1 << 1 | 1 << 10
 
 
 def enter_sandbox(policy: Policy, host: socket.socket) -> None:
-    """The first byte on `host` says that it is done, and carries the broker's descriptor."""
+    """If there is to be a broker, the first byte on `host` carries its descriptor."""
     kernel = policy.kernel
     system_calls.forbid_new_privileges()
     landlock.restrict(policy)
