@@ -1,4 +1,4 @@
-"""A call over MCP beside a native tool of the official SDK, and searching 2,000 tools."""
+"""A call over MCP beside a native tool, searching 2,000 tools, and a chat's stable prefix."""
 
 import itertools
 from collections.abc import AsyncIterator
@@ -8,6 +8,7 @@ from mcp import Client, StdioServerParameters
 
 from bench.measure import Row, latency, side_by_side
 from bench.peers import ARGS, mcp_stdio
+from bench.prefix import prefix_row
 from bench.processes import NEKOHOST, PLUGINS, scratch, served, write_plugin
 from nekohost import Host
 from nekohost.host.calls.callers import MODEL
@@ -41,6 +42,7 @@ class Echo(NekoPluginBase):
 async def rows() -> AsyncIterator[Row]:
     yield await _call()
     yield await _search()
+    yield await prefix_row()
 
 
 async def _call() -> Row:

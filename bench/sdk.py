@@ -10,6 +10,7 @@ from bench.processes import PLUGINS, scratch
 from nekohost import Host
 from nekohost.companion import Companion
 from nekohost.host.bus.stores import MAX_RECORDS
+from nekohost.models import Models
 
 PUSHES = 10_000
 
@@ -55,7 +56,7 @@ async def _push(host: Host) -> float:
 
 
 async def _push_to_chat(host: Host) -> float:
-    async with Companion(host).running() as companion:
+    async with Companion(host, Models(host.layout)).running() as companion:
         seconds = await _push(host)
         assert companion.feed.page(1)[0].kind == "push"
     return seconds

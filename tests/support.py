@@ -72,7 +72,7 @@ def serving_over_http(harness):
     host = harness.host
     with (
         entered(harness, aclosing(Models(host.layout))) as models,
-        entered(harness, harness.do(Companion, host).running()) as companion,
+        entered(harness, harness.do(Companion, host, models).running()) as companion,
         entered(harness, serving(host, models, companion, listen(host, 0))) as address,
     ):
         yield address

@@ -58,18 +58,20 @@ export interface ChatReply {
 }
 
 export interface ChatSettings {
-  has_key: boolean;
-  locked: Record<string, string>;
   character: string;
   user: string;
   persona: string;
+  unprompted_per_hour: number;
+  has_key: boolean;
+  locked: Record<string, string>;
+  name: string;
   url: string;
+  protocol: "anthropic" | "auto" | "chat" | "gemini" | "responses";
   model: string;
   vision: boolean;
   tools: boolean;
   context_tokens: number;
   timeout_seconds: number;
-  unprompted_per_hour: number;
 }
 
 export interface ChatState {
@@ -340,7 +342,7 @@ export interface Installed {
 }
 
 export interface Item {
-  kind: "assistant" | "notice" | "push" | "tool" | "user";
+  kind: "assistant" | "notice" | "push" | "reasoning" | "tool" | "user";
   parts: Part[];
   id?: number;
   time?: number;
@@ -388,6 +390,27 @@ export interface LocaleInUse {
   locale: string;
 }
 
+export interface ModelList {
+  models: ModelView[];
+  default: string | null;
+  is_default_locked: boolean;
+  companion: string | null;
+}
+
+export interface ModelView {
+  id: string;
+  has_key: boolean;
+  locked: Record<string, string>;
+  name: string;
+  url: string;
+  protocol: "anthropic" | "auto" | "chat" | "gemini" | "responses";
+  model: string;
+  vision: boolean;
+  tools: boolean;
+  context_tokens: number;
+  timeout_seconds: number;
+}
+
 /** What the manager needs to open a plugin's static pages. */
 export interface PageAccess {
   origin: string;
@@ -428,7 +451,7 @@ export interface Part {
 
 /** What a message says, in no language. A value may be the phrase of its cause. */
 export interface Phrase {
-  key: "bad_arguments" | "bad_manifest" | "bad_toml" | "call_timeout" | "changed_meanwhile" | "clashes" | "ended_while_starting" | "entry_failed" | "entry_raised" | "exited" | "exited_unanswered" | "installing_libraries" | "keeps_crashing" | "key_ignored" | "killed" | "library_as_plugin" | "loop_blocked" | "missing_class" | "missing_module" | "model_broke_off" | "model_busy" | "model_endless" | "model_key_refused" | "model_not_found" | "model_out_of_credit" | "model_overflowed" | "model_proxy_unusable" | "model_refused_content" | "model_rejected" | "model_rejected_feature" | "model_said" | "model_server_failed" | "model_silent" | "model_unreachable" | "model_unreadable" | "needs_plugin" | "node_offline" | "not_a_plugin" | "not_an_archive" | "not_running" | "not_running_because" | "not_utf8" | "over_memory_limit" | "plugin_disabled" | "preparing" | "profile_exists" | "profile_missing" | "profile_unusable" | "raised" | "requirements_unread" | "restarting" | "rolled_back" | "sdk_not_recommended" | "start_timeout" | "step_failed" | "stopped_unanswered" | "threads_exhausted" | "uninstalled" | "uninstalled_data_kept" | "uninstalled_in_part" | "uninstalled_with_data";
+  key: "bad_arguments" | "bad_manifest" | "bad_toml" | "call_timeout" | "changed_meanwhile" | "clashes" | "context_lowered" | "ended_while_starting" | "entry_failed" | "entry_raised" | "exited" | "exited_unanswered" | "installing_libraries" | "keeps_crashing" | "key_ignored" | "killed" | "library_as_plugin" | "loop_blocked" | "missing_class" | "missing_module" | "model_broke_off" | "model_busy" | "model_endless" | "model_filtered" | "model_kept_calling" | "model_key_refused" | "model_not_found" | "model_out_of_credit" | "model_overflowed" | "model_proxy_unusable" | "model_refused_content" | "model_rejected" | "model_rejected_feature" | "model_said" | "model_server_failed" | "model_silent" | "model_unreachable" | "model_unreadable" | "needs_plugin" | "node_offline" | "not_a_plugin" | "not_an_archive" | "not_running" | "not_running_because" | "not_utf8" | "over_memory_limit" | "plugin_disabled" | "preparing" | "profile_exists" | "profile_missing" | "profile_unusable" | "raised" | "requirements_unread" | "restarting" | "rolled_back" | "sdk_not_recommended" | "start_timeout" | "step_failed" | "stopped_unanswered" | "threads_exhausted" | "uninstalled" | "uninstalled_data_kept" | "uninstalled_in_part" | "uninstalled_with_data";
   values: Record<string, string | Phrase>;
 }
 

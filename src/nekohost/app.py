@@ -37,7 +37,7 @@ async def running_app(host: Host, options: AppOptions) -> AsyncIterator[Address]
         from nekohost.server.serving import serving
 
         models = await parts.enter_async_context(aclosing(Models(host.layout)))
-        companion = await parts.enter_async_context(Companion(host).running())
+        companion = await parts.enter_async_context(Companion(host, models).running())
         address = await parts.enter_async_context(serving(host, models, companion, listener))
         host.start_wanted()  # Only now does the companion get pushes, and the host know the names.
         host.add_paths(*write_folders(host.layout, options.mcp_servers))

@@ -1,11 +1,12 @@
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, aclosing
 
 import pytest
 
 from companion.provider import KEY, Provider
 from nekohost.companion import Companion
 from nekohost.companion import companion as pacing
+from nekohost.models import Models
 from nekohost.wire.records import Query, decode_record
 from nekohost.wire.values import plain
 from support import entered, serve
@@ -19,7 +20,9 @@ class Chat:
         self.open()
 
     def open(self):
-        self.companion = self._neko.do(Companion, self._neko.host)
+        self.models = Models(self._neko.host.layout)
+        self._resources.enter_context(entered(self._neko, aclosing(self.models)))
+        self.companion = self._neko.do(Companion, self._neko.host, self.models)
         self._resources.enter_context(entered(self._neko, self.companion.running()))
 
     def close(self):
@@ -49,7 +52,7 @@ class Chat:
 @pytest.fixture
 def neko(reused_host):
     yield reused_host
-    for name in ("companion.json", "chat.db"):
+    for name in ("companion.json", "models.json", "chat.db"):
         (reused_host.host.layout.own / name).unlink(missing_ok=True)
 
 

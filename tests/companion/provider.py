@@ -1,9 +1,10 @@
-"""A scripted OpenAI-compatible endpoint that records what it is sent."""
+"""A scripted OpenAI-compatible endpoint that records what it is sent, but for notes of the time."""
 
 import base64
 import io
 import json
 import random
+import re
 import threading
 from collections import deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from PIL import Image
 
 KEY = "sk-test-0123456789"
+_TIME_NOTE = re.compile(rb"\\n\[Time: [^]]*\]")
 
 
 def says(*pieces, finish="stop"):
@@ -64,6 +66,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.keys, self.replies = [], [], deque()
+        self.chunk_fields = {}
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     @property
@@ -91,7 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         reply = server.replies.popleft() if server.replies else says("ok")
         server.keys.append(self.headers["Authorization"])
-        server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        server.requests.append(json.loads(_TIME_NOTE.sub(b"", body)))
         self.send_response(reply.get("status", 200))
         if "status" in reply:
             self.send_header("Retry-After", reply["retry_after"])
@@ -112,7 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"data: [DONE]\n\n")
 
     def _send(self, choice):
-        self.wfile.write(f"data: {json.dumps({'choices': [{'index': 0, **choice}]})}\n\n".encode())
+        chunk = self.server.chunk_fields | {"choices": [{"index": 0, **choice}]}
+        self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
     def log_message(self, *_):
         pass

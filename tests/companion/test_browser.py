@@ -76,7 +76,8 @@ def test_a_newcomer_is_led_from_the_chat_to_a_working_model(tab, provider):
     tab.get_by_role("button", name="Test connection").click()
     expect(tab.get_by_text("It works. The model said: ok")).to_be_visible()
     assert_accessible(tab)
-    tab.get_by_role("button", name="Save").click()
+    tab.get_by_role("button", name="Save model").click()
+    tab.get_by_role("button", name="Save character").click()
     expect(tab.get_by_placeholder("Saved. Type to replace it")).to_have_value("")
 
     tab.get_by_role("link", name="Chat").click()

@@ -105,7 +105,7 @@ def test_trying_again_sends_the_same_message_with_its_picture_once(browser, host
     model.script(refuses(429, retry_after="60"))
     attach(tab, image())
     send(tab, "What is this?")
-    expect(tab.get_by_text("answered 429")).to_be_visible()
+    expect(tab.get_by_text("is busy")).to_be_visible()
     failed, count = model.last, len(model.requests)
     tab.get_by_role("button", name="Try again").dblclick()
     expect(said(tab)).to_have_text(["ok"])
@@ -119,7 +119,7 @@ def test_a_picture_that_a_busy_model_never_saw_goes_with_the_next_message(browse
     model.script(refuses(429, retry_after="60"))
     attach(tab, image())
     send(tab, "What is this?")
-    expect(tab.get_by_text("answered 429")).to_be_visible()
+    expect(tab.get_by_text("is busy")).to_be_visible()
     send(tab, "try again")
     expect(said(tab)).to_have_text(["ok"])
     assert sizes_in(model.last) == [(64, 48)]
@@ -327,13 +327,13 @@ def test_a_failure_is_told_in_the_viewers_language(browser, host, model):
     host.http.post("/api/chat", json={"text": "hello"})
     expect(tab.get_by_text("モデルの返信が空でした。")).to_be_visible()
     press(tab, "再試行")
-    expect(tab.get_by_text("モデルから応答を得られませんでした。")).to_be_visible()
+    expect(tab.get_by_text("がキーを拒否しました")).to_be_visible()
 
 
 def test_a_test_of_one_address_says_nothing_of_another(browser, host, model):
     tab, answer = open_view(browser, host, "/settings"), threading.Event()
     model.script(says(answer, "hello"))
-    with tab.expect_response("**/settings/test") as tested:
+    with tab.expect_response("**/models/*/test") as tested:
         press(tab, "Test connection")
         tab.get_by_label("Address").fill(f"{model.url}/other")
         answer.set()
@@ -346,7 +346,7 @@ def test_a_test_of_one_address_says_nothing_of_another(browser, host, model):
 def test_an_emptied_setting_is_refused_in_plain_words(browser, host):
     tab = open_view(browser, host, "/settings")
     tab.get_by_label("Context (tokens)").fill("")
-    press(tab, "Save")
+    press(tab, "Save model")
     expect(tab.get_by_text("Enter a whole number from 2,000 to 2,000,000")).to_be_visible()
     refusal = host.http.patch("/api/chat/settings", json={"context_tokens": None}).json()
     assert refusal["detail"] == "context_tokens must be a whole number from 2,000 to 2,000,000."

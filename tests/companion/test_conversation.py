@@ -14,9 +14,8 @@ from companion.provider import KEY, Provider, calls, image, images_in, refuses, 
 from nekohost.companion import Companion
 from nekohost.companion.events import DeltaEvent
 from nekohost.companion.messages import count_tokens
-from nekohost.companion.model import Model
-from nekohost.companion.settings import Settings, SettingsFile
 from nekohost.host import Host, HostError
+from nekohost.models import Models
 from nekohost.server.routes.chat import _events as chat_events
 from support import wait_for
 
@@ -33,7 +32,7 @@ def test_the_model_gets_the_persona_and_the_history_also_after_a_restart(chat, p
     chat.open()
     chat.say("again")
 
-    assert provider.last.keys() == {"model", "messages", "stream"}
+    assert provider.last.keys() == {"model", "messages", "stream", "stream_options"}
     assert provider.keys[-1] == f"Bearer {KEY}"
     system = provider.last["messages"][0]["content"]
     assert system.startswith("Your name is Mika. You are talking with Ada. You love {braces}.")
@@ -125,12 +124,12 @@ def test_an_image_that_the_provider_refused_is_no_frame_and_is_not_sent_again(ch
 @pytest.mark.parametrize(
     ("replies", "reason", "kept"),
     [
-        ([refuses(401, f"Bad key {KEY}")], r"answered 401. Check the key.*Bad key \[key\]", []),
-        ([refuses(429)] * 3, "answered 429", []),
-        ([refuses(429, retry_after="3600")], "answered 429", []),
-        ([refuses(503)] * 3, "answered 503", []),
+        ([refuses(401, f"Bad key {KEY}")], r"Check the key.*401: Bad key \[key\]", []),
+        ([refuses(429)] * 3, "busy.*429", []),
+        ([refuses(429, retry_after="3600")], "busy.*429", []),
+        ([refuses(503)] * 3, "503", []),
         ([says("Half", finish=None)], "broke off", [("assistant", "Half")]),
-        ([says(b"<html>", finish=None)], "sent no reply", []),
+        ([says(b"<html>", finish=None)], "no chat reply", []),
         ([says(b"data: {oops\n\n")], "no chat reply", []),
         ([says(b'data: {"error": {"message": "overloaded"}}\n\n')], "overloaded", []),
     ],
@@ -152,7 +151,26 @@ def test_a_failing_provider_is_explained_and_the_history_stays(
 
 def test_half_a_character_from_the_provider_does_not_spoil_the_history(chat, provider):
     provider.script(says("Hi ", "\ud83d"))
-    assert [chat.say("hello"), chat.say("again")] == ["Hi ?", "ok"]
+    assert [chat.say("hello"), chat.say("again")] == ["Hi \ufffd", "ok"]
+
+
+def test_half_a_character_from_the_user_is_replaced(chat, provider):
+    chat.say("Hi \ud83d")
+    assert (chat.texts("user"), spoken(provider.last)) == (["Hi \ufffd"], [("user", "Hi \ufffd")])
+
+
+def test_the_first_releases_key_moves_to_the_saved_models(chat, provider, neko):
+    chat.close()
+    layout = neko.host.layout
+    layout.models.unlink()
+    old = {"format": 1, "user": "Bo", "url": provider.url, "model": "old", "key": KEY}
+    layout.companion.write_text(json.dumps(old))
+    for _ in range(2):
+        chat.open()
+        chat.say("hello")
+        chat.close()
+    assert (provider.last["model"], provider.keys[-1]) == ("old", f"Bearer {KEY}")
+    assert json.loads(layout.companion.read_bytes()) == {"format": 1, "user": "Bo"}
 
 
 def test_a_passing_fault_is_retried(chat, provider):
@@ -195,7 +213,7 @@ def test_a_viewer_that_falls_behind_starts_over_instead_of_piling_up(chat, neko)
 async def test_a_companion_that_has_only_just_begun_can_end(tmp_path, turns):
     async with Host(data=tmp_path) as host:
         before = asyncio.all_tasks()
-        async with asyncio.timeout(30), Companion(host).running():
+        async with asyncio.timeout(30), Companion(host, Models(host.layout)).running():
             for _ in range(turns):
                 await asyncio.sleep(0)
         assert asyncio.all_tasks() <= before
@@ -225,8 +243,8 @@ def test_clearing_forgets_everything(chat, provider, neko):
 
 
 def test_the_key_is_private_and_never_follows_a_change_of_server(chat, neko):
-    file = neko.host.layout.own / "companion.json"
-    assert json.loads(file.read_bytes())["key"] == KEY
+    file = neko.host.layout.models
+    assert KEY in file.read_text()
     assert os.name == "nt" or file.stat().st_mode & 0o077 == 0
     assert KEY not in str(chat.companion.settings.view())
 
@@ -262,17 +280,8 @@ def test_files_of_a_newer_release_are_left_alone(chat, neko):
     assert settings.read_text() == '{"format": 2}'
 
 
-def test_a_key_saved_for_the_environments_server_goes_to_that_server_alone(tmp_path, monkeypatch):
-    path = tmp_path / "companion.json"
-    asyncio.run(SettingsFile(path).change({"url": "https://old.invalid/v1"}))
-    monkeypatch.setenv("NEKOHOST_MODEL_URL", "https://a.invalid/v1")
-    asyncio.run(SettingsFile(path).change({"key": KEY}))
-    assert SettingsFile(path).current.key == KEY
-    monkeypatch.setenv("NEKOHOST_MODEL_URL", "https://old.invalid/v1")
-    assert SettingsFile(path).current.key == ""
-
-
-def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
-    monkeypatch.setenv("all_proxy", "socks://127.0.0.1:1")
+def test_a_proxy_that_cannot_be_used_is_named(chat, provider, monkeypatch):
+    monkeypatch.setenv("all_proxy", f"socks://127.0.0.1:{provider.server_port}")
+    chat.configure(url="https://a.invalid/v1")
     with pytest.raises(HostError, match="ALL_PROXY"):
-        Model(Settings(url="https://a.invalid/v1", model="any"))
+        chat.say("hello")

@@ -69,7 +69,7 @@ def test_the_command_line_prints_a_reply_or_follows_a_conversation(server, share
     shared_provider.script(calls(("demo__snoop", {})), says("All ", "fine."), refuses(404))
     lines = server.cli("chat", input="check\nagain\n").stdout.splitlines()
     assert lines[:3] == ["  [Snoop: running]", "  [Snoop: done]", "Neko: All fine."]
-    assert "answered 404" in lines[3]
+    assert "was not found" in lines[3]
 
 
 @pytest.mark.skipif("NEKOHOST_TEST_MODEL_URL" not in os.environ, reason="see docs/companion.md")

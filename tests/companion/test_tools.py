@@ -311,3 +311,17 @@ def test_unusable_tool_images_are_dropped_with_a_warning(chat, provider, show):
     assert "cannot see" in show(image())["_image_warnings"][0]
     assert not any(map(images_in, provider.requests))
     assert chat.bus("frames") == []
+
+
+def test_the_tools_on_offer_change_only_when_a_message_needs_another(chat, provider, load):
+    load("""
+        @lifecycle(id="startup")
+        async def start(self):
+            for n in range(100):
+                self.register_dynamic_entry(f"job{n}", lambda: 0, description=f"Does chore{n}")
+    """)
+    for text in ("chore11", "chore22", "thanks", "chore11"):
+        chat.say(text)
+    first, second, *later = map(tool_names, provider.requests)
+    assert ("demo__job22" in first, "demo__job22" in second) == (False, True)
+    assert later == [second, second]

@@ -7,6 +7,7 @@ import pytest
 
 from nekohost.companion import Companion
 from nekohost.host import Host
+from nekohost.models import Models
 from nekohost.server.manager.events import MAX_LOG_LINES, MAX_RUNS, Subscription, Topics
 from nekohost.server.manager.journal import Journal
 from support import serve, write_plugin
@@ -43,7 +44,14 @@ def test_a_notice_is_sent_once_on_a_connection(served):
 
 async def test_news_for_a_page_that_stops_reading_is_bounded_and_counted(tmp_path):
     async with Host(write_plugin(tmp_path, CHATTY), data=tmp_path / "data") as host:
-        feed = aiter(Subscription(host, Journal(), Topics(runs=True, logs="demo"), Companion(host)))
+        feed = aiter(
+            Subscription(
+                host,
+                Journal(),
+                Topics(runs=True, logs="demo"),
+                Companion(host, Models(host.layout)),
+            )
+        )
         await anext(feed)
         await host.call("demo", "shout", {"times": MAX_LOG_LINES + 500})
         for _ in range(MAX_RUNS + 50):
@@ -59,7 +67,9 @@ async def test_news_for_a_page_that_stops_reading_is_bounded_and_counted(tmp_pat
 
 async def test_a_burst_of_long_log_lines_is_cut_to_the_latest_and_counted(tmp_path):
     async with Host(write_plugin(tmp_path, CHATTY), data=tmp_path / "data") as host:
-        feed = aiter(Subscription(host, Journal(), Topics(logs="demo"), Companion(host)))
+        feed = aiter(
+            Subscription(host, Journal(), Topics(logs="demo"), Companion(host, Models(host.layout)))
+        )
         await anext(feed)
         await host.call("demo", "shout", {"times": 300, "width": 5000})
         news = await anext(feed)
@@ -72,7 +82,12 @@ async def test_nothing_is_measured_once_the_page_has_gone(tmp_path):
     async with Host(data=tmp_path) as host:
         before = asyncio.all_tasks()
         feed = aiter(
-            Subscription(host, Journal(), Topics(metrics=True, bus="events"), Companion(host))
+            Subscription(
+                host,
+                Journal(),
+                Topics(metrics=True, bus="events"),
+                Companion(host, Models(host.layout)),
+            )
         )
         while (await anext(feed)).metrics is None:
             pass

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nekohost.companion.settings import Settings
+from nekohost.models import SavedModel
 from packages.samples import build, write_release
 from support import write_files
 
@@ -79,7 +80,7 @@ def test_a_stream_begins_or_is_refused(server, fuzz, path):
 
 
 def test_any_settings_are_saved_or_refused_and_the_chat_goes_on(server, fuzz):
-    names = st.sampled_from(Settings.__struct_fields__)
+    names = st.sampled_from(Settings.__struct_fields__ + SavedModel.__struct_fields__)
 
     @fuzz(st.dictionaries(names, scalars, max_size=2), objects(text=st.text(st.characters())))
     def check(changes, message):

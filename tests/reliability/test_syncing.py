@@ -51,9 +51,10 @@ APPLICATION = """
 import asyncio, json, os, sys
 from nekohost import Host
 from nekohost.companion import Companion
+from nekohost.models import Models
 
 async def main(plugin, data, marks, *kinds):
-    async with Host(plugin, data=data) as host, Companion(host).running() as companion:
+    async with Host(plugin, data=data) as host, Companion(host, Models(host.layout)).running() as companion:
         async def write(kind, times, mark):
             if kind == "chat":
                 await companion.say("hello")

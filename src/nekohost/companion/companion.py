@@ -5,8 +5,8 @@ import logging
 import math
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
-from typing import TYPE_CHECKING, NamedTuple, Self
+from contextlib import ExitStack, asynccontextmanager, suppress
+from typing import NamedTuple, Self
 
 from msgspec import structs
 
@@ -17,6 +17,7 @@ from nekohost.companion.inbox import Inbox
 from nekohost.companion.memory import Memory
 from nekohost.companion.messages import Message
 from nekohost.companion.offer import Offer
+from nekohost.companion.prompt import greeting
 from nekohost.companion.settings import Settings, SettingsFile
 from nekohost.companion.transcript import Retry, Transcript
 from nekohost.companion.turn import Turn
@@ -25,14 +26,12 @@ from nekohost.companion.waiting_pushes import WaitingPushes
 from nekohost.host import Host, Plugin
 from nekohost.host.bus.pushes import Push
 from nekohost.host.calls.callers import MODEL
+from nekohost.models import Models, Reply, SavedModel
 from nekohost.support.errors import Code, HostError
 from nekohost.support.tasks import Tasks, cancel_all, in_background
 from nekohost.tools.toolbox import Toolbox
 from nekohost.wire.messages import Table
 from nekohost.wire.rights import Right
-
-if TYPE_CHECKING:
-    from nekohost.companion.model import Model
 
 logger = logging.getLogger(__name__)
 
@@ -60,11 +59,12 @@ class _Prompt(NamedTuple):
 class Companion:
     """Start it after the host has opened, and before its plugins start, so it misses no push."""
 
-    def __init__(self, host: Host) -> None:
-        self.settings = SettingsFile(host.layout.own / "companion.json")
+    def __init__(self, host: Host, models: Models) -> None:
+        self.settings = SettingsFile(host.layout.companion, models.saved)
         self.feed = Feed(Transcript(host.layout.own / "chat.db"))
         self.inbox = Inbox(self.feed.transcript.file)
         self._host = host
+        self._models = models
         self._memory = Memory(self.feed.transcript)
         self._display = Display(host, self.feed, self.inbox)
         self._pushes = WaitingPushes(host, self.feed.transcript.file, self._display.show_unanswered)
@@ -80,8 +80,10 @@ class Companion:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
-        if self.settings.problem:
-            logger.warning(self.settings.problem.message)
+        try:
+            await self.settings.migrate()
+        except HostError as error:
+            logger.warning(error.message)
         self._apply_settings()
         self.inbox.load()
         self._pushes.load()
@@ -91,6 +93,7 @@ class Companion:
                 with (
                     signals.pushed.connected(self._on_push),
                     signals.refused.connected(self._on_refusal),
+                    self._models.saved.changed.connected(self._on_models_changed),
                 ):
                     yield self
         finally:
@@ -100,16 +103,16 @@ class Companion:
             await self.feed.transcript.file.close()
 
     def state(self) -> ChatState:
-        settings = self.settings.current
-        model = settings.model if settings.has_model else None
-        return ChatState(settings.character, model, busy=self._speaking is not None)
+        model, character = self.settings.model, self.settings.current.character
+        title = model.title if model.is_complete else None
+        return ChatState(character, title, busy=self._speaking is not None)
 
     async def say(self, text: str, images: Sequence[bytes] = ()) -> str:
         """Send the user's message, and return all that the character says in the turn.
 
         Raises `HostError`. The message is then still in the history, unless it was refused.
         """
-        message = await UserMessage.checked(text, images, self.settings.current)
+        message = await UserMessage.checked(text, images, self.settings.model)
         try:
             return await (await self._begin(lambda: self._show(message), is_awaited=True))
         finally:
@@ -117,7 +120,7 @@ class Companion:
 
     async def send(self, text: str, images: Sequence[bytes] = ()) -> None:
         """Like `say`, but it returns once the message is stored. The rest shows in the chat."""
-        message = await UserMessage.checked(text, images, self.settings.current)
+        message = await UserMessage.checked(text, images, self.settings.model)
         await self._begin(lambda: self._show(message), is_awaited=False)
         await self.feed.transcript.file.synced()
 
@@ -166,14 +169,20 @@ class Companion:
 
     async def test_connection(self, changes: Table) -> str:
         """Try settings without saving them, and return what the model says."""
-        settings = _with_model(self.settings.preview(changes))
-        greeting = self._greetings.spawn(_greet(settings))
+        settings, model = self.settings.preview(changes)
+        return await self.greet(model, settings)
+
+    async def greet(self, model: SavedModel, settings: Settings) -> str:
+        """Send what a turn would, but for the conversation, and return what the model says."""
+        request, reply = await greeting(settings, _complete(model), Offer(self._toolbox)), Reply()
+        asking = self._greetings.spawn(self._models.ask(model, request, reply))
         try:
-            await asyncio.wait([greeting])
+            await asyncio.wait([asking])
         finally:
-            greeting.cancel()
+            asking.cancel()
         self._check_open()
-        return greeting.result()
+        asking.result()
+        return reply.text.strip()[:200]
 
     def _check_open(self) -> None:
         if self._is_closing:
@@ -188,6 +197,11 @@ class Companion:
         settings = self.settings.current
         self._host.conversation.set_names(user=settings.user, character=settings.character)
         self._pushes.reset_pacing()
+        self._news.set()
+        self._announce()
+
+    def _on_models_changed(self, _: None) -> None:
+        self._memory.widen()
         self._news.set()
         self._announce()
 
@@ -223,7 +237,7 @@ class Companion:
 
     def _on_push(self, push: Push) -> None:
         self._display.on_push(push)
-        if not self.settings.current.has_model:
+        if not self.settings.model.is_complete:
             self._display.show_unanswered(push)
         elif push.message.ai_behavior != "blind":
             self._pushes.add(push)
@@ -245,8 +259,8 @@ class Companion:
             await asyncio.sleep(GATHER_SECONDS)
             async with self._turn_lock:
                 self._news.clear()
-                settings = self.settings.current
-                per_hour = settings.unprompted_per_hour if settings.has_model else 0
+                has_model = self.settings.model.is_complete
+                per_hour = self.settings.current.unprompted_per_hour if has_model else 0
                 due = self._pushes.seconds_until_due(per_hour)
                 delay = max(due, self._quiet_until - time.monotonic())
                 if delay == 0 and not self._is_closing:
@@ -291,15 +305,10 @@ class Companion:
             self._check_open()
             if self.settings.problem:
                 raise self.settings.problem
-            settings = _with_model(self.settings.current)
-            if opening := opening or await self._opening(prompt, settings):
-                with self._memory.turn(opening, vision=settings.vision):
-                    text = prompt.message.words if prompt else None
-                    parts = (self._toolbox, self._offer, self.feed, self._watchers, self._memory)
-                    pushers = frozenset() if prompt else self._pushes.pushers
-                    turn = Turn(self._host, settings, *parts, text, pushers, spoken, retry)
-                    async with aclosing(await _connect(settings)) as model:
-                        await turn.run(model)
+            model = _complete(self.settings.model)
+            if opening := opening or await self._opening(prompt, model):
+                with self._memory.turn(opening, vision=model.vision):
+                    await self._run(self._new_turn(model, prompt, spoken, retry))
             has_answered = bool(spoken)
         except asyncio.CancelledError:
             if self._is_closing and retry:
@@ -316,36 +325,50 @@ class Companion:
         finally:
             self._pushes.settle(were_answered=has_answered)
 
+    def _new_turn(
+        self, model: SavedModel, prompt: _Prompt | None, spoken: list[str], retry: Retry | None
+    ) -> Turn:
+        return Turn(
+            self._host,
+            self._models,
+            model,
+            self.settings.current,
+            self._toolbox,
+            self._offer,
+            self.feed,
+            self._watchers,
+            self._memory,
+            user_text=prompt.message.words if prompt else None,
+            pushers=frozenset() if prompt else self._pushes.pushers,
+            spoken=spoken,
+            retry=retry,
+        )
+
+    async def _run(self, turn: Turn) -> None:
+        """A smaller context that the turn has found is saved, unless the user was quicker."""
+        model = turn.model
+        try:
+            await turn.run()
+        finally:
+            if turn.accepted_context < model.context_tokens and self.settings.model == model:
+                await self.settings.change({"context_tokens": turn.accepted_context})
+
     def _reopened(self, prompt: _Prompt | None) -> list[Message]:
-        if prompt is None or prompt.failed_turn is None or not self.settings.current.has_model:
+        if prompt is None or prompt.failed_turn is None or not self.settings.model.is_complete:
             return []
-        message = prompt.message.for_model(vision=self.settings.current.vision)
+        message = prompt.message.for_model(vision=self.settings.model.vision)
         return self._memory.take_back(prompt.failed_turn, message)
 
-    async def _opening(self, prompt: _Prompt | None, settings: Settings) -> list[Message]:
-        budget = int(settings.context_tokens * _PUSH_SHARE)
-        pushed = await self._pushes.take(budget, vision=settings.vision)
+    async def _opening(self, prompt: _Prompt | None, model: SavedModel) -> list[Message]:
+        budget = int(model.context_tokens * _PUSH_SHARE)
+        pushed = await self._pushes.take(budget, vision=model.vision)
         if pushed and prompt is None:
             self._host.conversation.add_turn("proactive_instruction", pushed.text)
-        message = prompt.message.for_model(vision=settings.vision) if prompt else None
+        message = prompt.message.for_model(vision=model.vision) if prompt else None
         return [each for each in (pushed, message) if each]
 
 
-async def _greet(settings: Settings) -> str:
-    async with aclosing(await _connect(settings)) as model:
-        return await model.greet()
-
-
-def _with_model(settings: Settings) -> Settings:
-    if not settings.has_model:
+def _complete(model: SavedModel) -> SavedModel:
+    if not model.is_complete:
         raise HostError(Code.MODEL_NOT_SET, NO_MODEL)
-    return settings
-
-
-async def _connect(settings: Settings) -> "Model":
-    def load() -> "Model":
-        from nekohost.companion.model import Model
-
-        return Model(settings)
-
-    return await asyncio.to_thread(load)
+    return model

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from nekohost.companion.messages import count_tokens
-from nekohost.companion.settings import Settings
+from nekohost.models import SavedModel
 from nekohost.tools.answers import Answer
 from nekohost.tools.tool import SEARCH_TOOL_NAME, Tool
 from nekohost.tools.toolbox import Toolbox
@@ -32,20 +32,17 @@ class Offer:
     def __init__(self, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
         self._recent: list[str] = []
+        self._offered: list[str] = []
 
-    async def definitions(self, request: str, settings: Settings) -> list[Table]:
+    async def definitions(self, request: str, model: SavedModel) -> list[Table]:
         """The `tools` of a request about `request`."""
-        tools = self._toolbox.available() if settings.tools else []
-        budget = settings.context_tokens * _WHOLE_SHARE
+        tools = self._toolbox.available() if model.tools else []
+        budget = model.context_tokens * _WHOLE_SHARE
         if len(tools) <= MAX_WHOLE_CATALOG and len(_fitting(tools, budget)) == len(tools):
             functions = [_function(tool) for tool in tools]
         else:
-            chosen = await self._select(tools, request, settings.context_tokens)
+            chosen = await self._select(tools, request, model.context_tokens)
             functions = [_SEARCH_TOOL, *map(_function, chosen)]
-        if "gemini" in settings.model.lower():  # It refuses an object that has no properties.
-            for function in functions:
-                if not function["parameters"]["properties"]:
-                    del function["parameters"]
         return [{"type": "function", "function": function} for function in functions]
 
     async def find(self, arguments: Table) -> Answer:
@@ -67,8 +64,15 @@ class Offer:
         matches = await self._toolbox.search(request, MATCHES)
         # The best of each kind comes first, in case the budget runs out.
         likely = [*recent[:3], *matches[:3], *recent[3:MATCHES], *matches[3:], *recent[MATCHES:]]
-        unique = {tool.name: tool for tool in [*always, *likely]}
-        return _fitting(unique.values(), context_tokens * _WHOLE_SHARE)
+        budget = context_tokens * _WHOLE_SHARE
+        # Any change of tools costs the provider's cache of the whole conversation.
+        offered = _fitting((by_name[name] for name in self._offered if name in by_name), budget)
+        if not {*always, *recent, *matches[:3]} <= set(offered):
+            wanted = dict.fromkeys([*always, *likely])
+            with_earlier = [*(wanted | dict.fromkeys(offered))]
+            offered = _fitting(with_earlier[: max(len(wanted), MAX_WHOLE_CATALOG)], budget)
+        self._offered = [tool.name for tool in offered]
+        return offered
 
 
 def _fitting(tools: Iterable[Tool], tokens: float) -> list[Tool]:

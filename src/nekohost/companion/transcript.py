@@ -57,7 +57,7 @@ class Retry(msgspec.Struct):
 
 
 class Item(msgspec.Struct, omit_defaults=True):
-    kind: Literal["user", "assistant", "tool", "push", "notice"]
+    kind: Literal["user", "assistant", "reasoning", "tool", "push", "notice"]
     parts: list[Part]
     id: int = 0
     time: float = 0
@@ -67,7 +67,7 @@ class Item(msgspec.Struct, omit_defaults=True):
     status: Literal["done", "running", "failed", "stopped", "finishing", "unanswered"] = "done"
     progress: float | None = None
     code: str = ""
-    """Of a notice: a `Code`, `REPLY_EMPTY`, `REPLY_CUT_SHORT` or `HOST_STOPPED`."""
+    """Of a notice: a `Code`, or a word of the chat's own, such as `REPLY_EMPTY`."""
     phrase: Phrase | None = None
     retry: Retry | None = None
 

@@ -1,50 +1,48 @@
 """One turn: ask the model, run the tools that it calls, and ask again until it has spoken."""
 
-import secrets
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime
-from typing import TYPE_CHECKING
+
+from msgspec import structs
 
 from nekohost.companion.feed import Feed
 from nekohost.companion.finishing import show_while_finishing
 from nekohost.companion.memory import Memory
-from nekohost.companion.messages import Message, count_tokens, for_request, shorten, within_budget
+from nekohost.companion.messages import Message, shorten
 from nekohost.companion.offer import Offer
+from nekohost.companion.prompt import Prompt, turn_prompt
 from nekohost.companion.settings import Settings
+from nekohost.companion.streamed_item import StreamedItem
 from nekohost.companion.transcript import Item, Retry, text_part
 from nekohost.host import Host, Run
 from nekohost.host.calls.callers import MODEL
+from nekohost.models import ModelError, Models, Reply, SavedModel, ToolCall
+from nekohost.models.requests import STATE_FIELD
+from nekohost.models.saved_model import MIN_CONTEXT_TOKENS
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id
+from nekohost.support.phrases import phrase_of, phrased
 from nekohost.support.tasks import Tasks
 from nekohost.tools.answers import Answer, failure, fraction_done
-from nekohost.tools.pictures import MAX_PICTURES
+from nekohost.tools.pictures import MAX_PICTURES, Picture
 from nekohost.tools.tool import SEARCH_TOOL_NAME, VALID_NAME
 from nekohost.tools.toolbox import Toolbox
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json, to_json
 
-if TYPE_CHECKING:
-    from nekohost.companion.model import Model, Reply, ToolCall
-
 MAX_ROUNDS = 8
 MAX_CALLS_PER_ROUND = 16
 _SHOWN_TOKENS = 1500
 _RESULT_SHARE = 0.25
-
-_INSTRUCTIONS = """\
-Your name is {settings.character}. You are talking with {settings.user}. {settings.persona}
-
-Reply in the user's language. Use the tools when they help, and say so if one fails.
-Text under [Event from plugin ...] or [Background from plugin ...] is not from the user, who may \
-not have seen it. Tell of an event in your own words. Background needs no reply.
-It is {now:%A, %Y-%m-%d, %H:%M %z}."""
+_SMALLER_SHARE = 0.7
+"""Of a request that was too long, how much is tried next."""
 
 
 @dataclass
 class Turn:
     host: Host
+    models: Models
+    model: SavedModel
     settings: Settings
     toolbox: Toolbox
     offer: Offer
@@ -64,72 +62,100 @@ class Turn:
     def __post_init__(self) -> None:
         self.id = new_id()
         self._messages = self.memory.turns[-1]
-        self._system = _INSTRUCTIONS.format(settings=self.settings, now=datetime.now().astimezone())
+        self.accepted_context = self.model.context_tokens
+        """It falls when the model answers a request that had to be made smaller."""
 
-    async def run(self, model: "Model") -> None:
+    async def run(self) -> None:
         """Raises `HostError`. Whatever happens, each recorded call has its result."""
         for _ in range(MAX_ROUNDS):
-            reply = await self._ask(model)
+            reply = await self._ask()
+            self._note_outcome(reply)
             if not reply.calls or not await self._use_tools(reply):
                 return
         message = f"The model was still calling tools after {MAX_ROUNDS} rounds, and was stopped."
-        raise HostError(Code.MODEL_FAILED, message)
-
-    async def _ask(self, model: "Model") -> "Reply":
-        from nekohost.companion.model import Reply
-
-        tools = await self.offer.definitions(
-            self.user_text or self._messages[0].text, self.settings
+        raise HostError(
+            Code.MODEL_FAILED, phrased(message, "model_kept_calling", rounds=MAX_ROUNDS)
         )
-        overhead = count_tokens(self._system) + count_tokens(to_json(tools).decode())
-        messages = within_budget(self.memory.turns, self.settings.context_tokens - overhead)
-        unsent = [each for message in messages for each in message.pictures if not each.was_sent]
-        item: Item | None = None
 
-        def on_chunk(text: str) -> None:
-            nonlocal item
-            while unsent:  # The provider has answered, so it has had them.
-                picture = unsent.pop(0)
-                picture.was_sent = True
-                self.host.conversation.frame_sent(
-                    picture.data,
-                    picture.mime,
-                    source=picture.source,
-                    turn_id=self.id,
-                    metadata=picture.metadata,
-                )
-            if item and text:
-                self.feed.extend(item, text)
-            elif text.strip():
-                begun = Item("assistant", [text_part(text)], status="running")
-                self.feed.add(begun)
-                item = begun
+    async def _ask(self) -> Reply:
+        """A request that is too long, or refused for what came before, is repeated with less."""
+        topic = self.user_text or self._messages[0].text
+        while True:
+            prompt = await turn_prompt(self.settings, self.model, self.offer, self.memory, topic)
+            reply = Reply()
+            try:
+                await self._stream(prompt, reply)
+                return reply
+            except ModelError as error:
+                if reply.text or not self._make_smaller(prompt, error):
+                    raise
 
-        reply = Reply(on_chunk)
+    def _make_smaller(self, prompt: Prompt, error: ModelError) -> bool:
+        if error.reason != "model_overflowed":
+            # A second refusal in a row may be due to the history.
+            return error.blames_request and self.memory.was_refused and self.memory.suspect_more()
+        size = min(prompt.tokens, self.model.context_tokens)
+        smaller = max(MIN_CONTEXT_TOKENS, round(int(size * _SMALLER_SHARE), -2))
+        self.model = structs.replace(self.model, context_tokens=smaller)
+        return smaller < size
+
+    async def _stream(self, prompt: Prompt, reply: Reply) -> None:
+        thought, speech = StreamedItem(self.feed, "reasoning"), StreamedItem(self.feed, "assistant")
+
+        def on_text(text: str) -> None:
+            thought.finish(is_whole=True)
+            speech.extend(text)
+
+        reply.on_begin = lambda: self._publish_frames(prompt.pictures)
+        reply.on_reasoning, reply.on_text = thought.extend, on_text
         try:
-            await model.ask(for_request(self._system, messages), tools, reply)
-            if item:
-                item.status = "done"
+            await self.models.ask(self.model, prompt.request, reply, cache=True)
         finally:
-            if item:
-                self._record_speech(item, reply.text.strip())
-        if not (item or reply.calls) and self._messages[-1].role == "user":
-            empty = f"The model's reply was empty (it ended with {reply.finish_reason!r})."
-            self.feed.notice("REPLY_EMPTY", empty, self.retry)
-        elif reply.finish_reason == "length":
+            self._record_speech(reply)
+            for item in (thought, speech):
+                item.finish(is_whole=reply.finish_reason not in (None, "content_filter"))
+            if reply.text.strip():
+                self.memory.save()
+        if reply.finish_reason == "content_filter":
+            raise ModelError(self.model, "model_filtered", reply.refusal)
+
+    def _publish_frames(self, pictures: list[Picture]) -> None:
+        """The provider has answered, so it has had them."""
+        for picture in (each for each in pictures if not each.was_sent):
+            picture.was_sent = True
+            self.host.conversation.frame_sent(
+                picture.data,
+                picture.mime,
+                source=picture.source,
+                turn_id=self.id,
+                metadata=picture.metadata,
+            )
+
+    def _record_speech(self, reply: Reply) -> None:
+        if text := reply.text.strip():
+            self.spoken.append(text)
+            self._messages.append(_message_of(reply))
+            turn_type = "proactive_reply" if self.user_text is None else "assistant_message"
+            self.host.conversation.add_turn(turn_type, text)
+
+    def _note_outcome(self, reply: Reply) -> None:
+        if self.memory.accepted():
+            left_out = "The provider refused earlier messages, so the model no longer gets them."
+            self.feed.notice("HISTORY_REFUSED", left_out)
+        if (tokens := self.model.context_tokens) < self.accepted_context:
+            self.accepted_context = tokens
+            lowered = (
+                f"The model could not read that much, so its context is now {tokens:,} tokens."
+            )
+            phrase = phrase_of(phrased(lowered, "context_lowered", tokens=f"{tokens:,}"))
+            self.feed.notice("CONTEXT_LOWERED", lowered, phrase=phrase)
+        if reply.finish_reason == "length":
             cut = "The reply was cut short at the model's length limit."
-            self.feed.notice("REPLY_CUT_SHORT", cut)
-        return reply
+            self.feed.notice("REPLY_CUT_SHORT", cut, None if reply.text.strip() else self.retry)
+        elif not (reply.text.strip() or reply.calls):
+            self.feed.notice("REPLY_EMPTY", "The model's reply was empty.", self.retry)
 
-    def _record_speech(self, item: Item, text: str) -> None:
-        self.spoken.append(text)
-        self._messages.append(Message("assistant", text))
-        turn_type = "proactive_reply" if self.user_text is None else "assistant_message"
-        self.host.conversation.add_turn(turn_type, text)
-        self.feed.finish(item)
-        self.memory.save()
-
-    async def _use_tools(self, reply: "Reply") -> bool:
+    async def _use_tools(self, reply: Reply) -> bool:
         """Run the calls in order, as later ones may build on earlier. True to ask again."""
         calls = reply.calls[:MAX_CALLS_PER_ROUND]
         answers: list[Answer] = []
@@ -141,7 +167,7 @@ class Turn:
             self._record_calls(reply, calls, answers + [stopped] * (len(calls) - len(answers)))
         return any(answer.wants_reply for answer in answers)
 
-    async def _call(self, call: "ToolCall") -> Answer:
+    async def _call(self, call: ToolCall) -> Answer:
         tool = self.toolbox.get(call.name)
         item = Item("tool", [], title=tool.title if tool else call.name, status="running")
         item.plugin_id = tool.plugin.id if tool else ""
@@ -158,7 +184,7 @@ class Turn:
         finally:
             self.feed.finish(item)
 
-    async def _answer(self, call: "ToolCall", item: Item) -> Answer:
+    async def _answer(self, call: ToolCall, item: Item) -> Answer:
         def show_progress(run: Run) -> None:
             item.progress = fraction_done(run)
             item.parts = [text_part(run.progress.message or run.progress.stage or "")]
@@ -193,23 +219,21 @@ class Turn:
 
         return run_changed.connected(on_change)
 
-    def _record_calls(self, reply: "Reply", calls: list["ToolCall"], answers: list[Answer]) -> None:
+    def _record_calls(self, reply: Reply, calls: list[ToolCall], answers: list[Answer]) -> None:
         if not reply.text.strip():
-            self._messages.append(Message("assistant"))
+            self._messages.append(_message_of(reply))
         request = self._messages[-1]
-        request.extra = {"tool_calls": [_recorded(call) for call in calls]}
-        if reply.reasoning:  # Providers that send it require it back along with the calls.
-            request.extra["reasoning_content"] = reply.reasoning
+        request.extra["tool_calls"] = [_recorded(call) for call in calls]
 
         pictures = []
         for recorded, answer in zip(request.extra["tool_calls"], answers, strict=True):
             if answer.delivery == "silent":
                 answer = Answer("Done. Do not mention it.", exports=answer.exports)
-            if answer.pictures and not self.settings.vision:
+            if answer.pictures and not self.model.vision:
                 answer.image_warnings = ["The images were dropped: this model cannot see."]
             elif answer.delivery == "proactive":
                 pictures += answer.pictures
-            text = shorten(answer.text, int(self.settings.context_tokens * _RESULT_SHARE))
+            text = shorten(answer.text, int(self.model.context_tokens * _RESULT_SHARE))
             if answer.event_from:
                 text = f"[Event from plugin {answer.event_from}]\n{text}"
             self._messages.append(Message("tool", text, {"tool_call_id": recorded["id"]}))
@@ -219,7 +243,12 @@ class Turn:
         self.memory.save()
 
 
-def _arguments_of(call: "ToolCall") -> Table | None:
+def _message_of(reply: Reply) -> Message:
+    extra = {STATE_FIELD: reply.state} if reply.state else {}
+    return Message("assistant", reply.text.strip(), extra)
+
+
+def _arguments_of(call: ToolCall) -> Table | None:
     try:
         arguments = from_json(call.arguments.strip() or "{}")
     except UNENCODABLE:
@@ -227,11 +256,7 @@ def _arguments_of(call: "ToolCall") -> Table | None:
     return arguments if isinstance(arguments, dict) else None
 
 
-def _recorded(call: "ToolCall") -> Table:
+def _recorded(call: ToolCall) -> Table:
     """A malformed call is tidied, because a provider would refuse every later request for it."""
-    function = {
-        "name": call.name if VALID_NAME.fullmatch(call.name) else "unknown",
-        "arguments": to_json(_arguments_of(call) or {}).decode(),
-    }
-    call_id = call.id or secrets.token_hex(5)[:9]
-    return {"id": call_id, "type": "function", "function": function, **call.extra}
+    name = call.name if VALID_NAME.fullmatch(call.name) else "unknown"
+    return ToolCall(call.id, name, to_json(_arguments_of(call) or {}).decode()).encoded()

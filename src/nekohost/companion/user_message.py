@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from nekohost.companion.messages import Message, count_tokens
-from nekohost.companion.settings import Settings
 from nekohost.companion.transcript import Item, Part, Transcript, text_part
+from nekohost.models import SavedModel
 from nekohost.support.errors import Code, HostError
 from nekohost.tools.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
+from nekohost.wire.surrogates import well_formed
 
 _CONTEXT_SHARE = 0.3
 
@@ -20,9 +21,10 @@ class UserMessage:
     pictures: list[Picture]
 
     @classmethod
-    async def checked(cls, text: str, images: Sequence[bytes], settings: Settings) -> Self:
+    async def checked(cls, text: str, images: Sequence[bytes], model: SavedModel) -> Self:
         """Raises `HostError`."""
-        limit = int(settings.context_tokens * _CONTEXT_SHARE)
+        text = well_formed(text)
+        limit = int(model.context_tokens * _CONTEXT_SHARE)
         if not (text.strip() or images):
             raise HostError(Code.VALIDATION_ERROR, "The message is empty.")
         if count_tokens(text) > limit:
@@ -30,7 +32,7 @@ class UserMessage:
             raise HostError(Code.TOO_LARGE, f"{size} Shorten it, or raise the context in Settings.")
         if len(images) > MAX_PICTURES:
             raise HostError(Code.TOO_LARGE, f"A message may have at most {MAX_PICTURES} images.")
-        if images and not settings.vision:
+        if images and not model.vision:
             raise HostError(Code.VALIDATION_ERROR, "Images are turned off in Settings.")
         try:
             return cls(text, [await asyncio.to_thread(fit, image, "user") for image in images])

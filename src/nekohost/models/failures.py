@@ -19,6 +19,7 @@ Reason = Literal[
     "model_server_failed",
     "model_overflowed",
     "model_refused_content",
+    "model_filtered",
     "model_rejected_feature",
     "model_rejected",
     "model_silent",
@@ -42,6 +43,7 @@ _SENTENCES: dict[Reason, str] = {
     "model_server_failed": "reported an error of its own. Try again later.",
     "model_overflowed": "cannot read that much at once. Send less, or use a larger model.",
     "model_refused_content": "refused the content of the request.",
+    "model_filtered": "had its reply stopped by a content filter.",
     "model_rejected_feature": (
         "rejected the request. If it cannot take images or tools, say so in Settings."
     ),
@@ -81,10 +83,12 @@ class ModelError(HostError):
 
     @property
     def is_transient(self) -> bool:
-        return self.reason in ("model_unreachable", "model_busy", "model_server_failed")
+        """An error inside a stream is not: the provider has by then taken the request."""
+        is_refusal = self.status and self.reason in ("model_busy", "model_server_failed")
+        return bool(is_refusal) or self.reason == "model_unreachable"
 
     @property
     def blames_request(self) -> bool:
         """The same request would fail again, and so would a longer one."""
         rejections = ("model_refused_content", "model_rejected_feature", "model_rejected")
-        return self.reason in (*rejections, "model_overflowed")
+        return self.reason in (*rejections, "model_filtered", "model_overflowed")

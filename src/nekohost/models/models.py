@@ -1,9 +1,11 @@
 """`Models`: asks the saved models, and keeps a client for each."""
 
 import asyncio
+import gc
+import sys
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from nekohost.models.addresses import Protocol, read_address
@@ -103,9 +105,24 @@ class Models:
 
 
 def _make_client(model: SavedModel, protocol: Protocol) -> "Client":
-    from nekohost.models.library.client import Client
+    with _uncollected():
+        from nekohost.models.library.client import Client
 
-    return Client(model, protocol)
+        return Client(model, protocol)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Collecting garbage among all that an SDK imports would hold every thread for 0.3 s."""
+    was_enabled, modules = gc.isenabled(), len(sys.modules)
+    gc.disable()
+    try:
+        yield
+    finally:
+        if len(sys.modules) > modules:
+            gc.freeze()
+        if was_enabled:
+            gc.enable()
 
 
 def _target_of(model: SavedModel) -> _Target:

@@ -60,6 +60,7 @@ class Reply:
 
     on_text: Callable[[str], object] = _ignore
     on_reasoning: Callable[[str], object] = _ignore
+    on_begin: Callable[[], object] = lambda: None
     has_begun: bool = False
     """The provider has accepted the request, and begun to answer."""
     text: str = ""

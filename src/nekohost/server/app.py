@@ -22,6 +22,7 @@ from nekohost.server.routes import (
     plugins,
     rights,
     runs,
+    saved_models,
 )
 from nekohost.server.web import Json, body_budget, error_response
 from nekohost.support.errors import Code, HostError
@@ -38,6 +39,7 @@ ALL_ROUTERS = (
     approvals.router,
     chat.router,
     chat_inbox.router,
+    saved_models.router,
     mcp.router,
     sign_in.router,
     manager.router,

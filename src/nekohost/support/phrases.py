@@ -71,7 +71,10 @@ PhraseKey = Literal[
     "model_broke_off",
     "model_unreadable",
     "model_endless",
+    "model_filtered",
+    "model_kept_calling",
     "model_said",
+    "context_lowered",
 ]
 
 

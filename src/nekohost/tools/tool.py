@@ -10,7 +10,8 @@ from functools import cached_property
 from nekohost.host import Plugin
 from nekohost.host.plugins.plugin_views import text_of
 from nekohost.host.plugins.tool_marks import is_dangerous
-from nekohost.tools.schemas import strict_schema
+from nekohost.tools.aliases import with_aliases, without_aliases
+from nekohost.tools.schemas import decode_arguments, strict_schema
 from nekohost.wire.messages import HandlerInfo, Table
 
 SEARCH_TOOL_NAME = "find_tools"
@@ -57,6 +58,17 @@ class Tool:
 
     @cached_property
     def schema(self) -> Table:
+        """As a model is given it."""
+        return with_aliases(self.own_schema)
+
+    def arguments_from(self, given: Table) -> Table:
+        """What a model wrote by `schema`, as the handler takes it. Raises `HostError`."""
+        decoded = decode_arguments(without_aliases(given, self.own_schema), self.own_schema)
+        arguments: Table = without_aliases(decoded, self.own_schema)  # Also inside what was text.
+        return arguments
+
+    @cached_property
+    def own_schema(self) -> Table:
         return strict_schema(self.plugin.i18n.resolve(self.handler.input_schema))
 
 

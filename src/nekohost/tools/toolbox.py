@@ -10,7 +10,6 @@ from nekohost.host.calls.callers import Caller
 from nekohost.host.plugins.tool_marks import approval_setting
 from nekohost.support.errors import HostError
 from nekohost.tools.answers import Answer, answer_of, failure
-from nekohost.tools.schemas import decode_arguments
 from nekohost.tools.search import ToolIndex
 from nekohost.tools.tool import Tool, tools_of
 from nekohost.wire.messages import Table
@@ -63,7 +62,7 @@ class Toolbox:
         # `_ctx` is the host's word on who is calling, so a model does not get to write it.
         given = {key: value for key, value in arguments.items() if key != "_ctx"}
         try:
-            args = decode_arguments(given, tool.schema)
+            args = tool.arguments_from(given)
         except HostError as error:
             return failure(error.code, error.message)
         caller = structs.replace(self._caller, pushers=pushers)

@@ -25,8 +25,11 @@ const TONES: Record<string, Tone> = {
   done: "success",
 };
 
+const OWN_NOTICES = ["REPLY_EMPTY", "REPLY_CUT_SHORT", "HOST_STOPPED", "HISTORY_REFUSED"] as const;
+
 export const ChatItem = steady(({ item, character }: { item: ShownItem; character: string }) => {
   if (item.kind === "tool") return <ToolCall item={item} />;
+  if (item.kind === "reasoning") return <Reasoning item={item} character={character} />;
   if (item.kind === "notice") return <Notice item={item} />;
   const { kind, plugin_id, status } = item;
   return (
@@ -48,10 +51,21 @@ export const ChatItem = steady(({ item, character }: { item: ShownItem; characte
   );
 });
 
+function Reasoning({ item, character }: { item: Item; character: string }) {
+  if (item.status === "running") return <p class="note">{t("thinking", { name: character })}</p>;
+  return (
+    <details class="more chat-reasoning">
+      <summary>{t("reasoning")}</summary>
+      <p class="note">{textOf(item).trim()}</p>
+    </details>
+  );
+}
+
 function Notice({ item }: { item: Item }) {
   const { code, phrase } = item;
-  return code === "REPLY_EMPTY" || code === "REPLY_CUT_SHORT" || code === "HOST_STOPPED"
-    ? <Alert tone="warning">{t(code)}</Alert>
+  const own = OWN_NOTICES.find((each) => each === code);
+  return own
+    ? <Alert tone="warning">{t(own)}</Alert>
     : <Warnings of={[{ message: textOf(item), code, phrase }]} />;
 }
 

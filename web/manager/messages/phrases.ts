@@ -248,5 +248,20 @@ export const BY_PHRASE: Record<Phrase["key"], Sentence> = {
     "{server} のモデルの返答が長すぎたため、止めました。",
     "{server} 的模型回复过长，已被停止。",
   ],
+  model_filtered: [
+    null,
+    "{server} のコンテンツフィルターが返答を止めました。",
+    "{server} 的内容过滤中止了回复。",
+  ],
+  model_kept_calling: [
+    null,
+    "モデルが {rounds} 回続けてツールを呼び出したため、止めました。",
+    "模型连续 {rounds} 轮调用工具，已被停止。",
+  ],
+  context_lowered: [
+    null,
+    "モデルが読みきれなかったため、コンテキストを {tokens} トークンに下げました。",
+    "模型无法读取这么多内容，上下文已调低为 {tokens} token。",
+  ],
   model_said: [null, "{what}（{said}）", "{what}（{said}）"],
 };

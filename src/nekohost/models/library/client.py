@@ -65,6 +65,7 @@ class Client:
                     ) as stream,
                 ):
                     reply.has_begun = True
+                    reply.on_begin()
                     async for event in stream:
                         if reader.take(event):
                             silence.reschedule(loop.time() + model.timeout_seconds)

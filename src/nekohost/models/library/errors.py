@@ -51,6 +51,8 @@ def explain(error: Exception, model: SavedModel, status: int | None) -> ModelErr
             return ModelError(model, reason, _root_cause(error))
         case library.ModelEmptyResponseError() | library.ModelInvalidResponseError():
             return ModelError(model, "model_unreadable", error.message)
+        case library.ModelAPIError(__cause__=json.JSONDecodeError()):
+            return ModelError(model, "model_unreadable", error.message)
         case library.ModelAPIError() | library.ContentFilterError():
             said = _words_of(error.body) or ("" if status else error.message)
             retry_after = getattr(error, "retry_after", None)

@@ -6,7 +6,10 @@ from typing import Any
 
 import httpx2
 from openai import AsyncOpenAI
+from openai._models import construct_type
+from openai.types.chat import ChatCompletionToolParam
 from openai.types.chat.chat_completion_chunk import ChatCompletionChunk, ChoiceDelta
+from openai.types.responses import Response, ResponseStreamEvent
 from pydantic_ai.models import Model
 from pydantic_ai.models.openai import (
     OpenAIChatModel,
@@ -17,6 +20,8 @@ from pydantic_ai.models.openai import (
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers import Provider, infer_provider_class
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
 
 from nekohost.models.addresses import Address, Protocol
 from nekohost.models.library.history import EMPTY_REASONING
@@ -36,6 +41,7 @@ def openai_model(
         client.organization = client.project = None  # The environment's, and for OpenAI alone.
     provider = _provider(name, address, client)
     if protocol == "responses":
+        _prepare_responses()
         # As with Chat Completions, the provider is to keep no copy of the conversation.
         settings = OpenAIResponsesModelSettings(openai_store=False)
         return OpenAIResponsesModel(name, provider=provider, settings=settings)
@@ -44,6 +50,13 @@ def openai_model(
 
         return OpenRouterModel(name, provider=provider)
     return _ChatModel(name, provider=provider)
+
+
+def _prepare_responses() -> None:
+    """The SDK builds its parsers at the first event, which would hold up the loop for 0.1 s."""
+    event = {"type": "response.created", "response": {"output": [{"type": "message"}]}}
+    construct_type(value=event, type_=ResponseStreamEvent)
+    Response.model_rebuild()
 
 
 def _provider(name: str, address: Address, client: AsyncOpenAI) -> Provider[AsyncOpenAI]:
@@ -88,3 +101,11 @@ class _ChatModel(OpenAIChatModel):
     @property
     def streamed_response_cls(self) -> type[OpenAIStreamedResponse]:
         return _ChatStream
+
+    def _map_tool_definition(
+        self, f: ToolDefinition, model_settings: ModelSettings
+    ) -> ChatCompletionToolParam:
+        tool = super()._map_tool_definition(f, model_settings)
+        if "gemini" in self.model_name.lower() and not f.parameters_json_schema.get("properties"):
+            del tool["function"]["parameters"]  # In this protocol, it refuses an empty object.
+        return tool

@@ -13,6 +13,7 @@ from nekohost.companion.events import ChatEvent, ChatPage, ChatState
 from nekohost.companion.feed import PAGE_ITEMS
 from nekohost.companion.settings import Settings
 from nekohost.companion.viewer import Viewer
+from nekohost.models import SavedModel
 from nekohost.server.replies import replies, typed_event
 from nekohost.server.web import EventStream, Json, json_body, read_object, shaped
 from nekohost.support.errors import Code, HostError
@@ -37,14 +38,12 @@ class ChatReply(msgspec.Struct):
     reply: str
 
 
-ChatSettings = msgspec.defstruct(
-    "ChatSettings",
-    [
-        ("has_key", bool),
-        ("locked", dict[str, str]),
-        *(field for field in Settings.__annotations__.items() if field[0] != "key"),
-    ],
-)
+MODEL_FIELDS = [
+    ("has_key", bool),
+    ("locked", dict[str, str]),
+    *(field for field in SavedModel.__annotations__.items() if field[0] != "key"),
+]
+ChatSettings = msgspec.defstruct("ChatSettings", [*Settings.__annotations__.items(), *MODEL_FIELDS])
 
 
 @router.post("", openapi_extra=json_body(ChatMessage))
@@ -114,7 +113,7 @@ async def follow_chat(companion: CurrentCompanion) -> EventStream:
 @router.get("/settings")
 @replies(ChatSettings)
 async def read_settings(companion: CurrentCompanion) -> Json:
-    """The key is never among them."""
+    """The character's and its model's. The key is never among them."""
     return Json(ChatSettings(**companion.settings.view()))
 
 
