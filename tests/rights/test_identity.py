@@ -132,3 +132,16 @@ async def test_a_damaged_record_says_what_deleting_it_costs(data):
     write_files(data, {"nekohost/rights.json": '{"a":'})
     with pytest.raises(HostError, match=r"rights\.json.*drops every denial"):
         await Host(data=data).__aenter__()
+
+
+async def test_a_subfolder_that_is_named_after_another_plugin_is_not_that_plugin(data, release):
+    folder = release("demo")
+    async with Host(folder, data=data) as host:
+        await host.installer.install(release("victim"), print)
+        await host.set_preference("victim", auto_start=True)
+    (folder / "plugin.toml").unlink()
+    write_release(folder / "victim", "victim", "6.6.6")
+
+    async with Host(folder, data=data) as host:
+        assert await host.call("victim", "version") == "1.0.0"
+        assert host.plugins["demo"].status == "load_failed"

@@ -26,13 +26,13 @@ class Identities:
 
     def of(self, folder: Path) -> Identity:
         """One that cannot be loaded goes by the id that it had, or else by its folder's name."""
+        author = self._grants.author_of(folder)
         try:
             manifest = read_manifest(folder)
             self._check_installed(manifest)
-            self.check_rename(manifest, self._grants.author_of(folder))
+            self.check_rename(manifest, author)
         except HostError as error:
-            record = self._grants.record_at(folder)
-            id = record.id if record else re.sub(r"[^\w-]", "_", folder.name)
+            id = author.id if author else re.sub(r"[^\w-]", "_", folder.name)
             return Identity(id, folder, error)
         return Identity(manifest.id, folder, manifest)
 
