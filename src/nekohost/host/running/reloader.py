@@ -22,6 +22,7 @@ from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.status import Status
 from nekohost.host.running.lifecycle import Lifecycle
 from nekohost.support.errors import HostError
+from nekohost.support.files import open_plain_file
 from nekohost.support.layout import Layout
 
 logger = logging.getLogger(__name__)
@@ -184,8 +185,8 @@ class _Follower:
             files += plugin.manifest.locales_dir.glob("*.json")
         contents = {}
         for file in files:
-            with suppress(OSError):
-                contents[file] = file.read_bytes()
+            with suppress(OSError), open_plain_file(file) as opened:
+                contents[file] = opened.read()
         return contents
 
 
