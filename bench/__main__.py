@@ -14,7 +14,18 @@ import nekohost
 from bench.measure import Row
 from nekohost.support.event_loop import new_event_loop
 
-SUITES = ("calls", "sdk", "footprint", "ai", "cluster", "sizes", "scale", "manager", "faults")
+SUITES = (
+    "calls",
+    "sdk",
+    "footprint",
+    "ai",
+    "models",
+    "cluster",
+    "sizes",
+    "scale",
+    "manager",
+    "faults",
+)
 
 
 def main() -> int:

@@ -9,6 +9,10 @@ export interface ActionResult {
   result: any;
 }
 
+export interface AllSpending {
+  plugins: PluginSpending[];
+}
+
 export interface ApprovalList {
   approvals: ApprovalView[];
 }
@@ -296,7 +300,7 @@ export interface HostedWarning {
 
 export interface InboxItem {
   id: string;
-  kind: "hud" | "push" | "refusal" | "speech";
+  kind: "budget" | "hud" | "push" | "refusal" | "speech";
   time: number;
   text: string;
   sender: string;
@@ -397,6 +401,11 @@ export interface ModelList {
   companion: string | null;
 }
 
+export interface ModelName {
+  id: string;
+  title: string;
+}
+
 export interface ModelView {
   id: string;
   has_key: boolean;
@@ -451,7 +460,7 @@ export interface Part {
 
 /** What a message says, in no language. A value may be the phrase of its cause. */
 export interface Phrase {
-  key: "bad_arguments" | "bad_manifest" | "bad_toml" | "call_timeout" | "changed_meanwhile" | "clashes" | "context_lowered" | "ended_while_starting" | "entry_failed" | "entry_raised" | "exited" | "exited_unanswered" | "installing_libraries" | "keeps_crashing" | "key_ignored" | "killed" | "library_as_plugin" | "loop_blocked" | "missing_class" | "missing_module" | "model_broke_off" | "model_busy" | "model_endless" | "model_filtered" | "model_kept_calling" | "model_key_refused" | "model_not_found" | "model_out_of_credit" | "model_overflowed" | "model_proxy_unusable" | "model_refused_content" | "model_rejected" | "model_rejected_feature" | "model_said" | "model_server_failed" | "model_silent" | "model_unreachable" | "model_unreadable" | "needs_plugin" | "node_offline" | "not_a_plugin" | "not_an_archive" | "not_running" | "not_running_because" | "not_utf8" | "over_memory_limit" | "plugin_disabled" | "preparing" | "profile_exists" | "profile_missing" | "profile_unusable" | "raised" | "requirements_unread" | "restarting" | "rolled_back" | "sdk_not_recommended" | "start_timeout" | "step_failed" | "stopped_unanswered" | "threads_exhausted" | "uninstalled" | "uninstalled_data_kept" | "uninstalled_in_part" | "uninstalled_with_data";
+  key: "bad_arguments" | "bad_manifest" | "bad_toml" | "call_timeout" | "changed_meanwhile" | "clashes" | "context_lowered" | "ended_while_starting" | "entry_failed" | "entry_raised" | "exited" | "exited_unanswered" | "installing_libraries" | "keeps_crashing" | "key_ignored" | "killed" | "library_as_plugin" | "loop_blocked" | "missing_class" | "missing_module" | "model_broke_off" | "model_busy" | "model_endless" | "model_filtered" | "model_kept_calling" | "model_key_refused" | "model_not_found" | "model_out_of_credit" | "model_overflowed" | "model_proxy_unusable" | "model_refused_content" | "model_rejected" | "model_rejected_feature" | "model_said" | "model_server_failed" | "model_silent" | "model_unreachable" | "model_unreadable" | "needs_plugin" | "node_offline" | "not_a_plugin" | "not_an_archive" | "not_running" | "not_running_because" | "not_utf8" | "over_budget" | "over_memory_limit" | "plugin_disabled" | "preparing" | "profile_exists" | "profile_missing" | "profile_unusable" | "raised" | "requirements_unread" | "restarting" | "rolled_back" | "sdk_not_recommended" | "start_timeout" | "step_failed" | "stopped_unanswered" | "threads_exhausted" | "uninstalled" | "uninstalled_data_kept" | "uninstalled_in_part" | "uninstalled_with_data";
   values: Record<string, string | Phrase>;
 }
 
@@ -571,6 +580,14 @@ export interface PluginLogLine {
   message: string;
 }
 
+export interface PluginModelsView {
+  usages: UsageView[];
+  models: ModelName[];
+  default_id: string | null;
+  default_daily_tokens: number;
+  spending: PluginSpending;
+}
+
 /** A plugin as the event stream keeps it current. */
 export interface PluginOverview {
   id: string;
@@ -596,6 +613,14 @@ export interface PluginOverview {
   rights: string[];
   asks_for_rights: boolean;
   revision: number;
+}
+
+export interface PluginSpending {
+  plugin_id: string;
+  daily_tokens: number;
+  tokens_today: number;
+  is_over_budget: boolean;
+  days: SpentOnDay[];
 }
 
 /** Why a plugin is not as it should be. */
@@ -845,6 +870,13 @@ export interface Signature {
   key: string;
 }
 
+export interface SpentOnDay {
+  day: string;
+  input_tokens: number;
+  output_tokens: number;
+  requests: number;
+}
+
 export interface StateEvent {
   type: "state";
   character: string;
@@ -957,6 +989,14 @@ export interface Uninstalled {
 export interface Usage {
   memory_bytes: number;
   cpu_percent: number;
+}
+
+export interface UsageView {
+  id: string;
+  label: string;
+  description: string;
+  model_id: string | null;
+  lacks: string[];
 }
 
 export interface ViewerLocale {

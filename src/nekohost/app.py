@@ -34,11 +34,16 @@ async def running_app(host: Host, options: AppOptions) -> AsyncIterator[Address]
 
         from nekohost.companion import Companion
         from nekohost.models import Models
+        from nekohost.models.gateway import Gateway
         from nekohost.server.serving import serving
 
         models = await parts.enter_async_context(aclosing(Models(host.layout)))
         companion = await parts.enter_async_context(Companion(host, models).running())
         address = await parts.enter_async_context(serving(host, models, companion, listener))
+        gateway = await parts.enter_async_context(Gateway(host, models).running())
+        parts.enter_context(
+            gateway.over_budget.connected(lambda it: companion.inbox.add("budget", it[1], it[0].id))
+        )
         host.start_wanted()  # Only now does the companion get pushes, and the host know the names.
         host.add_paths(*write_folders(host.layout, options.mcp_servers))
 

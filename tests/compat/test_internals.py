@@ -14,7 +14,7 @@ from nekohost.worker.neko_compat.file_utils import robust_json_loads
     ("statement", "reason"),
     [
         ("from main_logic import client", "main_logic is internal to the N.E.K.O application"),
-        ("from utils.llm_client import create", "utils.llm_client is internal"),
+        ("from utils.web_scraper import search", "utils.web_scraper is internal"),
         ("from utils.file_utils import shred", "utils.file_utils.shred is internal"),
         ("from config import APP_SECRET", "config.APP_SECRET is internal"),
         ("import config; config.APP_SECRET", "config.APP_SECRET is internal"),
@@ -41,7 +41,7 @@ def test_a_plugin_that_guards_its_use_of_internals_runs_without_them(load):
         """
         @plugin_entry()
         def found(self):
-            return [language, hasattr(config, "APP_SECRET"), hasattr(self.ctx, "models")]
+            return [language, hasattr(config, "APP_SECRET"), hasattr(self.ctx, "agent")]
         """,
         module="""
         import config
@@ -94,10 +94,6 @@ def test_the_offered_modules_tell_the_truth_about_this_host(neko, load):
                 "text": i18n.resolve(tr("hello")),
                 "hosted": os.environ["NEKO_PLUGIN_HOSTED_BY_AGENT"],
             }
-
-        @plugin_entry()
-        def model(self):
-            return get_config_manager().get_model_api_config("conversation")
         """,
         module="""
         from config import USER_PLUGIN_BASE
@@ -119,8 +115,6 @@ def test_the_offered_modules_tell_the_truth_about_this_host(neko, load):
         "hosted": "true",
     }
     assert "logged 1" in plugin.logs
-    with pytest.raises(HostError, match="does not give plugins the model"):
-        plugin.call("model")
 
 
 @pytest.mark.parametrize(
@@ -213,6 +207,6 @@ def test_a_plugin_may_ask_whether_a_part_of_the_application_is_there(load):
         @plugin_entry()
         def found(self):
             import importlib.util
-            return [importlib.util.find_spec(name) for name in ("main_logic", "utils.llm_client")]
+            return [importlib.util.find_spec(name) for name in ("main_logic", "utils.web_scraper")]
     """)
     assert plugin.call("found") == [None, None]

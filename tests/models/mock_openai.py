@@ -26,6 +26,7 @@ class ChatCompletions(_OpenAI):
     """Reasoning that came with tool calls must come back with them, even if it was empty."""
 
     protocol, model = "chat", "scripted"
+    reports_usage = True
 
     def check(self, path, headers, request):
         require(path.partition("?")[0].endswith("/chat/completions"), "Unknown request URL", 404)
@@ -66,7 +67,8 @@ class ChatCompletions(_OpenAI):
         reasons = {"filter": "content_filter", "stop": "tool_calls" if reply.calls else "stop"}
         yield self._chunk({}, reasons.get(reply.ending, reply.ending))
         usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
-        yield self._chunk({}) | {"choices": [], "usage": usage | {"total_tokens": 18}}
+        if self.reports_usage:
+            yield self._chunk({}) | {"choices": [], "usage": usage | {"total_tokens": 18}}
         yield "[DONE]"
 
     def _chunk(self, delta, reason=None):

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from nekohost.host import Host, Plugin
+from nekohost.models.gateway import offering_models
 from nekohost.support.log_files import format_line
 
 
@@ -22,8 +23,9 @@ async def running_alone(
                 plugin = next(each for each in host.plugins if each.always_starts)
                 if allow:
                     await host.allow(plugin.id, *allow)
-                host.start_wanted()
-                await host.ready()
-                yield host, plugin
+                async with offering_models(host):
+                    host.start_wanted()
+                    await host.ready()
+                    yield host, plugin
             finally:
                 await host.close()

@@ -83,7 +83,12 @@ class Agent:
         if isinstance(notice, m.Pushed):
             self.outbox.add(notice)
         elif isinstance(
-            notice, m.HandlersChanged | m.StatusReported | m.StillFinishing | m.Refused
+            notice,
+            m.HandlersChanged
+            | m.StatusReported
+            | m.StillFinishing
+            | m.Refused
+            | m.CloseModelStream,
         ):
             self._uplink.notify(notice)
 

@@ -17,8 +17,8 @@ from nekohost.wire.values import to_json
 MAX_ITEMS = 100
 MAX_CHARACTERS = 4000
 
-InboxKind: TypeAlias = Literal["speech", "push", "hud", "refusal"]
-"""The character's words, a push in the chat, a push to the HUD, or a right that a plugin lacks.
+InboxKind: TypeAlias = Literal["speech", "push", "hud", "refusal", "budget"]
+"""The character's words, a push in the chat, a push to the HUD, or what a plugin lacks.
 
 `web/manager/shell/notices.tsx` says how each kind is shown, and does not compile without it.
 """

@@ -65,6 +65,15 @@ class Dependency(VersionRanges):
     custom_event: str | None = None
 
 
+class ModelUsage(Section):
+    """One purpose for which the plugin asks a model."""
+
+    label: Text = ""
+    description: Text = ""
+    required: bool = True
+    capabilities: list[Literal["text", "image_input", "tool_calling", "streaming"]] = ["text"]
+
+
 class PluginSection(Section):
     """The [plugin] table."""
 
@@ -84,6 +93,7 @@ class PluginSection(Section):
     dependencies: list[str] = []
     dependency: list[Dependency] = []
     previous_ids: list[str] = []
+    models: dict[Annotated[str, Field(pattern=r"^[a-z0-9_.-]{1,64}$")], ModelUsage] = {}
     store: StoreSection = Field(default_factory=StoreSection)
     database: DatabaseSection = Field(default_factory=DatabaseSection)
     i18n: I18nSection = Field(default_factory=I18nSection)

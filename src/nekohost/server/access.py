@@ -23,6 +23,7 @@ from nekohost.server.sign_in import has_token_cookie, sign_in
 from nekohost.server.web import error_response
 from nekohost.support.errors import Code, HostError
 from nekohost.support.process_tree import tree_of
+from nekohost.wire.rights import MODEL
 
 Headers = dict[bytes, bytes]
 
@@ -32,7 +33,10 @@ _PUBLIC = re.compile(
     re.DOTALL,
 )
 _OF_A_PLUGIN = re.compile(r"/plugin/([^/]+)/")
-_OPEN_TO_OWN_PROCESSES = re.compile(r"/plugin/([^/]+)/ui-api/(?:push|events)")
+_OPEN_TO_OWN_PROCESSES = re.compile(
+    r"/plugin/([^/]+)/ui-api/(?:push|events)|/api/model-config/plugins/([^/]+)/bindings"
+)
+_OPEN_TO_USERS_OF_MODELS = "/api/model-config/slots"
 
 
 class Guard:
@@ -153,12 +157,15 @@ class Guard:
         return offline_policy(self._host, plugin_id, self._origins.main)
 
     async def _is_from_own_process(self, scope: Scope) -> bool:
-        route = _OPEN_TO_OWN_PROCESSES.fullmatch(scope["path"])
-        plugin = self._host.plugins.get(route[1]) if route else None
-        if plugin is None or plugin.link.pid is None:
+        if route := _OPEN_TO_OWN_PROCESSES.fullmatch(scope["path"]):
+            plugins = [self._host.plugins.get(route[1] or route[2])]
+        elif scope["path"] == _OPEN_TO_USERS_OF_MODELS:
+            plugins = [each for each in self._host.plugins if each.rights.allows(MODEL)]
+        else:
             return False
+        pids = [each.link.pid for each in plugins if each and each.link.pid]
         ends = tuple(scope["client"]), tuple(scope["server"])
-        return await asyncio.to_thread(_tree_holds_connection, plugin.link.pid, ends)
+        return await asyncio.to_thread(any, (_tree_holds_connection(pid, ends) for pid in pids))
 
 
 def _is_navigation(headers: Headers) -> bool:

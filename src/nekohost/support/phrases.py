@@ -56,6 +56,7 @@ PhraseKey = Literal[
     "profile_exists",
     "profile_missing",
     "profile_unusable",
+    "over_budget",
     "model_unreachable",
     "model_proxy_unusable",
     "model_key_refused",

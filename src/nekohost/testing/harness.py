@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 
@@ -16,8 +16,10 @@ from nekohost.host.bus.pushes import Push
 from nekohost.host.calls import run_views
 from nekohost.host.manifest import MANIFEST_NAME
 from nekohost.host.plugins.plugin_views import describe
+from nekohost.models.gateway import Gateway
 from nekohost.support.event_loop import new_event_loop
 from nekohost.support.log_files import LogLine, format_line
+from nekohost.testing.scripted_model import ScriptedModel
 from nekohost.wire.messages import Table
 from nekohost.wire.values import plain
 from plugin.sdk.plugin.key_value_table import KeyValueTable
@@ -29,11 +31,14 @@ class Harness:
     def __init__(self, data: Path, *, near: Path | None = None, spawn: bool = False) -> None:
         self.host = Host(data=data, spawn=spawn)
         """Touch it only through `do`."""
+        self.model = ScriptedModel(self.host.layout)
         self.pushes: list[Push] = []
         self.logs: list[tuple[str, LogLine]] = []
         self._near = near or Path.cwd()
         self._loop = new_event_loop()
         self._resources = ExitStack()
+        self._parts = AsyncExitStack()
+        self._gateway = Gateway(self.host, self.model)
 
     def __enter__(self) -> Self:
         thread = threading.Thread(target=self._loop.run_forever, name="nekohost", daemon=True)
@@ -46,6 +51,8 @@ class Harness:
             resources.enter_context(self.host.signals.logged.connected(self._log))
             resources.callback(self.do, self.host.close)
             self.do(self.host.open)
+            resources.callback(self.do, self._parts.aclose)
+            self.do(self._parts.enter_async_context, self._gateway.running())
             self.do(self.host.locale.suggest, "en")  # A test gives the same result on any machine.
             self._resources = resources.pop_all()
         return self
@@ -90,6 +97,10 @@ class Harness:
 
     def set_locale(self, locale: str) -> None:
         self.do(self.host.set_locale, locale)
+
+    def set_budget(self, plugin_id: str, tokens: int) -> None:
+        """Set a plugin's daily budget. With 0, its next request to the model gets a 429."""
+        self.do(self._gateway.spending.set_budget, plugin_id, tokens)
 
     def wait_for(self, condition: Callable[[], T], timeout: float = 20.0) -> T:
         """Return the first true value of `condition`, for what a plugin does in the background."""

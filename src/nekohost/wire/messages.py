@@ -372,6 +372,30 @@ class UploadImage(Request[str]):
     jpeg: bytes
 
 
+class ModelOutput(Struct, array_like=True):
+    """The next part of an HTTP reply of the Chat Completions API."""
+
+    body: bytes
+    status: int = 200
+    is_stream: bool = False
+    stream_id: str = ""
+    """What to read the rest by, if there is more."""
+
+
+class AskModel(Request[ModelOutput]):
+    body: bytes
+
+
+class ReadModelStream(Request[ModelOutput]):
+    """The plugin asks for each part, so that any of its threads or loops can read a stream."""
+
+    stream_id: str
+
+
+class CloseModelStream(Notice):
+    stream_id: str
+
+
 class ReadBus(Request[Page]):
     query: Query
 

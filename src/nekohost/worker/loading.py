@@ -13,6 +13,7 @@ from nekohost.support.phrases import phrased
 from nekohost.wire.messages import ENTRY, Launch, Names
 from nekohost.worker.imports import install_finders
 from nekohost.worker.neko_compat import offer_internals
+from nekohost.worker.neko_compat.modules import GetModels
 from nekohost.worker.spawned_child import prepare_for_children
 from plugin.sdk.plugin import NekoPluginBase, PluginContext, PluginRouter
 from plugin.sdk.plugin.declared_settings import DeclaredSettings
@@ -27,7 +28,9 @@ def load_plugin(ctx: PluginContext) -> NekoPluginBase:
     _enter_environment(launch)
     _adopt_old_data(launch)
     prepare_for_children(launch)
-    plugin_class = _plugin_class(launch, make_importable(launch, lambda: ctx.names))
+    plugin_class = _plugin_class(
+        launch, make_importable(launch, lambda: ctx.names, lambda: ctx.models)
+    )
     if model := model_in(getattr(plugin_class, "Settings", None)):
         ctx.declared_settings = DeclaredSettings(model)
     plugin = plugin_class(ctx)
@@ -43,13 +46,13 @@ def _enter_environment(launch: Launch) -> None:
     sys.argv[:] = [launch.plugin_id]
 
 
-def make_importable(launch: Launch, names: Callable[[], Names]) -> str:
+def make_importable(launch: Launch, names: Callable[[], Names], models: GetModels) -> str:
     """The plugin, its libraries and N.E.K.O's internals. Returns the name of its entry module."""
     rest = [path for path in sys.path if path not in launch.library_paths]
     sys.path[:] = [*launch.library_paths, *rest]
     for path in launch.library_paths:
         site.addsitedir(path)  # Some libraries, pywin32 among them, need their .pth files.
-    offer_internals(launch, names)
+    offer_internals(launch, names, models)
     return install_finders(launch.plugin_id, Path(launch.folder), launch.entry.partition(":")[0])
 
 

@@ -9,7 +9,7 @@ import json
 import os
 import sys
 from importlib.machinery import ModuleSpec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
     from nekohost.wire.messages import Launch
@@ -34,6 +34,10 @@ def close_pools_at_exit() -> None:
         atexit.register(pools._python_exit)
 
 
+def _no_models() -> NoReturn:
+    raise RuntimeError("Only the plugin's own process has its models. Pass the child their config.")
+
+
 def _set_up_child() -> None:
     # The plugin's paths come later, as in the worker: it may have a plugin.py, for one.
     inherited = sys.path
@@ -53,7 +57,7 @@ def _set_up_child() -> None:
     from nekohost.worker.loading import make_importable
 
     launch = msgspec.convert(brief, Launch)
-    make_importable(launch, lambda: launch.names)
+    make_importable(launch, lambda: launch.names, _no_models)
     sys.path = inherited
 
 

@@ -1,5 +1,6 @@
 import { Card } from "../../kit/index.ts";
 import type { PluginOverview } from "../../replies.ts";
+import { ModelUse } from "./model-use.tsx";
 import { Refusals } from "./refusals.tsx";
 import { ConfinementBadge } from "./right-label.tsx";
 import { RightSwitches } from "./right-switches.tsx";
@@ -16,6 +17,7 @@ export function AccessTab({ plugin }: { plugin: PluginOverview }) {
           <p class="note">{t(`${level}About`)} {t("restarts")}</p>
           <RightSwitches plugin={plugin} />
         </Card>
+        <ModelUse plugin={plugin} />
         <ToolSettings plugin={plugin} />
       </div>
     </>

@@ -10,6 +10,7 @@ import { common } from "../ui/words.ts";
 import { Refusals } from "./refusals.tsx";
 import { ConfinementBadge } from "./right-label.tsx";
 import { parseRight } from "./rights.ts";
+import { SpendingOfAll } from "./spending.tsx";
 import { LastRead } from "./store-switches.tsx";
 import { nameOf, t } from "./words.ts";
 
@@ -41,6 +42,7 @@ export function AccessView() {
     <View title={common("access")} subtitle={t("about")}>
       {plugins.map((each) => each.asks_for_rights && <Refusals key={each.id} plugin={each} />)}
       <DataTable className="access-table" data={plugins} columns={columns} rowKey="id" />
+      <SpendingOfAll />
     </View>
   );
 }

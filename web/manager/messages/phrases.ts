@@ -177,6 +177,11 @@ export const BY_PHRASE: Record<Phrase["key"], Sentence> = {
     "プロファイル {name} は無視されます。{cause}",
     "配置方案 {name} 已被忽略。{cause}",
   ],
+  over_budget: [
+    null,
+    "今日の上限 {budget} トークンのうち {spent} を使い、リクエストに必要な分が残っていません。プラグインの「アクセス権」タブで上限を上げるか、明日までお待ちください。",
+    "今天的 {budget} 个 token 预算已用 {spent}，剩余的不够完成请求。请在插件的“访问权限”页提高预算，或等到明天。",
+  ],
   model_unreachable: [
     null,
     "{server} のモデルに接続できないか、接続が切れました。そのアドレスで動作しているか確認してください。",

@@ -26,6 +26,7 @@ const KINDS: Record<InboxItem["kind"], { toast: boolean; view?: string }> = {
   push: { toast: false, view: "/chat" },
   hud: { toast: true },
   refusal: { toast: true, view: "/access" },
+  budget: { toast: true, view: "/access" },
 };
 
 const t = words({

@@ -16,6 +16,7 @@ from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.plugin_views import brief
 from nekohost.host.services.configs import Configs
 from nekohost.host.services.media import Media
+from nekohost.host.services.model_gateway import ModelGateway
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id, new_time
 from nekohost.support.layout import Layout
@@ -41,6 +42,7 @@ class Services:
         configs: Configs,
     ) -> None:
         self.pushed: Signal[Push] = Signal()
+        self.model_gateway = ModelGateway()
         self._layout = layout
         self._catalog = catalog
         self._bus = bus
@@ -67,6 +69,10 @@ class Services:
                 )
             case m.PushExport(run_id, export):
                 return self._export(self._own_run(plugin, run_id), export)
+            case m.AskModel(body):
+                return await self.model_gateway.ask(plugin, body)
+            case m.ReadModelStream(stream_id):
+                return await self.model_gateway.read(plugin, stream_id)
             case m.UploadImage(jpeg):
                 return self._media.add(jpeg)
             case m.ListPlugins(with_handlers):
@@ -88,6 +94,8 @@ class Services:
             self.pushed.emit(push)
         elif isinstance(notice, m.StillFinishing):
             self._tasks.spawn(self._follow_handler(plugin, notice.run_id))
+        elif isinstance(notice, m.CloseModelStream):
+            self.model_gateway.close(plugin, notice.stream_id)
         else:
             plugin.on_notice(notice)
 

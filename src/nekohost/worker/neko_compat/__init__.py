@@ -13,10 +13,10 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from nekohost.wire.messages import Launch, Names
-from nekohost.worker.neko_compat.modules import offered_modules
+from nekohost.worker.neko_compat.modules import GetModels, Offered, offered_modules
 from nekohost.worker.neko_compat.private_members import add_private_members
 from plugin.sdk import plugin as sdk
 from plugin.sdk.plugin import get_plugin_logger
@@ -33,18 +33,18 @@ APPLICATION_PACKAGES = (
 """The top-level packages of N.E.K.O."""
 
 
-def offer_internals(launch: Launch, names: Callable[[], Names]) -> None:
+def offer_internals(launch: Launch, names: Callable[[], Names], models: GetModels) -> None:
     # As in the desktop application. Without it, a plugin may open a browser as it starts.
     os.environ.setdefault("NEKO_PLUGIN_HOSTED_BY_AGENT", "true")
     add_private_members()
-    sys.meta_path.insert(0, _Offered(offered_modules(launch, names)))
+    sys.meta_path.insert(0, _Offered(offered_modules(launch, names, models)))
     sys.meta_path.append(_Missing(launch))
 
 
 class _Offered(MetaPathFinder, Loader):
     """Asked first: as in N.E.K.O, a plugin's own config.py never takes the place of `config`."""
 
-    def __init__(self, modules: dict[str, dict[str, Any]]) -> None:
+    def __init__(self, modules: dict[str, Offered]) -> None:
         self._modules = modules
 
     def find_spec(
@@ -56,7 +56,8 @@ class _Offered(MetaPathFinder, Loader):
         def missing(name: str) -> NoReturn:
             raise AttributeError(_not_provided(f"{module.__name__}.{name}"))
 
-        vars(module).update(self._modules[module.__name__], __getattr__=missing)
+        offered = self._modules[module.__name__]
+        vars(module).update(offered() if callable(offered) else offered, __getattr__=missing)
 
 
 class _Missing(MetaPathFinder):

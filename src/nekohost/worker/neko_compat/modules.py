@@ -2,24 +2,36 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from nekohost.support.tokens import count_tokens, truncate_to_tokens
 from nekohost.support.translations import PluginI18n, load_translations
-from nekohost.wire.messages import Launch, Names
+from nekohost.wire.messages import Launch, Names, Table
+from nekohost.wire.rights import NETWORK
 from nekohost.worker.neko_compat import file_utils, language_utils
 from plugin import sdk
 from plugin.sdk.plugin import PluginRouter, get_plugin_logger, tr
+
+if TYPE_CHECKING:
+    from plugin.sdk.plugin.models import PluginModels
+
+GetModels: TypeAlias = "Callable[[], PluginModels]"
+Offered: TypeAlias = Table | Callable[[], Table]
+"""A module's names, or what gives them once it is imported."""
 
 # Nothing of nekohost listens on these. A plugin that tries them finds N.E.K.O, or nobody.
 _OTHER_PORTS = {"MAIN_SERVER_PORT": 48911, "MEMORY_SERVER_PORT": 48912, "TOOL_SERVER_PORT": 48915}
 
 
-def offered_modules(launch: Launch, names: Callable[[], Names]) -> dict[str, dict[str, Any]]:
+def offered_modules(
+    launch: Launch, names: Callable[[], Names], models: GetModels
+) -> dict[str, Offered]:
     port = int(os.environ.get("NEKO_USER_PLUGIN_SERVER_PORT", "48916"))
     data_root = Path(launch.storage_dir).parents[1]
-    manager = ConfigManager(names)
+    manager = ConfigManager(names, models, has_network=launch.rights.allows(NETWORK))
     return {
         "config": {
             "USER_PLUGIN_SERVER_PORT": port,
@@ -30,6 +42,13 @@ def offered_modules(launch: Launch, names: Callable[[], Names]) -> dict[str, dic
         "utils.config_manager": {"get_config_manager": lambda: manager},
         "utils.file_utils": {name: getattr(file_utils, name) for name in file_utils.__all__},
         "utils.language_utils": language_utils.offered_names(lambda: names().locale),
+        "utils.llm_client": _llm_client,
+        # The host counts every request by its plugin, so these labels have nothing to add.
+        "utils.token_tracker": {
+            "set_call_type": lambda name: None,
+            "llm_call_context": nullcontext,
+        },
+        "utils.tokenize": {"count_tokens": count_tokens, "truncate_to_tokens": truncate_to_tokens},
         "plugin.logging_config": {"get_logger": partial(get_plugin_logger, launch.plugin_id)},
         "plugin.sdk.shared": {},
         "plugin.sdk.shared.constants": {name: getattr(sdk, name) for name in sdk.__all__},
@@ -44,11 +63,19 @@ def offered_modules(launch: Launch, names: Callable[[], Names]) -> dict[str, dic
     }
 
 
-class ConfigManager:
-    """Knows the user's and the character's names, and nothing more."""
+def _llm_client() -> Table:
+    from nekohost.worker.neko_compat import llm_client
 
-    def __init__(self, names: Callable[[], Names]) -> None:
+    return {name: getattr(llm_client, name) for name in llm_client.__all__}
+
+
+class ConfigManager:
+    """Knows the user's and the character's names, and the way to the user's models."""
+
+    def __init__(self, names: Callable[[], Names], models: GetModels, *, has_network: bool) -> None:
         self._names = names
+        self._models = models
+        self._has_network = has_network
 
     def get_character_data(self) -> tuple[Any, ...]:
         user, character = self._names().user, self._names().character
@@ -59,5 +86,13 @@ class ConfigManager:
     async def aget_character_data(self) -> tuple[Any, ...]:
         return self.get_character_data()
 
-    def get_model_api_config(self, usage: str) -> NoReturn:
-        raise RuntimeError("nekohost does not give plugins the model's address or key.")
+    def get_model_api_config(self, tier: str) -> Table:
+        from nekohost.worker.neko_compat.model_config import model_api_config
+
+        return model_api_config(self._models().endpoint, tier, has_network=self._has_network)
+
+    async def aget_model_api_config(self, tier: str) -> Table:
+        return self.get_model_api_config(tier)
+
+    async def aensure_region_resolved(self, timeout: float | None = None) -> bool:
+        return True  # The gateway's address is the same in every region.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from nekohost.wire.messages import StaticUi, Table
 from nekohost.wire.values import to_builtins
@@ -47,10 +47,6 @@ class _Context(PluginContext):
     @_Computed
     def _host_ctx(self) -> PluginContext:
         return self
-
-    @_Computed
-    def models(self) -> NoReturn:
-        raise AttributeError("ctx.models is missing: nekohost gives plugins no access to a model.")
 
     async def push_message_async(self, **options: Any) -> Any:
         return self.push_message(**options)

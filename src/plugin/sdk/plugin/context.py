@@ -30,6 +30,7 @@ from plugin.sdk.plugin.runs import RunReporting
 if TYPE_CHECKING:
     from plugin.sdk.plugin.bus import SdkBusContext
     from plugin.sdk.plugin.images import Images
+    from plugin.sdk.plugin.models import PluginModels
     from plugin.sdk.plugin.permissions import Permissions
     from plugin.sdk.plugin.state import PluginState
 
@@ -62,6 +63,12 @@ class PluginContext(RunReporting):
         from plugin.sdk.plugin.images import Images
 
         return Images(self.link)
+
+    @cached_property
+    def models(self) -> "PluginModels":
+        from plugin.sdk.plugin.models import PluginModels
+
+        return PluginModels(self.link)
 
     @cached_property
     def permissions(self) -> "Permissions":

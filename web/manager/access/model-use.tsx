@@ -1,0 +1,99 @@
+/** A plugin's model for each usage, its daily budget, and what it has spent. */
+
+import { useState } from "preact/hooks";
+import { Button, Card, Field, Form, NumberInput, Progress, Select } from "../../kit/index.ts";
+import type { PluginModelsView, PluginOverview, UsageView } from "../../replies.ts";
+import { api, orToast, path } from "../core/api.ts";
+import { locale } from "../core/i18n.ts";
+import { Loaded } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
+import { t } from "./model-words.ts";
+import { Days, formatCount, OverBudget, useSpending } from "./spending.tsx";
+
+interface PartProps {
+  view: PluginModelsView;
+  /** Resolves to whether the host took it. */
+  save: (change: object) => Promise<boolean>;
+}
+
+export function ModelUse({ plugin }: { plugin: PluginOverview }) {
+  const url = path`/api/plugins/${plugin.id}/models?locale=${locale.value}`;
+  const models = useSpending<PluginModelsView>(url, plugin.revision);
+  if (!plugin.rights.includes("model") && !models.data?.usages.length) return null;
+
+  async function save(change: object) {
+    const saved = await orToast(api.patch(url, change));
+    await models.reload();
+    return Boolean(saved);
+  }
+
+  return (
+    <Card
+      title={t("title")}
+      actions={models.data && <OverBudget spending={models.data.spending} />}
+    >
+      <Loaded from={models}>
+        {(view) => (
+          <>
+            <Today view={view} />
+            {view.usages.map((usage) => <Usage key={usage.id} {...{ usage, view, save }} />)}
+            <Budget key={plugin.id} view={view} save={save} />
+            <Days days={view.spending.days} />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function Today({ view: { spending } }: Pick<PartProps, "view">) {
+  const { tokens_today: used, daily_tokens: budget } = spending;
+  const label = t("today", { used: formatCount(used), budget: formatCount(budget) });
+  return <Progress label={label} value={budget ? 100 * used / budget : 100} />;
+}
+
+function Usage({ usage, view, save }: PartProps & { usage: UsageView }) {
+  const name = view.models.find(({ id }) => id === view.default_id)?.title;
+  const options = [
+    { value: "", label: name ? t("byDefault", { name }) : t("noModel") },
+    ...view.models.map(({ id, title }) => ({ value: id, label: title })),
+  ];
+  const lacks = usage.lacks.map((it) => t(it === "image_input" ? "lacksImages" : "lacksTools"));
+  return (
+    <Field label={usage.label} help={usage.description} error={lacks.join(" ")}>
+      <Select
+        value={usage.model_id ?? ""}
+        options={options}
+        onChange={(id) => save({ usages: { [usage.id]: id || null } })}
+      />
+    </Field>
+  );
+}
+
+function Budget({ view, save }: PartProps) {
+  const [draft, setDraft] = useState<number | "">();
+
+  async function submit() {
+    if (draft === undefined) return;
+    if (await save({ daily_tokens: draft === "" ? null : draft })) setDraft(undefined);
+  }
+
+  const help = t("budgetHelp", { tokens: formatCount(view.default_daily_tokens) });
+  return (
+    <Form onSubmit={submit}>
+      <Field label={t("budget")} help={help}>
+        <div class="add-right">
+          <NumberInput
+            min={0}
+            step={1}
+            value={draft ?? view.spending.daily_tokens}
+            onChange={setDraft}
+          />
+          <Button type="submit" tone="default" disabled={draft === undefined}>
+            {common("save")}
+          </Button>
+        </div>
+      </Field>
+    </Form>
+  );
+}
