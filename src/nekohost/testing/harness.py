@@ -6,10 +6,11 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, ExitStack
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 from nekohost.host import Host, Run
 from nekohost.host.bus.pushes import Push
@@ -23,6 +24,9 @@ from nekohost.testing.scripted_model import ScriptedModel
 from nekohost.wire.messages import Table
 from nekohost.wire.values import plain
 from plugin.sdk.plugin.key_value_table import KeyValueTable
+
+if TYPE_CHECKING:
+    from nekohost.companion import Companion
 
 T = TypeVar("T")
 
@@ -88,6 +92,10 @@ class Harness:
         for run in self.do(self.host.conversation.user_said, text):
             self.do(self.host.calls.finished, run).data()
 
+    def chat(self, text: str, images: Sequence[bytes] = ()) -> str:
+        """Take a whole turn of the companion, with `model` as its model. Returns what it says."""
+        return self.do(self._companion.say, text, images)
+
     def show_frame(self, image: bytes, mime: str = "image/jpeg", **details: Any) -> str:
         """Put an image into `bus.frames`, as if the model had been sent it. Returns its id."""
         return self.do(self.host.conversation.frame_sent, image, mime, **details)
@@ -123,6 +131,19 @@ class Harness:
             return await result if inspect.isawaitable(result) else result
 
         return asyncio.run_coroutine_threadsafe(on_loop(), self._loop).result()
+
+    @cached_property
+    def _companion(self) -> "Companion":
+        from nekohost.companion import Companion
+
+        names = self.host.conversation.names
+        chosen = {"user": names.user, "character": names.character}
+        # A reply to a push would take one of the scripted replies at a moment of its own.
+        changes = {"unprompted_per_hour": 0, **{k: name for k, name in chosen.items() if name}}
+        companion = self.do(Companion, self.host, self.model)
+        self.do(companion.configure, changes)
+        self.do(self._parts.enter_async_context, companion.running())
+        return companion
 
     def _log(self, logged: tuple[str, LogLine]) -> None:
         self.logs.append(logged)

@@ -9,7 +9,8 @@ from typing import Any
 
 from msgspec import structs
 
-from nekohost.models import ModelError, Models, Reply, Request, SavedModel, SavedModels, ToolCall
+from nekohost.models import ModelError, Models, Reply, Request, SavedModel, ToolCall
+from nekohost.models.saved_models import MAIN
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id
 from nekohost.support.layout import Layout
@@ -19,23 +20,12 @@ _MODEL = SavedModel(url="http://scripted.invalid/v1", model="scripted", context_
 _UNSCRIPTED = "The test has no reply left. Give one first, as with neko.model.say('Hello')."
 
 
-class _OneModel(SavedModels):
-    """Whatever the environment names, so that a test never spends its author's money."""
-
-    def __init__(self, layout: Layout) -> None:
-        super().__init__(layout)
-        self.problem = None
-
-    def chosen_for(self, chooser: str) -> SavedModel:
-        return _MODEL
-
-
 class ScriptedModel(Models):
     """Each of `say`, `call` and `fail` lines up the reply to one request."""
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
-        self.saved = _OneModel(layout)
+        self.saved.by_id, self.saved.problem = {MAIN: _MODEL}, None  # Not the environment's.
         self.requests: list[Table] = []
         """As in Chat Completions: each has `messages`, and perhaps `tools` and the rest."""
         self._script: deque[str | ToolCall | ModelError] = deque()
@@ -57,6 +47,7 @@ class ScriptedModel(Models):
         if scripted is None or isinstance(scripted, ModelError):
             raise scripted or ModelError(_MODEL, "model_server_failed", _UNSCRIPTED, 500)
         reply.has_begun = True
+        reply.on_begin()
         if isinstance(scripted, ToolCall):
             reply.calls, reply.finish_reason = [scripted], "tool_calls"
             return
