@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from nekohost.support.layout import WRITTEN_BY_HOST
 
 POLICY_VARIABLE = "NEKOHOST_POLICY"
+OPENER = "xdg-open"
 
 Access: TypeAlias = Literal["read", "write", "device", "socket"]
 
@@ -92,6 +93,11 @@ class Policy(NamedTuple):
     desktop_paths: tuple[str, ...]
     withheld: dict[str, str]
     """The host's variables that the process lacks, each with the right that gives it."""
+
+    @property
+    def stand_ins(self) -> str:
+        """The folder of programs that the host offers in place of the system's."""
+        return f"{self.temporary}{os.sep}.bin"
 
     def allows(self, path: str, access: Access) -> bool:
         kinds = _SERVED_BY[access]

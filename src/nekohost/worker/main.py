@@ -11,6 +11,7 @@ from nekohost.support.event_loop import new_event_loop
 from nekohost.wire.messages import Hello, Loaded, Refused, Stop
 from nekohost.worker.binding import HANDLER_THREADS
 from nekohost.worker.confinement import confine
+from nekohost.worker.confinement.habits import hide_other_processes
 from nekohost.worker.confinement.refusals import refusals
 from nekohost.worker.confinement.unaudited import audit_uvloop
 from nekohost.worker.exiting import exit_if_copy, exit_process, prepare_exits
@@ -52,6 +53,7 @@ def _serve(host: socket.socket) -> None:
     def serve(request: Any) -> Awaitable[object]:
         if type(request) is Stop:
             close_pools_at_exit()
+            hide_other_processes()
         return runtime.serve(request)
 
     link = Link(host, loop, serve, runtime.on_notice)

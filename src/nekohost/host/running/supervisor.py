@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from nekohost.host.confinement.links import open_links_for
 from nekohost.host.confinement.temporary import make_temporary_folder
 from nekohost.host.plugins.link import WorkerLink
 from nekohost.host.plugins.plugin import Plugin
@@ -71,6 +72,7 @@ class Supervisor:
         self._worker: Worker | None = None
         self._plan: LaunchPlan | None = None
         self._temporary: Path | None = None
+        self._opening_links: asyncio.Task[None] | None = None
 
     def start(self) -> None:
         self.wanted = True
@@ -185,6 +187,7 @@ class Supervisor:
         if policy:
             self._temporary = make_temporary_folder(plugin.storage_dir)
             policy = policy.with_temporary(str(self._temporary))
+            self._opening_links = open_links_for(policy)
         process = await self._launcher.launch(plan.spawn_with, policy)
         plugin.report.begin_anew()
         plugin.link = self._worker = Worker(
@@ -245,6 +248,8 @@ class Supervisor:
         try:
             return await self._end(self._worker) if self._worker else ""
         finally:
+            if self._opening_links:
+                self._opening_links.cancel()
             if temporary := self._temporary:
                 self._temporary = None
                 await _delete_temporary(temporary)

@@ -5,6 +5,7 @@
 | `sandbox`, with `landlock` and `seccomp` | The kernel's part, where Linux offers it |
 | `guard`, with `unaudited` | The audit hook. It explains refusals, and elsewhere also makes them |
 | `refusals` | Which right would allow a thing, and telling the host |
+| `habits` | What plugins and libraries try without need, and nobody should be asked about |
 | `variables`, `shared_memory` | The environment and `multiprocessing`, as a confined plugin needs them |
 
 All of it runs before a fresh interpreter has its libraries, and so imports none at first.
@@ -18,6 +19,7 @@ from contextlib import closing
 
 from nekohost.wire.policy import POLICY_VARIABLE, Policy
 from nekohost.worker.confinement.guard import Guard
+from nekohost.worker.confinement.habits import hide_netrc
 from nekohost.worker.confinement.refusals import refusals
 from nekohost.worker.confinement.unaudited import audit_the_rest
 from nekohost.worker.confinement.variables import watch_variables
@@ -33,6 +35,9 @@ def confine(encoded_policy: str, host: socket.socket) -> None:
     if sys.platform == "linux" and policy.kernel.landlock:
         enter_sandbox(policy, host)
     use_temporary_folder(policy.temporary)
+    hide_netrc(policy)
+    if policy.desktop and policy.kernel.landlock:
+        os.environ["PATH"] = os.pathsep.join([policy.stand_ins, *os.get_exec_path()])
     guard_python(policy)
 
 

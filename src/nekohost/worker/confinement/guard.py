@@ -15,7 +15,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from nekohost.wire.policy import Access, Policy, is_inside, is_inside_any
+from nekohost.wire.policy import OPENER, Access, Policy, is_inside, is_inside_any
 from nekohost.worker.confinement.refusals import (
     Refusal,
     is_inside_process,
@@ -243,6 +243,9 @@ class Guard:
         if not self.policy.programs:
             quietly = _called_from(_PROBING_WITH_PROGRAMS)
             raise refusals.error(Refusal("programs", f"start {name}"), quietly=quietly)
+        if os.path.basename(name) == OPENER and "desktop" in self.policy.withheld.values():  # noqa: PTH119
+            # It would start, find no display, and tell nobody.
+            raise refusals.error(Refusal("desktop", "open a link or a file on your desktop"))
         if self.policy.kernel.landlock and (found := shutil.which(name)):
             self._path(_real(found), "read")
 

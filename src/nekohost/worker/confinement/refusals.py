@@ -20,6 +20,9 @@ _PROBES = re.compile(
     r"|^/dev/tty$"
 )
 """What libraries try on their own account, and do well without."""
+_NO_DISPLAY = re.compile(
+    r"\$DISPLAY|DISPLAY (environment|variable|is not set)|(not|n't) open display"
+)
 
 
 class Refusal(NamedTuple):
@@ -83,7 +86,9 @@ class Refusals:
             if isinstance(refusal, Refusal):
                 self.report(refusal)
                 return refusal
-        return None
+        if refusal := self._for_want_of_a_display(error):
+            self.report(refusal)
+        return refusal
 
     def during_this_call(self) -> Refusal | None:
         """One that the plugin has caught, and that may still be why its call has failed."""
@@ -99,6 +104,12 @@ class Refusals:
             if not self.policy.allows(path, access):
                 return of_path(self.policy, path, access if os.path.exists(path) else "write")  # noqa: PTH110
         return None
+
+    def _for_want_of_a_display(self, error: object) -> Refusal | None:
+        """Tk, GTK and the like read their variables in C, so only their message shows the cause."""
+        if not (self.policy and "desktop" in self.policy.withheld.values()):
+            return None
+        return Refusal("desktop", "use the display") if _NO_DISPLAY.search(str(error)) else None
 
     def _send(self, refusal: Refusal) -> None:
         if self._tell_host and refusal.right:
