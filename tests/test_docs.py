@@ -216,7 +216,9 @@ def anchors(page):
 def test_every_relative_link_leads_to_a_file_and_a_heading():
     broken = []
     for page in (ROOT / "README.md", *DOCS.rglob("*.md")):
-        for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", FENCE.sub("", read(page))):
+        for link in re.findall(
+            r"\]\((?!\w+:)([^)\s]+)\)", re.sub(r"`[^`\n]+`", "", FENCE.sub("", read(page)))
+        ):
             path, _, anchor = unquote(link).partition("#")
             target = Path(page.parent, path) if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
