@@ -1,4 +1,4 @@
-"""The companion: one character, on any OpenAI-compatible model, who uses the host's plugins."""
+"""The companion: one character, on one of the saved models, who uses the host's plugins."""
 
 from nekohost.companion.companion import Companion
 

@@ -1,32 +1,13 @@
 """Why a request to a model failed, in the provider's own words and with fitting advice."""
 
-from typing import Literal
-
 from nekohost.models.saved_model import SavedModel
 from nekohost.support.errors import Code, HostError
-from nekohost.support.phrases import phrased
+from nekohost.support.phrases import ModelFailure, phrased
 from nekohost.wire.surrogates import well_formed
 
 MAX_SAID_CHARACTERS = 700
 
-Reason = Literal[
-    "model_unreachable",
-    "model_proxy_unusable",
-    "model_key_refused",
-    "model_out_of_credit",
-    "model_not_found",
-    "model_busy",
-    "model_server_failed",
-    "model_overflowed",
-    "model_refused_content",
-    "model_filtered",
-    "model_rejected_feature",
-    "model_rejected",
-    "model_silent",
-    "model_broke_off",
-    "model_unreadable",
-    "model_endless",
-]
+Reason = ModelFailure
 
 _SENTENCES: dict[Reason, str] = {
     "model_unreachable": "cannot be reached, or hung up. Is it running, at that address?",

@@ -5,6 +5,7 @@ import hashlib
 
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import UserError
+from pydantic_ai.messages import ModelMessage
 from pydantic_ai.models import StreamedResponse
 
 from nekohost.models.addresses import Protocol, read_address
@@ -43,9 +44,14 @@ class Client:
     async def aclose(self) -> None:
         await self._http.aclose()
 
+    async def _history_of(self, request: Request) -> list[ModelMessage]:
+        if any(isinstance(message.get("content"), list) for message in request.messages):
+            return await asyncio.to_thread(to_history, request.messages, self._origin)  # Images.
+        return to_history(request.messages, self._origin)
+
     async def ask(self, model: SavedModel, request: Request, reply: Reply, *, cache: bool) -> None:
         try:
-            history = to_history(request.messages, self._origin)
+            history = await self._history_of(request)
             parameters = to_parameters(request, self._profile)
             settings = to_settings(request, self._profile, cache=cache)
         except ValueError as error:

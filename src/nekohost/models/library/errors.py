@@ -73,9 +73,9 @@ def _reason(error: Exception, status: int | None, said: str) -> Reason:
         return reason
     if reason := next(by_class, None) or _BY_STATUS.get(status):
         return reason
-    if status and 300 <= status < 400:
+    if status and status < 400:  # A redirect.
         return "model_not_found"
-    if isinstance(error, library.ModelRequestRejectedError) or (status and 400 <= status < 500):
+    if status < 500 if status else isinstance(error, library.ModelRequestRejectedError):
         return "model_rejected_feature" if _FEATURES.search(said) else "model_rejected"
     return "model_server_failed"
 
