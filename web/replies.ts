@@ -406,6 +406,17 @@ export interface ModelName {
   title: string;
 }
 
+export interface ModelSlot {
+  id: string;
+  name: string;
+  model: string;
+  capabilities: string[];
+}
+
+export interface ModelSlots {
+  slots: ModelSlot[];
+}
+
 export interface ModelView {
   id: string;
   has_key: boolean;
@@ -989,6 +1000,17 @@ export interface Uninstalled {
 export interface Usage {
   memory_bytes: number;
   cpu_percent: number;
+}
+
+export interface UsageBinding {
+  status: "bound" | "incompatible" | "unbound";
+  slot_id: string | null;
+  capabilities: string[];
+}
+
+export interface UsageBindings {
+  ready: boolean;
+  requirements: Record<string, UsageBinding>;
 }
 
 export interface UsageView {

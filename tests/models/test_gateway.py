@@ -196,6 +196,16 @@ def test_spending_and_budgets_outlast_a_restart(neko, scripted, provider):
     assert neko.host.layout.model_spending.read_text() == "{"
 
 
+def test_a_new_id_is_no_new_budget(run, gateway, neko):
+    neko.do(gateway.spending.set_budget, "demo", 1060)
+    assert run("await self.outcome()") == "ok"
+    manifest = neko.host.plugins["demo"].folder / "plugin.toml"
+    neko.do(neko.host.remove, "demo")
+    manifest.write_text(manifest.read_text().replace('id = "demo"', 'id = "fresh"'))
+    run.plugin = neko.load(manifest.parent)
+    assert "'fresh' has used 18 of its 1,060" in run("await self.outcome('long ' * 9)")[2]
+
+
 OLDER = """
 from utils.config_manager import get_config_manager
 config = await get_config_manager().aget_model_api_config("summary")
@@ -216,8 +226,8 @@ def test_older_plugins_give_the_address_and_key_to_their_own_clients(
         blocking.choices[0].message.content
     """) == "ok"  # fmt: skip
     assert run("""
-        import httpx2
-        async with httpx2.AsyncClient() as client:
+        import httpx
+        async with httpx.AsyncClient() as client:
             async def post(key, route="/chat/completions"):
                 headers = {"Authorization": f"Bearer {key}"}
                 return (await client.post(url + route, json=body, headers=headers)).status_code

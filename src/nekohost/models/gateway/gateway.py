@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -41,6 +42,7 @@ MAX_OPEN_REQUESTS = 256
 MAX_OPEN_BYTES = 64 * MIB
 UNREAD_SECONDS = 600
 _MAX_CHARACTERS_PER_TOKEN = 16
+_UNSEEN_TOKENS_A_SECOND = 200
 _SHORTEST_KEY = 8
 
 
@@ -59,7 +61,7 @@ class Gateway(ModelGateway):
 
     def __init__(self, host: Host, models: Models) -> None:
         self.models = models
-        self.spending = Spending(host.layout)
+        self.spending = Spending(host.layout, host.grants)
         self.over_budget: Signal[tuple[Plugin, str]] = Signal()
         """With what to tell the user. Once a day for each plugin, unless its budget changes."""
         self._services, self._signals = host.services, host.signals
@@ -174,20 +176,20 @@ class Gateway(ModelGateway):
         reasoning.restore(request.messages)
         request.max_tokens = reservation.output_tokens
         reply = Reply(on_text, lambda text: exchange.add({"reasoning_content": text}))
-        was_sent = True
+        was_sent, began = True, time.monotonic()
         try:
             await self.models.ask(model, request, reply, retry=False)
         except HostError as error:
             was_sent = reply.has_begun or _may_be_billed(error)
             raise
         finally:
-            used = _used(reply, reservation)
+            used = _used(reply, reservation, time.monotonic() - began)
             reservation.used = used if was_sent else None
         reasoning.keep(reply)
         exchange.finish(reply, used)
 
     def _refuse_over_budget(self, plugin: Plugin) -> GatewayError:
-        spent = f"{self.spending.of_today(plugin.id).tokens:,}"
+        spent = f"{self.spending.tokens_today(plugin.id):,}"
         budget = f"{self.spending.budget(plugin.id):,}"
         message = (
             f"Plugin '{plugin.id}' has used {spent} of its {budget} tokens for today, and its "
@@ -214,7 +216,7 @@ def _may_be_billed(error: HostError) -> bool:
     return error.reason in ("model_silent", "model_broke_off", "model_unreadable")
 
 
-def _used(reply: Reply, reservation: Reservation) -> Usage:
+def _used(reply: Reply, reservation: Reservation, seconds: float) -> Usage:
     """The provider's count, or else an estimate."""
     reported = reply.usage
     arguments = "".join(call.arguments for call in reply.calls)
@@ -222,8 +224,8 @@ def _used(reply: Reply, reservation: Reservation) -> Usage:
     if reply.finish_reason:
         output = reported.output_tokens or seen
     else:  # The model may have gone on, or thought, unseen.
-        unseen = min(reservation.output_tokens, DEFAULT_OUTPUT_TOKENS)
-        output = max(reported.output_tokens, seen, unseen)
+        unseen = DEFAULT_OUTPUT_TOKENS + int(seconds * _UNSEEN_TOKENS_A_SECOND)
+        output = max(reported.output_tokens, seen, min(unseen, reservation.output_tokens))
     return Usage(reported.input_tokens or reservation.input_tokens, output, reported.cached_tokens)
 
 

@@ -15,6 +15,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
+from nekohost.host.plugins.grants import Grants
 from nekohost.models.gateway.completion_request import DEFAULT_OUTPUT_TOKENS
 from nekohost.models.requests import Usage
 from nekohost.support.errors import HostError
@@ -75,8 +76,9 @@ class _UnderWay:
 
 
 class Spending:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, grants: Grants) -> None:
         self.today = date.today
+        self._grants = grants
         self._records = JsonFile(layout.model_spending, dict[str, _Record])
         self._budgets = JsonFile(layout.model_budgets, dict[str, DailyTokens])
         self._under_way = defaultdict[str, _UnderWay](_UnderWay)
@@ -102,12 +104,18 @@ class Spending:
             raise self._problem.with_traceback(None)
 
     def budget(self, plugin_id: str) -> int:
-        return self._budgets.items.get(plugin_id, DEFAULT_DAILY_TOKENS)
+        chosen = self._budgets.items
+        known = (chosen[id] for id in self._ids_of(plugin_id) if id in chosen)
+        return next(known, DEFAULT_DAILY_TOKENS)
+
+    def tokens_today(self, plugin_id: str) -> int:
+        return sum(self.of_today(id).tokens for id in self._ids_of(plugin_id))
 
     async def set_budget(self, plugin_id: str, tokens: int | None) -> None:
         """With None, it has the default."""
         self.check_readable()
-        await self._budgets.update(plugin_id, lambda _: tokens)
+        changes = dict.fromkeys(self._ids_of(plugin_id)) | {plugin_id: tokens}
+        await self._budgets.update_all(lambda: changes)
 
     def spenders(self) -> list[str]:
         return sorted(filter(self.days, self._records.items))
@@ -142,7 +150,7 @@ class Spending:
         others = self._under_way[plugin_id]
         async with others.turn:
             while True:
-                left = self.budget(plugin_id) - self.of_today(plugin_id).tokens - input
+                left = self.budget(plugin_id) - self.tokens_today(plugin_id) - input
                 if left < min(output, DEFAULT_OUTPUT_TOKENS):
                     raise OverBudgetError
                 has_room = len(others.reservations) < MAX_REQUESTS_AT_ONCE
@@ -169,6 +177,11 @@ class Spending:
             requests=day.requests + 1,
         )
         self._set_today(plugin_id, charged)
+
+    def _ids_of(self, plugin_id: str) -> list[str]:
+        """Newest first. A plugin can rewrite its own id, which must not begin its day anew."""
+        record = self._grants.record_of(plugin_id)
+        return list(dict.fromkeys([plugin_id, *reversed(record.former_ids if record else ())]))
 
     def _record(self, plugin_id: str) -> _Record:
         return self._records.items.get(plugin_id) or _Record()

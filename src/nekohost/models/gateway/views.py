@@ -55,7 +55,8 @@ def spending_of(spending: Spending, plugin_id: str) -> PluginSpending:
     today, budget = spending.of_today(plugin_id), spending.budget(plugin_id)
     days = sorted(spending.days(plugin_id).items(), reverse=True)
     spent = [_spent(day, it) for day, it in days if it.requests]
-    return PluginSpending(plugin_id, budget, today.tokens, today.refused_at == budget, spent)
+    used = spending.tokens_today(plugin_id)
+    return PluginSpending(plugin_id, budget, used, today.refused_at == budget, spent)
 
 
 def models_of(gateway: Gateway, plugin: Plugin, locale: str | None) -> PluginModelsView:

@@ -1,6 +1,6 @@
 """Which models plugins use, and how much."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from fastapi import APIRouter, Depends, Request
@@ -37,6 +37,28 @@ class PluginModelsChange(msgspec.Struct, forbid_unknown_fields=True):
 
 class AllSpending(msgspec.Struct):
     plugins: list[PluginSpending]
+
+
+class UsageBinding(msgspec.Struct):
+    status: Literal["bound", "unbound", "incompatible"]
+    slot_id: str | None
+    capabilities: list[str]
+
+
+class UsageBindings(msgspec.Struct):
+    ready: bool
+    requirements: dict[str, UsageBinding]
+
+
+class ModelSlot(msgspec.Struct):
+    id: str
+    name: str
+    model: str
+    capabilities: list[str]
+
+
+class ModelSlots(msgspec.Struct):
+    slots: list[ModelSlot]
 
 
 @router.get("/plugins/{plugin_id}/models")
@@ -78,24 +100,26 @@ async def read_spending(gateway: CurrentGateway) -> Json:
 
 
 @router.get("/model-config/plugins/{plugin_id}/bindings")
+@replies(UsageBindings)
 async def read_bindings(plugin: NamedPlugin, gateway: CurrentGateway) -> Json:
     """As in N.E.K.O. The plugin's own processes need no token."""
     saved, requirements, is_ready = gateway.models.saved, {}, True
     for id, usage in declared_usages(plugin).items():
-        key, status, slot_id = usage_key(plugin.id, id), "unbound", None
+        key = usage_key(plugin.id, id)
+        binding = requirements[id] = UsageBinding("unbound", None, list(usage.capabilities))
         if plugin.rights.allows(MODEL) and (model := saved.chosen_for(key)):
-            status = "incompatible" if lacking(model, usage.capabilities) else "bound"
-            slot_id = saved.id_for(key)
-        requirements[id] = {**usage.model_dump(), "status": status, "slot_id": slot_id}
-        is_ready = is_ready and (status == "bound" or not usage.required)
-    return Json({"plugin_id": plugin.id, "ready": is_ready, "requirements": requirements})
+            binding.status = "incompatible" if lacking(model, usage.capabilities) else "bound"
+            binding.slot_id = saved.id_for(key)
+        is_ready = is_ready and (binding.status == "bound" or not usage.required)
+    return Json(UsageBindings(is_ready, requirements))
 
 
 @router.get("/model-config/slots")
+@replies(ModelSlots)
 async def read_slots(gateway: CurrentGateway) -> Json:
     """As in N.E.K.O. The processes of a plugin that has the right `model` need no token."""
     slots = [
-        {"id": id, "name": model.title, "model": model.model, "capabilities": model.capabilities}
+        ModelSlot(id, model.title, model.model, model.capabilities)
         for id, model in gateway.models.saved.by_id.items()
     ]
-    return Json({"slots": slots})
+    return Json(ModelSlots(slots))
