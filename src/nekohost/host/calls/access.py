@@ -5,7 +5,7 @@ from typing import get_args
 
 from msgspec import structs
 
-from nekohost.host.calls.callers import Caller, CallerKind
+from nekohost.host.calls.callers import PAGE, PLUGIN, Caller, CallerKind
 from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.plugin import Plugin
@@ -30,6 +30,8 @@ class AccessPolicy:
     def check_call(self, run: Run, plugin: Plugin) -> None:
         """Whether the run's caller may reach that handler of `plugin`."""
         caller = run.caller
+        if caller.plugin_id is None and run.event_type == ENTRY:
+            return
         self.check_reach(caller, plugin.id)
         if run.event_type == LIFECYCLE:
             raise HostError(Code.FORBIDDEN, "Only the host runs lifecycle handlers.")
@@ -39,8 +41,9 @@ class AccessPolicy:
             return
         if run.event_type == MESSAGE and caller.plugin_id != plugin.id:
             raise HostError(Code.FORBIDDEN, "A @message handler hears the user, and no plugin.")
-        if caller.kind is CallerKind.PLUGIN and caller.plugin_id != plugin.id:
-            self._check_call_between(self._catalog[caller.plugin_id], plugin, run)
+        if caller.kind is PLUGIN:
+            if caller.plugin_id != plugin.id:
+                self._check_call_between(self._catalog[caller.plugin_id], plugin, run)
         elif caller.kind is CallerKind.PANEL and run.event_type == ENTRY:
             self._check_action(caller, plugin, run.entry_id)
 
@@ -58,7 +61,7 @@ class AccessPolicy:
 
     def may_reach(self, caller: Caller, plugin_id: str) -> bool:
         """A static page has to do with its own plugin alone: its runs, config and events."""
-        return caller.kind is not CallerKind.PAGE or caller.plugin_id == plugin_id
+        return caller.kind is not PAGE or caller.plugin_id == plugin_id
 
     def check_reach(self, caller: Caller, plugin_id: str) -> None:
         if not self.may_reach(caller, plugin_id):

@@ -18,7 +18,8 @@ class CallerKind(StrEnum):
     PLUGIN = "plugin"
 
 
-_PLUGIN = CallerKind.PLUGIN  # Looking up a member, or its `value`, is 2% of a call on Python 3.11.
+# Looking up a member, or its `value`, is 2% of a call on Python 3.11.
+PAGE, PLUGIN = CallerKind.PAGE, CallerKind.PLUGIN
 
 
 class Caller(Struct, frozen=True):
@@ -33,7 +34,7 @@ class Caller(Struct, frozen=True):
     @property
     def label(self) -> str:
         """As runs and `bus.events` show it."""
-        return f"plugin:{self.plugin_id}" if self.kind is _PLUGIN else self.kind._value_
+        return f"plugin:{self.plugin_id}" if self.kind is PLUGIN else self.kind._value_
 
 
 HOST = Caller(CallerKind.HOST)

@@ -60,8 +60,8 @@ class Secrets:
 
     def hide_in_args(self, encoded: bytes, schema: Table | None) -> bytes:
         """Arguments with each secret replaced. `encoded` itself, if there is none."""
-        lowered = encoded.lower()
-        if schema is None and not any(map(lowered.__contains__, _ENCODED_ENDINGS)):
+        # Every call passes here, and `in` is several times slower on bytes than `find` is.
+        if schema is None and max(map(encoded.lower().find, _ENCODED_ENDINGS)) < 0:
             return encoded
         found: list[str] = []
         hidden = _replace(from_msgpack(encoded), [schema], False, found.append)

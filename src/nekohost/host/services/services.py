@@ -7,7 +7,7 @@ from typing import Any
 from nekohost.host.bus.pushes import Push
 from nekohost.host.bus.stores import Bus
 from nekohost.host.calls.access import PRIVATE_STORES, AccessPolicy
-from nekohost.host.calls.callers import Caller, CallerKind
+from nekohost.host.calls.callers import PLUGIN, Caller
 from nekohost.host.calls.calls import DEFAULT_TIMEOUT, Calls
 from nekohost.host.calls.runs import Run
 from nekohost.host.config import Config
@@ -174,7 +174,7 @@ def _run_of(plugin: Plugin, request: m.CallPlugin) -> Run:
         request.plugin_id,
         request.id,
         request.args,
-        caller=Caller(CallerKind.PLUGIN, plugin.id),
+        caller=Caller(PLUGIN, plugin.id),
         event_type=request.event_type,
         context=request.context,
         timeout=request.timeout,
