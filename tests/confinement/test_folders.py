@@ -38,6 +38,22 @@ def test_no_right_opens_the_data_folder_or_another_plugin(level, tmp_path):
         assert run.run(f"os.rename({str(tmp_path / 'other')!r}, self.data_path('x'))").error
 
 
+def test_what_is_nekos_in_the_data_folder_is_opened_only_by_name(level, tmp_path):
+    root = write_files(tmp_path / "data", {"memory/facts": "", "config/keys": ""})
+    with Harness(root) as neko:
+        run = Scripted(partial(load_beside, neko, tmp_path), allow=[f"read={tmp_path}"])
+        refusal = run.raises(f"open({str(root / 'memory' / 'facts')!r})")
+        assert f"needs the right read={root / 'memory'}." in refusal
+
+        neko.do(neko.host.allow, "demo", f"read={root / 'memory'}")
+        assert can_read(run, root / "memory" / "facts")
+        assert not can_read(run, root / "config" / "keys")
+        neko.do(neko.host.allow, "demo", f"write={root}")
+        assert can_read(run, root / "config" / "keys")
+        assert not can_read(run, neko.host.layout.rights)
+        assert run.run(f"os.rename({str(root / 'logs')!r}, self.data_path('x'))").error
+
+
 def test_a_served_folder_may_hold_the_data_folder(level, tmp_path):
     with Harness(tmp_path / "demo" / "state") as neko:
         run = Scripted(partial(load_beside, neko, tmp_path))

@@ -78,10 +78,12 @@ class Confinement:
             *self._granted_places(closed, report),
         ]
         given = {*harmless_environment(), *self.variables()}
+        # The rest of the data folder is N.E.K.O's, keys and all. Only a right that names it opens it.
+        holes = [os.path.realpath(self.layout.root), *closed]
         return Policy(
             plugin_id=self.plugin.id,
             kernel=kernel.this_kernel(),
-            places=tuple(_without(closed, place) for place in places),
+            places=tuple(_without(holes, place) for place in places),
             folder=str(self.plugin.folder),
             storage=self._storage,
             temporary="",
@@ -113,18 +115,19 @@ class Confinement:
         return list(filter(os.path.isabs, targets(RightKind.READ) + targets(RightKind.WRITE)))
 
     def _closed(self) -> list[str]:
+        """What no right opens."""
         layout = self.layout
         parts = (layout.own, layout.environments, layout.installations, layout.storage, layout.logs)
-        paths = [layout.root, *parts, *(each.folder for each in self.others)]
+        paths = [*parts, *(each.folder for each in self.others)]
         for each in self.others if self.has_granted_paths else ():
             storage = layout.storage_dir(each.id)  # The user may have linked these elsewhere.
             paths += [storage, storage / "data", storage / "cache", storage / "config"]
-        root, *real = map(os.path.realpath, paths)
+        real = list(map(os.path.realpath, paths))
         own_parts, others = real[: len(parts)], real[len(parts) :]
         around = [os.path.realpath(self.plugin.folder)]
-        # Those inside the data folder are closed with it, unless that is the plugin's own folder.
-        apart = [p for p in others if not is_inside(p, root) or is_inside_any(p, around)]
-        return [root, *own_parts, *apart]
+        # Those inside one of the parts are closed with it, unless that is the plugin's own folder.
+        apart = [p for p in others if not is_inside_any(p, own_parts) or is_inside_any(p, around)]
+        return [*own_parts, *apart]
 
     def _granted_places(self, closed: list[str], report: Callable[[str], None]) -> list[Place]:
         places, rights = [], self.plugin.rights
