@@ -34,12 +34,15 @@ def test_the_page_may_load_scripts_and_images_only_from_the_host(served):
 
 
 def test_a_notice_is_sent_once_on_a_connection(served):
+    def rings(event):
+        return {item["id"] for item in event.get("inbox", ()) if "Ding" in item["text"]}
+
     served.call("lab", "ring")
     with listening(served) as events:
-        earlier = next(event for event in events if "inbox" in event)["inbox"]
+        news = filter(None, map(rings, events))
+        earlier = next(news)
         served.call("lab", "ring")
-        [notice] = next(event for event in events if "inbox" in event)["inbox"]
-    assert notice not in earlier
+        assert next(news).isdisjoint(earlier)
 
 
 async def test_news_for_a_page_that_stops_reading_is_bounded_and_counted(tmp_path):

@@ -12,7 +12,9 @@ REPORT_SECONDS = 30
 """How long a worker may take to say that the handler is still at work."""
 
 
-async def show_while_finishing(item: Item, run: Run, run_changed: Signal[Run], feed: Feed) -> None:
+async def show_while_finishing(
+    item: Item, run: Run, finishing_changed: Signal[Run], feed: Feed
+) -> None:
     changed = asyncio.Event()
 
     async def wait_until(*, is_finishing: bool) -> None:
@@ -20,7 +22,7 @@ async def show_while_finishing(item: Item, run: Run, run_changed: Signal[Run], f
             changed.clear()
             await changed.wait()
 
-    with run_changed.connected(lambda _: changed.set()), suppress(TimeoutError):
+    with finishing_changed.connected(lambda _: changed.set()), suppress(TimeoutError):
         async with asyncio.timeout(REPORT_SECONDS):
             await wait_until(is_finishing=True)
         with feed.showing_as_finishing(item):

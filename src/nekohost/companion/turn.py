@@ -210,14 +210,16 @@ class Turn:
             )
 
     def _watching_interruption(self, item: Item) -> AbstractContextManager[None]:
-        run_changed = self.host.signals.run_changed
+        signals = self.host.signals
 
         def on_change(run: Run) -> None:
             was_cut_off = run.status == "canceled" or (run.interrupted and run.finished_at)
             if run.caller == MODEL and was_cut_off and run.created_at >= item.time:
-                self.watchers.spawn(show_while_finishing(item, run, run_changed, self.feed))
+                self.watchers.spawn(
+                    show_while_finishing(item, run, signals.finishing_changed, self.feed)
+                )
 
-        return run_changed.connected(on_change)
+        return signals.run_changed.connected(on_change)
 
     def _record_calls(self, reply: Reply, calls: list[ToolCall], answers: list[Answer]) -> None:
         if not reply.text.strip():

@@ -97,6 +97,7 @@ class Host:
             refused=plugin_deps.refused,
             status_reported=plugin_deps.status_reported,
             run_changed=self.calls.run_changed,
+            finishing_changed=self.calls.finishing_changed,
             approval_changed=self.approvals.changed,
             pushed=self.services.pushed,
             logged=plugin_deps.logged,

@@ -23,6 +23,8 @@ class Signals:
     status_reported: Signal[Plugin]
     run_changed: Signal[Run]
     """A run that is kept in the history began, made progress or ended."""
+    finishing_changed: Signal[Run]
+    """The handler of a run that has ended was found to go on, or has ended too."""
     approval_changed: Signal[Approval]
     """An AI's call began or ceased to wait for the user."""
     pushed: Signal[Push]

@@ -43,6 +43,7 @@ class Calls:
         self.history = History()
         self.budget = Budget(MAX_UNFINISHED_BYTES, "unfinished runs' arguments and exports")
         self.run_changed: Signal[Run] = Signal()
+        self.finishing_changed: Signal[Run] = Signal()
         self.character = ""
         """The name that `_ctx` carries when the caller gives none."""
         self._deadlines = Deadlines(self.history.active)

@@ -130,11 +130,11 @@ class Services:
             return  # It was not recorded, or has expired.
         if not run.still_finishing:
             run.still_finishing = True
-            self._calls.announce(run)
+            self._calls.finishing_changed.emit(run)
             with suppress(HostError):
                 await plugin.link.request(m.WaitForHandler(run_id))
             run.still_finishing = False
-            self._calls.announce(run)
+            self._calls.finishing_changed.emit(run)
 
     def _update_run(self, run: Run, progress: m.Progress) -> m.Table:
         applied = run.finished_at is None

@@ -137,6 +137,7 @@ class Subscription:
         keep(signals.approval_changed.connected(self._approval_changed))
         if topics.runs:
             keep(signals.run_changed.connected(self._run_changed))
+            keep(signals.finishing_changed.connected(self._run_changed))
         if topics.reports:
             keep(signals.status_reported.connected(self._reported))
         if topics.chat:
