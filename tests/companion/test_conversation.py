@@ -13,10 +13,10 @@ from PIL import Image
 from companion.provider import KEY, Provider, calls, image, images_in, refuses, says
 from nekohost.companion import Companion
 from nekohost.companion.events import DeltaEvent
-from nekohost.companion.messages import count_tokens
 from nekohost.host import Host, HostError
 from nekohost.models import Models
 from nekohost.server.routes.chat import _events as chat_events
+from nekohost.support.tokens import count_tokens
 from support import wait_for
 
 

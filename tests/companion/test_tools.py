@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from companion.provider import calls, image, images_in, results_in, says, tool_names
-from nekohost.companion.messages import count_tokens
+from nekohost.support.tokens import count_tokens
 from support import wait_for
 
 

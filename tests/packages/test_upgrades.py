@@ -278,13 +278,13 @@ async def test_an_action_during_an_upgrade_waits_for_its_turn(host, release, act
 
 
 async def test_removing_the_data_forgets_the_preferences_too(host, release):
-    await host.set_preference("demo", enabled=False, denied_stores=["memory"])
+    await host.set_preference("demo", enabled=False, denied_stores=["memory"], daily_tokens=10**9)
 
     await host.installer.uninstall("demo", remove_data=True)
     await install(host, release("2.0.0"))
 
     plugin = await host.start("demo")
-    assert plugin.preference.denied_stores == ()
+    assert (plugin.preference.denied_stores, plugin.preference.daily_tokens) == ((), None)
     assert host.installer.previous_version(plugin) is None
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from nekohost.models.requests import STATE_FIELD
+from nekohost.support.tokens import BYTES_PER_TOKEN, count_tokens
 from nekohost.tools.pictures import Picture
 from nekohost.wire.messages import Table
 from nekohost.wire.values import to_json
 
 PICTURE_TOKENS = 800
-_BYTES_PER_TOKEN = 3
 _MESSAGE_TOKENS = 12
 _MIN_TOKENS = {"tool": 60, "user": 200, "assistant": 200}
 _REQUEST_FIELDS = ("tool_calls", "tool_call_id", STATE_FIELD)
@@ -34,16 +34,11 @@ class Message:
         return _MESSAGE_TOKENS + size + PICTURE_TOKENS * len(self.pictures)
 
 
-def count_tokens(text: str) -> int:
-    """An estimate that needs no tokenizer: high for English, and close for Chinese or Japanese."""
-    return len(text.encode()) // _BYTES_PER_TOKEN
-
-
 def shorten(text: str, tokens: int) -> str:
     if count_tokens(text) <= tokens:
         return text
     note = f"\n[Cut short. The whole has {len(text):,} characters.]"
-    kept = max(0, tokens * _BYTES_PER_TOKEN - len(note))
+    kept = max(0, tokens * BYTES_PER_TOKEN - len(note))
     return text.encode()[:kept].decode(errors="ignore") + note
 
 

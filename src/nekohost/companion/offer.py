@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from nekohost.companion.messages import count_tokens
 from nekohost.models import SavedModel
+from nekohost.support.tokens import count_tokens
 from nekohost.tools.answers import Answer
 from nekohost.tools.tool import SEARCH_TOOL_NAME, Tool
 from nekohost.tools.toolbox import Toolbox

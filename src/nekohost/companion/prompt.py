@@ -6,10 +6,11 @@ So nothing that changes often is in the instructions: the time is noted on the u
 from dataclasses import dataclass
 
 from nekohost.companion.memory import Memory
-from nekohost.companion.messages import Message, count_tokens, for_request, tokens_of
+from nekohost.companion.messages import Message, for_request, tokens_of
 from nekohost.companion.offer import Offer
 from nekohost.companion.settings import Settings
 from nekohost.models import Request, SavedModel
+from nekohost.support.tokens import count_tokens
 from nekohost.tools.pictures import Picture
 from nekohost.wire.values import to_json
 

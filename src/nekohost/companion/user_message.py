@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from nekohost.companion.messages import Message, count_tokens
+from nekohost.companion.messages import Message
 from nekohost.companion.transcript import Item, Part, Transcript, text_part
 from nekohost.models import SavedModel
 from nekohost.support.errors import Code, HostError
+from nekohost.support.tokens import count_tokens
 from nekohost.tools.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
 from nekohost.wire.surrogates import well_formed
 

@@ -9,11 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from nekohost.companion.history_file import HistoryFile
-from nekohost.companion.messages import Message, count_tokens, shorten
+from nekohost.companion.messages import Message, shorten
 from nekohost.companion.saved_push import decode_push, encode_push
 from nekohost.companion.saved_rows import SavedRows
 from nekohost.host import Host
 from nekohost.host.bus.pushes import Push, fill_names
+from nekohost.support.tokens import count_tokens
 from nekohost.tools.pictures import MAX_PICTURES, UNREADABLE, Picture, fit, why_unreadable
 from nekohost.wire.limits import MAX_IMAGE_BYTES
 

@@ -24,7 +24,6 @@ class Layout:
         self.preferences = self.own / "preferences.json"
         self.rights = self.own / "rights.json"
         self.models = self.own / "models.json"
-        self.model_budgets = self.own / "model-budgets.json"
         self.model_spending = self.own / "model-spending.json"
         self.companion = self.own / "companion.json"
         self.mcp_plugins = self.own / "mcp"

@@ -12,6 +12,9 @@ PrivateStore: TypeAlias = Literal["conversations", "memory", "frames"]
 ApprovalSetting: TypeAlias = Literal["allow", "ask", "deny"]
 
 
+DailyTokens = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+
+
 class Preference(msgspec.Struct, frozen=True, omit_defaults=True):
     """None leaves the choice to the plugin's manifest."""
 
@@ -23,6 +26,8 @@ class Preference(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whether an AI may run its tools. None leaves that to the defaults."""
     tool_approvals: dict[str, ApprovalSetting] = {}
     """The same for single tools, by entry id."""
+    daily_tokens: DailyTokens | None = None
+    """Its budget for the user's models. None is the default budget."""
 
 
 _NO_PREFERENCE = Preference()

@@ -61,7 +61,7 @@ class Gateway(ModelGateway):
 
     def __init__(self, host: Host, models: Models) -> None:
         self.models = models
-        self.spending = Spending(host.layout, host.grants)
+        self.spending = Spending(host.layout, host.grants, host.preferences)
         self.over_budget: Signal[tuple[Plugin, str]] = Signal()
         """With what to tell the user. Once a day for each plugin, unless its budget changes."""
         self._services, self._signals = host.services, host.signals

@@ -11,11 +11,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Annotated
 
-from msgspec import Meta, Struct, structs
+from msgspec import Struct, structs
 
 from nekohost.host.plugins.grants import Grants
+from nekohost.host.plugins.preferences import Preferences
 from nekohost.models.gateway.completion_request import DEFAULT_OUTPUT_TOKENS
 from nekohost.models.requests import Usage
 from nekohost.support.errors import HostError
@@ -29,8 +29,6 @@ DEFAULT_DAILY_TOKENS = 200_000
 MAX_REQUESTS_AT_ONCE = 16
 KEPT_DAYS = 31
 SAVE_PAUSE_SECONDS = 1.0
-
-DailyTokens = Annotated[int, Meta(ge=0, le=10**12)]
 
 
 class DaySpending(Struct, frozen=True):
@@ -76,11 +74,11 @@ class _UnderWay:
 
 
 class Spending:
-    def __init__(self, layout: Layout, grants: Grants) -> None:
+    def __init__(self, layout: Layout, grants: Grants, preferences: Preferences) -> None:
         self.today = date.today
         self._grants = grants
         self._records = JsonFile(layout.model_spending, dict[str, _Record])
-        self._budgets = JsonFile(layout.model_budgets, dict[str, DailyTokens])
+        self._preferences = preferences
         self._under_way = defaultdict[str, _UnderWay](_UnderWay)
         self._unsaved = asyncio.Event()
         self._problem: HostError | None = None
@@ -90,7 +88,6 @@ class Spending:
         """Load it, and keep it saved. With a damaged file, plugins run but can spend nothing."""
         try:
             self._records.load()
-            self._budgets.load()
         except HostError as error:
             self._problem = error
         try:
@@ -104,18 +101,15 @@ class Spending:
             raise self._problem.with_traceback(None)
 
     def budget(self, plugin_id: str) -> int:
-        chosen = self._budgets.items
-        known = (chosen[id] for id in self._ids_of(plugin_id) if id in chosen)
-        return next(known, DEFAULT_DAILY_TOKENS)
+        chosen = self._preferences.of(plugin_id).daily_tokens
+        return DEFAULT_DAILY_TOKENS if chosen is None else chosen
 
     def tokens_today(self, plugin_id: str) -> int:
         return sum(self.of_today(id).tokens for id in self._ids_of(plugin_id))
 
     async def set_budget(self, plugin_id: str, tokens: int | None) -> None:
         """With None, it has the default."""
-        self.check_readable()
-        changes = dict.fromkeys(self._ids_of(plugin_id)) | {plugin_id: tokens}
-        await self._budgets.update_all(lambda: changes)
+        await self._preferences.change(plugin_id, daily_tokens=tokens)
 
     def spenders(self) -> list[str]:
         return sorted(filter(self.days, self._records.items))

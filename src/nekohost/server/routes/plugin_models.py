@@ -6,9 +6,9 @@ import msgspec
 from fastapi import APIRouter, Depends, Request
 from msgspec import UNSET, UnsetType
 
+from nekohost.host.plugins.preferences import DailyTokens
 from nekohost.models import usage_key
 from nekohost.models.gateway import Gateway
-from nekohost.models.gateway.spending import DailyTokens
 from nekohost.models.gateway.usages import declared_usages, lacking, usage_of
 from nekohost.models.gateway.views import PluginModelsView, PluginSpending, models_of, spending_of
 from nekohost.server.replies import replies
