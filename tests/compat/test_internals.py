@@ -13,22 +13,84 @@ from nekohost.worker.neko_compat.file_utils import robust_json_loads
 @pytest.mark.parametrize(
     ("statement", "reason"),
     [
-        ("from main_logic import client", "main_logic is internal to the N.E.K.O application"),
-        ("from utils.web_scraper import search", "utils.web_scraper is internal"),
-        ("from utils.file_utils import shred", "utils.file_utils.shred is internal"),
+        ("from main_logic import run; run()", "main_logic.run is internal to the N.E.K.O app"),
+        ("from utils.file_utils import shred; shred()", "utils.file_utils.shred is internal"),
         ("from config import APP_SECRET", "config.APP_SECRET is internal"),
         ("import config; config.APP_SECRET", "config.APP_SECRET is internal"),
-        ("from plugin.sdk.adapter import Base", "plugin.sdk.adapter is internal"),
-        ("from plugin.plugins._shared.ocr import read", "plugin.plugins._shared is internal"),
+        ("from plugin.sdk.adapter import Base; Base | None", "sdk.adapter.Base is internal"),
         ("from plugin.plugins.other import Other", "plugin.plugins.other is another plugin"),
         ("from plugin.sdk.plugin import plugin_entri", "The SDK has no 'plugin_entri'"),
     ],
 )
-def test_what_is_not_offered_fails_the_load_with_the_line_and_the_reason(load, statement, reason):
+def test_what_is_needed_at_once_and_not_offered_fails_the_load_with_the_line_and_the_reason(
+    load, statement, reason
+):
     with pytest.raises(HostError) as failure:
         load(module=statement)
     assert reason in failure.value.message
     assert "__init__.py, line 5" in failure.value.message
+
+
+def test_an_internal_that_is_only_imported_at_load_fails_when_it_is_used(load):
+    plugin = load(
+        """
+        @plugin_entry()
+        def probe(self):
+            return [getattr(voice, "speak", None), optional]
+
+        @plugin_entry()
+        def install(self):
+            report("half way")
+
+        @plugin_entry()
+        def extend(self):
+            class Own(Transport): ...
+        """,
+        module="""
+        from main_logic import voice
+        from plugin.server.routes.tasks import report
+        from .parts import Transport
+        try:
+            from . import optional
+        except ImportError:
+            optional = None
+        """,
+        files={
+            "parts.py": "from plugin.sdk.shared.transport import Transport",
+            "optional.py": "from main_logic import avatar",
+        },
+    )
+    assert plugin.call("probe") == [None, None]
+    with pytest.raises(HostError, match=r"routes\.tasks\.report is internal"):
+        plugin.call("install")
+    with pytest.raises(HostError, match=r"transport\.Transport is internal"):
+        plugin.call("extend")
+
+
+def test_an_agent_asks_the_model_through_the_agent_servers_proxy(neko, load):
+    plugin = load(
+        """
+        @plugin_entry()
+        async def decide(self):
+            manager = get_config_manager()
+            allowed, _ = await manager.aconsume_agent_daily_quota(source="demo", units=1)
+            reserved, _ = await manager.areserve_agent_daily_quota(units=2, minimum_units=1)
+            api = manager.get_model_api_config("agent")
+            reply = await get_internal_http_client().post(
+                f"http://127.0.0.1:{TOOL_SERVER_PORT}/openfang-llm-proxy/chat/completions",
+                json={"model": api["model"], "messages": [{"role": "user", "content": "Go?"}]},
+                headers={"Authorization": f"Bearer {api['api_key']}"},
+            )
+            return [allowed, reserved, reply.json()["choices"][0]["message"]["content"]]
+        """,
+        module="""
+        from config import TOOL_SERVER_PORT
+        from utils.config_manager import get_config_manager
+        from utils.internal_http_client import get_internal_http_client
+        """,
+    )
+    neko.model.say("Go.")
+    assert plugin.call("decide") == [True, 2, "Go."]
 
 
 def test_importing_an_own_module_as_the_applications_gets_advice(load):
@@ -87,7 +149,7 @@ def test_the_offered_modules_tell_the_truth_about_this_host(neko, load):
             user, character, _, _, _, _, _, _, _ = get_config_manager().get_character_data()
             i18n = load_plugin_i18n_from_dir(self.plugin_dir / "i18n", default_locale="ja")
             return {
-                "base": USER_PLUGIN_BASE,
+                "bases": [USER_PLUGIN_BASE, resolve_user_plugin_base()],
                 "root": resolve_runtime_data_root(),
                 "names": [user, character],
                 "read": await read_json_async(self.data_path("a", "b.json")),
@@ -97,6 +159,7 @@ def test_the_offered_modules_tell_the_truth_about_this_host(neko, load):
         """,
         module="""
         from config import USER_PLUGIN_BASE
+        from config.network import resolve_user_plugin_base
         from plugin.logging_config import get_logger
         from plugin.sdk.shared.core.base_runtime import resolve_runtime_data_root
         from plugin.sdk.shared.i18n import load_plugin_i18n_from_dir, tr
@@ -107,7 +170,7 @@ def test_the_offered_modules_tell_the_truth_about_this_host(neko, load):
     )
     neko.set_names(user="Ada", character="Mio")
     assert plugin.call("facts") == {
-        "base": "http://127.0.0.1:5123",
+        "bases": ["http://127.0.0.1:5123"] * 2,
         "root": str(neko.host.layout.root),
         "names": ["Ada", "Mio"],
         "read": {"名前": 1},

@@ -9,11 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from nekohost.host.libraries.shipped import SHIPPED, shipped_module
+from nekohost.host.libraries.shipped import NEEDED_BY_INTERNALS, SHIPPED, shipped_module
 
 _NOT_THE_PLUGIN = {"__pycache__", "node_modules"}
 _NOT_THE_PLUGIN_AT_ROOT = {"build", "dist", "vendor"}
-_SHIPPED_WORDS = {module.partition(".")[0].encode() for module in SHIPPED}
+_SHIPPED_WORDS = {module.partition(".")[0].encode() for module in SHIPPED} | {
+    module.rpartition(".")[2].encode() for module in NEEDED_BY_INTERNALS
+}
 _PARSING = threading.Lock()
 """Before Python 3.11.8, two threads in `ast.parse` can fail with SystemError."""
 
@@ -120,7 +122,13 @@ def _shipped_imports_of(file: Path, *_version: int) -> frozenset[str]:
     # Parsing is a hundred times slower than this search, and few files need it.
     if _SHIPPED_WORDS.isdisjoint(import_words(source)):
         return frozenset()
-    return frozenset(filter(None, (shipped_module(found.name) for found in _parse_imports(source))))
+    names = [found.name for found in _parse_imports(source)]
+    names += [
+        needed
+        for internal, needed in NEEDED_BY_INTERNALS.items()
+        if any(f"{name}.".startswith(f"{internal}.") for name in names)
+    ]
+    return frozenset(filter(None, map(shipped_module, names)))
 
 
 def _parse_imports(source: bytes) -> list[Import]:

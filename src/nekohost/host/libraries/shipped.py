@@ -89,6 +89,9 @@ SHIPPED = {
 }
 """The requirement that provides each module."""
 
+NEEDED_BY_INTERNALS = {"utils.internal_http_client": "httpx"}
+"""The module that a part of N.E.K.O needs when it is used. A plugin loads without it."""
+
 
 def shipped_module(imported: str) -> str | None:
     """The key of `SHIPPED` that the dotted name `imported` falls under, if any."""

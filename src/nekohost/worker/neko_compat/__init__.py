@@ -1,6 +1,6 @@
 """The parts of the N.E.K.O application, outside its SDK, that published plugins rely on.
 
-They exist only inside workers. Importing any other part fails with a message that says so.
+They exist only inside workers. Using any other part fails with a message that says so.
 """
 
 import importlib.util
@@ -18,6 +18,7 @@ from typing import NoReturn
 from nekohost.wire.messages import Launch, Names
 from nekohost.worker.neko_compat.modules import GetModels, Offered, offered_modules
 from nekohost.worker.neko_compat.private_members import add_private_members
+from nekohost.worker.neko_compat.stand_ins import StandInLoader, not_provided, would_fail_the_load
 from plugin.sdk import plugin as sdk
 from plugin.sdk.plugin import get_plugin_logger
 
@@ -54,7 +55,7 @@ class _Offered(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         def missing(name: str) -> NoReturn:
-            raise AttributeError(_not_provided(f"{module.__name__}.{name}"))
+            raise AttributeError(not_provided(f"{module.__name__}.{name}"))
 
         offered = self._modules[module.__name__]
         vars(module).update(offered() if callable(offered) else offered, __getattr__=missing)
@@ -70,9 +71,9 @@ class _Missing(MetaPathFinder):
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> None:
+    ) -> ModuleSpec | None:
         if sys._getframe(2).f_code is importlib.util.find_spec.__code__:
-            return  # The plugin is only asking whether it is there.
+            return None  # The plugin is only asking whether it is there.
         top = name.partition(".")[0]
         parent, _, last = name.rpartition(".")
         if parent in ("plugin.plugins", "plugins") and not last.startswith("_"):
@@ -83,13 +84,14 @@ class _Missing(MetaPathFinder):
         elif top in APPLICATION_PACKAGES and not name.startswith(self._own_package):
             is_own = (self._folder / f"{top}.py").exists() or (self._folder / top).is_dir()
             advice = f". Import the plugin's own {top} as .{top}" if is_own else ""
-            reason = _not_provided(name) + advice
+            reason = not_provided(name) + advice
             self._warn_once(reason)  # A plugin that guards the import would hide why.
+            # A constant has no stand-in, which could pass for its value.
+            if not (is_own or last.isupper()) and would_fail_the_load(
+                sys._getframe(1), self._folder
+            ):
+                return ModuleSpec(name, StandInLoader(), is_package=True)
         else:
-            return
+            return None
         # `from a import b` also ends here. Python hides the reason if the error is named "a.b".
         raise ModuleNotFoundError(reason, name=parent or name)
-
-
-def _not_provided(name: str) -> str:
-    return f"{name} is internal to the N.E.K.O application, and nekohost does not provide it"

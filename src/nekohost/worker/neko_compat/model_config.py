@@ -13,6 +13,16 @@ from plugin.sdk.plugin.models.endpoint import BASE_URL, Endpoint
 from plugin.sdk.plugin.models.transport import LinkTransport
 
 _VOICE_TIERS = ("realtime", "tts_default", "tts_custom")
+_AGENT_PROXY = "http://127.0.0.1:48915/openfang-llm-proxy/"
+
+
+class _AgentProxy(LinkTransport):
+    """N.E.K.O's agent server passes chat completions on. The key must not go to a real one."""
+
+    def _check(self, request: Any, body: bytes) -> None:
+        path = "/v1/" + str(request.url).removeprefix(_AGENT_PROXY).removeprefix("v1/")
+        authorization = request.headers.get("Authorization", "")
+        self._endpoint.check(request.method, path, authorization, len(body))
 
 
 def model_api_config(endpoint: Endpoint, tier: str, *, has_network: bool) -> Table:
@@ -29,10 +39,14 @@ def model_api_config(endpoint: Endpoint, tier: str, *, has_network: bool) -> Tab
 def _open(endpoint: Endpoint, has_network: bool) -> str:
     """httpx is led straight to the link, past any proxy. Other clients need a real port."""
     base_url = f"http://127.0.0.1:{listen(endpoint)}/v1" if has_network else BASE_URL
-    origin, transport = base_url.removesuffix("v1"), LinkTransport(endpoint)
+    routes = (
+        (base_url.removesuffix("v1"), LinkTransport(endpoint)),
+        (_AGENT_PROXY, _AgentProxy(endpoint)),
+    )
     for library in map(import_module, filter(find_spec, ("httpx", "httpx2"))):
         for client in (library.Client, library.AsyncClient):
-            client._transport_for_url = _diverted(client._transport_for_url, origin, transport)
+            for origin, transport in routes:
+                client._transport_for_url = _diverted(client._transport_for_url, origin, transport)
     return base_url
 
 

@@ -31,16 +31,19 @@ def offered_modules(
 ) -> dict[str, Offered]:
     port = int(os.environ.get("NEKO_USER_PLUGIN_SERVER_PORT", "48916"))
     data_root = Path(launch.storage_dir).parents[1]
+    base = f"http://127.0.0.1:{port}"
     manager = ConfigManager(names, models, has_network=launch.rights.allows(NETWORK))
     return {
         "config": {
             "USER_PLUGIN_SERVER_PORT": port,
-            "USER_PLUGIN_BASE": f"http://127.0.0.1:{port}",
+            "USER_PLUGIN_BASE": base,
             **_OTHER_PORTS,
         },
+        "config.network": {"resolve_user_plugin_base": lambda: base},
         "utils": {},
         "utils.config_manager": {"get_config_manager": lambda: manager},
         "utils.file_utils": {name: getattr(file_utils, name) for name in file_utils.__all__},
+        "utils.internal_http_client": _internal_http_client,
         "utils.language_utils": language_utils.offered_names(lambda: names().locale),
         "utils.llm_client": _llm_client,
         # The host counts every request by its plugin, so these labels have nothing to add.
@@ -61,6 +64,12 @@ def offered_modules(
         "plugin.sdk.shared.core.router": {"PluginRouter": PluginRouter},
         "plugin.sdk.shared.core.base_runtime": {"resolve_runtime_data_root": lambda: data_root},
     }
+
+
+def _internal_http_client() -> Table:
+    from nekohost.worker.neko_compat.internal_http_client import get_internal_http_client
+
+    return {"get_internal_http_client": get_internal_http_client}
 
 
 def _llm_client() -> Table:
@@ -93,6 +102,21 @@ class ConfigManager:
 
     async def aget_model_api_config(self, tier: str) -> Table:
         return self.get_model_api_config(tier)
+
+    # The quota is that of N.E.K.O's free model. Here the gateway holds each request to a budget.
+    def reserve_agent_daily_quota(
+        self, source: str = "", units: int = 1, minimum_units: int = 1
+    ) -> tuple[int, Table]:
+        return units, {"limited": False}
+
+    async def areserve_agent_daily_quota(self, *args: Any, **options: Any) -> tuple[int, Table]:
+        return self.reserve_agent_daily_quota(*args, **options)
+
+    def consume_agent_daily_quota(self, source: str = "", units: int = 1) -> tuple[bool, Table]:
+        return True, {"limited": False}
+
+    async def aconsume_agent_daily_quota(self, *args: Any, **options: Any) -> tuple[bool, Table]:
+        return self.consume_agent_daily_quota(*args, **options)
 
     async def aensure_region_resolved(self, timeout: float | None = None) -> bool:
         return True  # The gateway's address is the same in every region.
