@@ -106,6 +106,7 @@ class RuntimeSection(Section):
     auto_start: bool | None = None
     timeout: float = Field(default=10, gt=0, le=300)
     startup_failure: Literal["warn", "fail", "ignore"] = "warn"
+    timers: Literal["auto", "shared", "thread"] = "auto"
 
 
 class Permission(Section):

@@ -163,6 +163,7 @@ class Launch(Struct):
     persist_mode: str | None
     default_locale: str
     locales_dir: str
+    timers: str
 
 
 # From the host to a worker

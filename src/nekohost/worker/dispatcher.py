@@ -21,6 +21,8 @@ from nekohost.wire.values import from_msgpack, plain
 from nekohost.worker.binding import HANDLER_THREADS, LIFECYCLE_THREADS, Binding
 from nekohost.worker.hooks import HookedCall
 from nekohost.worker.outcomes import encode_result, entry_error
+from nekohost.worker.timers import TimerPlacement
+from nekohost.worker.timers.thread import ThreadBinding
 from plugin.sdk.plugin.context import PluginContext
 from plugin.sdk.plugin.link import CurrentCall, current_call
 from plugin.sdk.plugin.meta import EventHandler, EventMeta
@@ -34,6 +36,7 @@ class Dispatcher:
         self._ctx = ctx
         self._save_state = save_state
         self._bindings: WeakKeyDictionary[EventMeta, Binding] = WeakKeyDictionary()
+        self._timers = TimerPlacement(ctx)
         self._left_running: dict[str, Future[Any]] = {}
         self.in_flight: set[asyncio.Task[Any]] = set()
 
@@ -68,13 +71,18 @@ class Dispatcher:
         meta = handler.meta
         binding = self._bindings.get(meta)
         if binding is None:
-            model = meta.params if meta.model_validate else None
-            threads = LIFECYCLE_THREADS if meta.event_type == LIFECYCLE else HANDLER_THREADS
-            binding = Binding(handler.handler, model, threads, self._report_left_running)
-            self._bindings[meta] = binding
+            binding = self._bindings[meta] = self._bind(handler)
         if (hooks := self._ctx.registry.hooks) and meta.event_type == ENTRY:
             return HookedCall(hooks, meta, context or {}).run(binding, args)
         return binding.call(args, context)
+
+    def _bind(self, handler: EventHandler) -> Binding:
+        meta = handler.meta
+        if meta.event_type == "timer" and self._timers.needs_thread(handler):
+            return ThreadBinding(handler.handler)
+        model = meta.params if meta.model_validate else None
+        threads = LIFECYCLE_THREADS if meta.event_type == LIFECYCLE else HANDLER_THREADS
+        return Binding(handler.handler, model, threads, self._report_left_running)
 
     async def wait_for_handler(self, run_id: str) -> None:
         if work := self._left_running.get(run_id):

@@ -10,7 +10,7 @@ from typing import Literal
 from nekohost.host.config import Config
 from nekohost.host.confinement.policies import Confinement, Tenant
 from nekohost.host.libraries import Libraries, prepare_libraries
-from nekohost.host.manifest import Section, read_section
+from nekohost.host.manifest import RuntimeSection, Section, read_section
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.dependencies import await_dependencies
 from nekohost.host.plugins.plugin import Plugin
@@ -78,6 +78,8 @@ class LaunchPlanner:
             plugin.id, plugin.folder, environments, report, confinement=confinement
         )
         state = _state_section(plugin, config.config)
+        # Not `plugin.runtime`: on a node, that lacks the user's changes.
+        runtime = read_section(RuntimeSection, config.config.get("plugin_runtime", {}), "", [])
         launch = Launch(
             plugin_id=plugin.id,
             entry=manifest.plugin.entry,
@@ -96,6 +98,7 @@ class LaunchPlanner:
             persist_mode=state.persist_mode,
             default_locale=manifest.plugin.i18n.default_locale,
             locales_dir=str(manifest.locales_dir),
+            timers=runtime.timers,
         )
         python = libraries.python if self._spawn or _shadows_preloaded(libraries) else None
         try:

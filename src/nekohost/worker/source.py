@@ -1,0 +1,60 @@
+"""Reading a plugin's own Python files, to learn of habits that it has from N.E.K.O."""
+
+import ast
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+_NOT_ITS_OWN = ("vendor", "tests", "node_modules", "venv", "__pycache__")
+
+
+def read_sources(folder: Path) -> dict[Path, bytes]:
+    sources = {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [each for each in folders if each.isidentifier() and each not in _NOT_ITS_OWN]
+        for path in (Path(parent, name) for name in names if name.endswith(".py")):
+            with suppress(OSError):
+                sources[path] = path.read_bytes()
+    return sources
+
+
+def parse(source: bytes) -> ast.Module:
+    """Empty if it is no Python. Importing it says so, if the plugin ever does."""
+    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError, ValueError):
+        return ast.parse(source)
+    return ast.Module([], [])
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for each of `c`, `a.b.c`, `a.c()` and `c[0]`."""
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+        case ast.Call(func=inner) | ast.Subscript(value=inner):
+            return last_name(inner)
+    return ""
+
+
+def nodes_in(scope: ast.AST) -> Iterator[ast.AST]:
+    """Parents first, and nothing from inside the functions that `scope` defines."""
+    waiting = list(ast.iter_child_nodes(scope))
+    for node in waiting:
+        yield node
+        if not isinstance(node, (ast.Name, ast.Constant, ast.FunctionDef, ast.AsyncFunctionDef)):
+            waiting.extend(ast.iter_child_nodes(node))
+
+
+def assignments(nodes: list[ast.AST]) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Each target with its value."""
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
+                yield from zip(targets, values, strict=False)
+            case ast.Assign(targets=targets, value=value):
+                yield from ((target, value) for target in targets)
+            case ast.AnnAssign(target=target, value=ast.expr() as value):
+                yield target, value

@@ -1,0 +1,30 @@
+"""Where an async timer runs: on the plugin's lasting loop, or as in N.E.K.O on a thread."""
+
+import inspect
+from functools import cached_property
+from pathlib import Path
+
+from nekohost.worker.timers.habits import Habits
+from plugin.sdk.plugin.context import PluginContext
+from plugin.sdk.plugin.meta import EventHandler
+
+
+class TimerPlacement:
+    def __init__(self, ctx: PluginContext) -> None:
+        self._ctx = ctx
+
+    def needs_thread(self, timer: EventHandler) -> bool:
+        function, choice = inspect.unwrap(timer.handler), self._ctx.launch.timers
+        if not any(map(inspect.iscoroutinefunction, (timer.handler, function))):
+            return False  # It gets one of the handlers' threads.
+        if choice != "auto":
+            return choice == "thread"
+        reason = self._habits.reason_for_thread(getattr(function, "__name__", ""))
+        if reason:
+            message = "Timer {} has a thread of its own, since {}. See plugin_runtime.timers."
+            self._ctx.logger.info(message, timer.meta.id, reason)
+        return bool(reason)
+
+    @cached_property
+    def _habits(self) -> Habits:
+        return Habits(Path(self._ctx.launch.folder))
