@@ -65,6 +65,7 @@ _MODULES_BY_REQUIREMENT = {
     "pyyaml>=6": "yaml",
     "pyzmq": "zmq",
     "qrcode>=8.2": "qrcode",
+    "rapidocr-onnxruntime>=1.4,<2": "rapidocr_onnxruntime",
     "regex": "regex",
     "requests>=2.32": "requests",
     "rich": "rich",
@@ -89,7 +90,10 @@ SHIPPED = {
 }
 """The requirement that provides each module."""
 
-NEEDED_BY_INTERNALS = {"utils.internal_http_client": "httpx"}
+NEEDED_BY_INTERNALS = {
+    "plugin.plugins._shared.rapidocr": "rapidocr_onnxruntime",
+    "utils.internal_http_client": "httpx",
+}
 """The module that a part of N.E.K.O needs when it is used. A plugin loads without it."""
 
 

@@ -53,6 +53,10 @@ def offered_modules(
         },
         "utils.tokenize": {"count_tokens": count_tokens, "truncate_to_tokens": truncate_to_tokens},
         "plugin.logging_config": {"get_logger": partial(get_plugin_logger, launch.plugin_id)},
+        "plugin.plugins._shared": {},
+        "plugin.plugins._shared.rapidocr": _shared_ocr,
+        "plugin.plugins._shared.rapidocr.ocr_backends": _shared_ocr,
+        "plugin.plugins._shared.rapidocr.rapidocr_support": _shared_ocr,
         "plugin.sdk.shared": {},
         "plugin.sdk.shared.constants": {name: getattr(sdk, name) for name in sdk.__all__},
         "plugin.sdk.shared.i18n": {
@@ -70,6 +74,12 @@ def _internal_http_client() -> Table:
     from nekohost.worker.neko_compat.internal_http_client import get_internal_http_client
 
     return {"get_internal_http_client": get_internal_http_client}
+
+
+def _shared_ocr() -> Table:
+    from nekohost.worker.neko_compat import shared_ocr
+
+    return {name: value for name, value in vars(shared_ocr).items() if "ocr" in name.lower()}
 
 
 def _llm_client() -> Table:
