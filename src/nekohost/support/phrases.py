@@ -70,6 +70,7 @@ PhraseKey = Literal[
     "sdk_not_recommended",
     "library_as_plugin",
     "requirements_unread",
+    "internals_lacking",
     "changed_meanwhile",
     "profile_exists",
     "profile_missing",

@@ -157,6 +157,11 @@ export const BY_PHRASE: Record<Phrase["key"], Sentence> = {
     "requirements.txt は読み込まれません。ライブラリは pyproject.toml に書いてください。",
     "不会读取 requirements.txt。依赖库应写在 pyproject.toml 中。",
   ],
+  internals_lacking: [
+    null,
+    "一部の機能が動かない可能性があります。nekohost にない N.E.K.O の内部機能を使っています: {names}",
+    "部分功能可能无法使用。它用到了 nekohost 没有的 N.E.K.O 内部功能：{names}",
+  ],
   changed_meanwhile: [
     null,
     "開いた後でファイルが変更されました。編集内容をコピーしてから、元に戻してやり直してください。",

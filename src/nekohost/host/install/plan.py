@@ -1,6 +1,6 @@
 """What installing a package would do, worked out before anything is changed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from nekohost.host.install.versions import version_in
 from nekohost.host.libraries.declared import declared_requirements
+from nekohost.host.libraries.internals import lacking_imports
 from nekohost.host.libraries.needs import parse_requirements
 from nekohost.host.manifest import Manifest
 from nekohost.host.packages.source import Kind, Package
@@ -91,10 +92,7 @@ def plan_install(
         if not reason and package.kind == "bundle" and plugin.id in installed:
             reason = f"{plugin.id} is installed, and a bundle never replaces. Uninstall it first."
         action = _compare(current, plugin.version) if plugin.id in installed else "install"
-        warnings = list(manifest.warnings)
-        if (folder / "requirements.txt").exists():
-            warning = "requirements.txt is not read. Libraries go in pyproject.toml."
-            warnings.append(phrased(warning, "requirements_unread"))
+        warnings = list(_warnings(manifest))
         old, is_upgrade = grants.of(plugin.id), plugin.id in installed
         kept = Rights(old.granted if is_upgrade else frozenset())
         added = {right for right in default_rights(manifest) - old.denied if not kept.allows(right)}
@@ -118,6 +116,19 @@ def plan_install(
         )
         taken[plugin.id] = layout.installed / plugin.id
     return InstallPlan(package.kind, package.id, package.verified, steps)
+
+
+def _warnings(manifest: Manifest) -> Iterator[str]:
+    yield from manifest.warnings
+    if (manifest.folder / "requirements.txt").exists():
+        warning = "requirements.txt is not read. Libraries go in pyproject.toml."
+        yield phrased(warning, "requirements_unread")
+    if lacking := {found.name for _, found in lacking_imports(manifest.folder)}:
+        names = ", ".join(sorted(lacking))
+        warning = (
+            f"Some features may not work. It uses parts of N.E.K.O that nekohost lacks: {names}"
+        )
+        yield phrased(warning, "internals_lacking", names=names)
 
 
 def _obstacle(manifest: Manifest, target: Path, taken: Mapping[str, Path]) -> str | None:

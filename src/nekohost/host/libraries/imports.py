@@ -94,7 +94,7 @@ def imports_at_load(folder: Path, entry_module: str) -> Iterator[tuple[Path, Imp
         if file in seen:
             continue
         seen.add(file)
-        for found in _parse_imports(file.read_bytes()):
+        for found in parse_imports(file.read_bytes()):
             if found.unconditional:
                 yield file, found
                 pending += own_modules(folder, file.parent, found.name)
@@ -122,7 +122,7 @@ def _shipped_imports_of(file: Path, *_version: int) -> frozenset[str]:
     # Parsing is a hundred times slower than this search, and few files need it.
     if _SHIPPED_WORDS.isdisjoint(import_words(source)):
         return frozenset()
-    names = [found.name for found in _parse_imports(source)]
+    names = [found.name for found in parse_imports(source)]
     names += [
         needed
         for internal, needed in NEEDED_BY_INTERNALS.items()
@@ -131,7 +131,7 @@ def _shipped_imports_of(file: Path, *_version: int) -> frozenset[str]:
     return frozenset(filter(None, map(shipped_module, names)))
 
 
-def _parse_imports(source: bytes) -> list[Import]:
+def parse_imports(source: bytes) -> list[Import]:
     try:
         with _PARSING:
             return list(imports_in(ast.parse(source)))

@@ -16,22 +16,12 @@ from types import ModuleType
 from typing import NoReturn
 
 from nekohost.wire.messages import Launch, Names
+from nekohost.wire.neko_internals import APPLICATION_PACKAGES, OFFERED
 from nekohost.worker.neko_compat.modules import GetModels, Offered, offered_modules
 from nekohost.worker.neko_compat.private_members import add_private_members
 from nekohost.worker.neko_compat.stand_ins import StandInLoader, not_provided, would_fail_the_load
 from plugin.sdk import plugin as sdk
 from plugin.sdk.plugin import get_plugin_logger
-
-APPLICATION_PACKAGES = (
-    "brain",
-    "config",
-    "main_logic",
-    "main_routers",
-    "memory",
-    "plugin",
-    "utils",
-)
-"""The top-level packages of N.E.K.O."""
 
 
 def offer_internals(launch: Launch, names: Callable[[], Names], models: GetModels) -> None:
@@ -51,14 +41,16 @@ class _Offered(MetaPathFinder, Loader):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        return ModuleSpec(name, self, is_package=True) if name in self._modules else None
+        return ModuleSpec(name, self, is_package=True) if name in OFFERED else None
 
     def exec_module(self, module: ModuleType) -> None:
         def missing(name: str) -> NoReturn:
             raise AttributeError(not_provided(f"{module.__name__}.{name}"))
 
-        offered = self._modules[module.__name__]
-        vars(module).update(offered() if callable(offered) else offered, __getattr__=missing)
+        source = self._modules.get(module.__name__, {})
+        values = source() if callable(source) else source
+        offered = {name: values[name] for name in OFFERED[module.__name__]}
+        vars(module).update(offered, __getattr__=missing)
 
 
 class _Missing(MetaPathFinder):

@@ -10,16 +10,6 @@ from typing import Any
 
 from nekohost.support.atomic_write import replace_file
 
-__all__ = [
-    "atomic_write_json",
-    "atomic_write_json_async",
-    "atomic_write_text",
-    "atomic_write_text_async",
-    "read_json",
-    "read_json_async",
-    "robust_json_loads",
-]
-
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\b[^\W\d]\w*|,(?=\s*[]}])""")
 _CONSTANTS = {"True": "true", "False": "false", "None": "null"}
 

@@ -9,16 +9,6 @@ from typing import Any, ClassVar, Self
 
 from nekohost.wire.messages import Table
 
-__all__ = [
-    "AIMessage",
-    "BaseMessage",
-    "ChatOpenAI",
-    "HumanMessage",
-    "SystemMessage",
-    "create_chat_llm",
-    "create_chat_llm_async",
-]
-
 _ROLES = {"human": "user", "ai": "assistant"}
 _THINKING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
 _REQUEST_OPTIONS = (

@@ -1,9 +1,10 @@
-"""The modules on offer, and the names in each."""
+"""What stands behind the names that `wire/neko_internals.py` lists."""
 
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -11,7 +12,7 @@ from nekohost.support.tokens import count_tokens, truncate_to_tokens
 from nekohost.support.translations import PluginI18n, load_translations
 from nekohost.wire.messages import Launch, Names, Table
 from nekohost.wire.rights import NETWORK
-from nekohost.worker.neko_compat import file_utils, language_utils
+from nekohost.worker.neko_compat import language_utils
 from plugin import sdk
 from plugin.sdk.plugin import PluginRouter, get_plugin_logger, tr
 
@@ -33,6 +34,7 @@ def offered_modules(
     data_root = Path(launch.storage_dir).parents[1]
     base = f"http://127.0.0.1:{port}"
     manager = ConfigManager(names, models, has_network=launch.rights.allows(NETWORK))
+    ocr = _imported_later("shared_ocr")
     return {
         "config": {
             "USER_PLUGIN_SERVER_PORT": port,
@@ -40,12 +42,11 @@ def offered_modules(
             **_OTHER_PORTS,
         },
         "config.network": {"resolve_user_plugin_base": lambda: base},
-        "utils": {},
         "utils.config_manager": {"get_config_manager": lambda: manager},
-        "utils.file_utils": {name: getattr(file_utils, name) for name in file_utils.__all__},
-        "utils.internal_http_client": _internal_http_client,
+        "utils.file_utils": _imported_later("file_utils"),
+        "utils.internal_http_client": _imported_later("internal_http_client"),
         "utils.language_utils": language_utils.offered_names(lambda: names().locale),
-        "utils.llm_client": _llm_client,
+        "utils.llm_client": _imported_later("llm_client"),
         # The host counts every request by its plugin, so these labels have nothing to add.
         "utils.token_tracker": {
             "set_call_type": lambda name: None,
@@ -53,39 +54,22 @@ def offered_modules(
         },
         "utils.tokenize": {"count_tokens": count_tokens, "truncate_to_tokens": truncate_to_tokens},
         "plugin.logging_config": {"get_logger": partial(get_plugin_logger, launch.plugin_id)},
-        "plugin.plugins._shared": {},
-        "plugin.plugins._shared.rapidocr": _shared_ocr,
-        "plugin.plugins._shared.rapidocr.ocr_backends": _shared_ocr,
-        "plugin.plugins._shared.rapidocr.rapidocr_support": _shared_ocr,
-        "plugin.sdk.shared": {},
-        "plugin.sdk.shared.constants": {name: getattr(sdk, name) for name in sdk.__all__},
+        "plugin.plugins._shared.rapidocr": ocr,
+        "plugin.plugins._shared.rapidocr.ocr_backends": ocr,
+        "plugin.plugins._shared.rapidocr.rapidocr_support": ocr,
+        "plugin.sdk.shared.constants": vars(sdk),
         "plugin.sdk.shared.i18n": {
             "PluginI18n": PluginI18n,
             "load_plugin_i18n_from_dir": load_translations,
             "tr": tr,
         },
-        "plugin.sdk.shared.core": {},
         "plugin.sdk.shared.core.router": {"PluginRouter": PluginRouter},
         "plugin.sdk.shared.core.base_runtime": {"resolve_runtime_data_root": lambda: data_root},
     }
 
 
-def _internal_http_client() -> Table:
-    from nekohost.worker.neko_compat.internal_http_client import get_internal_http_client
-
-    return {"get_internal_http_client": get_internal_http_client}
-
-
-def _shared_ocr() -> Table:
-    from nekohost.worker.neko_compat import shared_ocr
-
-    return {name: value for name, value in vars(shared_ocr).items() if "ocr" in name.lower()}
-
-
-def _llm_client() -> Table:
-    from nekohost.worker.neko_compat import llm_client
-
-    return {name: getattr(llm_client, name) for name in llm_client.__all__}
+def _imported_later(module: str) -> Offered:
+    return lambda: vars(import_module(f"{__package__}.{module}"))
 
 
 class ConfigManager:

@@ -1,7 +1,6 @@
 """Checks that the plugin's modules would load: their syntax, their imports, the entry class."""
 
 import ast
-import re
 import sys
 import warnings
 from importlib.machinery import PathFinder
@@ -15,12 +14,12 @@ from nekohost.cli.author.checks.findings import Findings, line_of
 from nekohost.cli.author.checks.handlers import check_handlers, decorator_name
 from nekohost.host.libraries import needs
 from nekohost.host.libraries.imports import imports_at_load, own_modules, source_files
+from nekohost.host.libraries.internals import lacking_imports
 from nekohost.host.libraries.shipped import SHIPPED, shipped_module
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
-from nekohost.worker.neko_compat import APPLICATION_PACKAGES
+from nekohost.wire.neko_internals import APPLICATION_PACKAGES
 
 _OWN_PACKAGE = ("plugin.plugins.", "plugins.")
-_PUBLIC_SDK = re.compile(r"plugin\.sdk(\.plugin|\.[A-Z_]+)?")
 
 
 def check_modules(
@@ -30,6 +29,8 @@ def check_modules(
     for file, tree in trees.items():
         if tree:
             check_handlers(findings, file, tree)
+    for file, found in lacking_imports(findings.folder):
+        findings.warn(file, found.line, f"{found.name} is internal to N.E.K.O. nekohost lacks it")
     if manifest:
         _check_entry(findings, manifest, trees)
         _check_imports(findings, manifest, declared)
@@ -142,9 +143,7 @@ def _check_imports(findings: Findings, manifest: Manifest, declared: list[Requir
             message = f"the plugin's folder is not on sys.path. Import .{top}, with the dot"
             findings.warn(file, line, message)
         elif top in APPLICATION_PACKAGES:
-            if not _PUBLIC_SDK.fullmatch(name):
-                message = f"{name} is internal to N.E.K.O. nekohost provides only a few such names"
-                findings.warn(file, line, message)
+            continue
         elif all_accounted_for and not PathFinder.find_spec(top, places):
             remedy = "Add its library to [project] dependencies in pyproject.toml"
             findings.warn(file, line, f"nothing provides {top}. {remedy}")
