@@ -3,7 +3,8 @@
 import importlib
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import (
     EXTENSION_SUFFIXES,
@@ -18,10 +19,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from nekohost.worker.saved_files import SavedFiles
+
 _ROOTS = ("plugin.plugins", "plugins")
+_MakeLoader = Callable[[str, str], Loader]
 
 
-def install_finders(plugin_id: str, folder: Path, module: str) -> str:
+def install_finders(plugin_id: str, folder: Path, module: str, saved_files: SavedFiles) -> str:
     """`module` is what the manifest's `entry` names. Returns the name to import it by."""
     package = f"plugin.plugins.{plugin_id}"
     names = {plugin_id, folder.name}
@@ -40,8 +44,9 @@ def install_finders(plugin_id: str, folder: Path, module: str) -> str:
     aliases |= {f"{root}.{name}": package for root in _ROOTS for name in names}
     del aliases[package]
 
-    sys.meta_path.insert(0, _PluginFinder(package, folder, aliases))
-    sys.path_hooks.insert(0, lambda path: _finder_inside(folder, path))
+    loader = partial(_FreshSourceLoader, saved_files)
+    sys.meta_path.insert(0, _PluginFinder(package, folder, aliases, loader))
+    sys.path_hooks.insert(0, lambda path: _finder_inside(folder, path, loader))
     return module
 
 
@@ -51,7 +56,10 @@ def _has_module(folder: Path, module: str) -> bool:
 
 
 class _PluginFinder(MetaPathFinder):
-    def __init__(self, package: str, folder: Path, aliases: dict[str, str]) -> None:
+    def __init__(
+        self, package: str, folder: Path, aliases: dict[str, str], loader: _MakeLoader
+    ) -> None:
+        self._loader = loader
         self._package = package
         self._folder = folder
         self._aliases = aliases
@@ -71,7 +79,7 @@ class _PluginFinder(MetaPathFinder):
     def _package_spec(self) -> ModuleSpec | None:
         source = self._folder / "__init__.py"
         if source.exists():
-            loader = _FreshSourceLoader(self._package, str(source))
+            loader = self._loader(self._package, str(source))
             return spec_from_file_location(self._package, source, loader=loader)
         spec = ModuleSpec(self._package, None, is_package=True)
         spec.submodule_search_locations = [str(self._folder)]
@@ -92,16 +100,24 @@ class _AliasLoader(Loader):
 class _FreshSourceLoader(SourceFileLoader):
     """Bytecode is checked by whole seconds and size, which misses a quick edit. Use nanoseconds."""
 
+    def __init__(self, saved_files: SavedFiles, name: str, path: str) -> None:
+        super().__init__(name, path)
+        self._saved_files = saved_files
+
+    def exec_module(self, module: ModuleType) -> None:
+        if code := self._saved_files.compile(self.path, vars(module)):
+            exec(code, vars(module))
+        else:
+            super().exec_module(module)
+
     def path_stats(self, path: str) -> Mapping[str, Any]:
         stat = os.stat(path)  # noqa: PTH116
         return {"mtime": hash((stat.st_mtime_ns, stat.st_ino)), "size": stat.st_size}
 
 
-def _finder_inside(folder: Path, path: str) -> FileFinder:
+def _finder_inside(folder: Path, path: str, loader: Any) -> FileFinder:
     location = Path(path)
     is_own = location.is_relative_to(folder) and not location.is_relative_to(folder / "vendor")
     if not (is_own and location.is_dir()):
         raise ImportError(path)  # The protocol's way to say "ask the next hook".
-    return FileFinder(
-        path, (ExtensionFileLoader, EXTENSION_SUFFIXES), (_FreshSourceLoader, SOURCE_SUFFIXES)
-    )
+    return FileFinder(path, (ExtensionFileLoader, EXTENSION_SUFFIXES), (loader, SOURCE_SUFFIXES))

@@ -14,6 +14,7 @@ from nekohost.wire.messages import ENTRY, Launch, Names
 from nekohost.worker.imports import install_finders
 from nekohost.worker.neko_compat import offer_internals
 from nekohost.worker.neko_compat.modules import GetModels
+from nekohost.worker.saved_files import SavedFiles
 from nekohost.worker.spawned_child import prepare_for_children
 from plugin.sdk.plugin import NekoPluginBase, PluginContext, PluginRouter
 from plugin.sdk.plugin.declared_settings import DeclaredSettings
@@ -53,7 +54,9 @@ def make_importable(launch: Launch, names: Callable[[], Names], models: GetModel
     for path in launch.library_paths:
         site.addsitedir(path)  # Some libraries, pywin32 among them, need their .pth files.
     offer_internals(launch, names, models)
-    return install_finders(launch.plugin_id, Path(launch.folder), launch.entry.partition(":")[0])
+    folder = Path(launch.folder)
+    saved_files = SavedFiles(folder, Path(launch.storage_dir, "data"))
+    return install_finders(launch.plugin_id, folder, launch.entry.partition(":")[0], saved_files)
 
 
 def _plugin_class(launch: Launch, importable_name: str) -> type[NekoPluginBase]:

@@ -24,7 +24,10 @@ def read_sources(folder: Path) -> dict[Path, bytes]:
 
 def parse(source: bytes) -> ast.Module:
     """Empty if it is no Python. Importing it says so, if the plugin ever does."""
-    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError, ValueError):
+    with (
+        warnings.catch_warnings(action="ignore"),
+        suppress(SyntaxError, ValueError, RecursionError),
+    ):
         return ast.parse(source)
     return ast.Module([], [])
 

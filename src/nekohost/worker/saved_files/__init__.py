@@ -1,0 +1,69 @@
+"""For a plugin that saves a file through `data_path()`, and loads it from `data/` beside its code.
+
+Older N.E.K.O releases had one folder for both. Such a plugin is compiled with the second path led
+to the first. A link or a copy would put the user's data among the code, perhaps in a git checkout.
+"""
+
+import ast
+import os
+import re
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from nekohost.support.atomic_write import make_folder, replace_file
+from nekohost.worker.saved_files.paths import PathUses
+from nekohost.worker.source import parse, read_sources
+
+_REDIRECT = "__saved_file__"
+_NAMES_DATA = re.compile(rb"""(/\s*|(join|joinpath|Path)\(.*)["']data["'/]""")
+
+
+class SavedFiles:
+    def __init__(self, folder: Path, data: Path) -> None:
+        self._beside_code = folder / "data"
+        self._data = data
+        self._trees: dict[Path, ast.Module] = {}
+        sources = read_sources(folder)
+        saving = {path for path, source in sources.items() if b"data_path" in source}
+        loading = {path for path, it in sources.items() if saving and _NAMES_DATA.search(it)}
+        if not loading:
+            return
+        trees = {path: parse(sources[path]) for path in sorted(saving | loading)}
+        self._uses = PathUses(trees.values(), b"\n".join(sources.values()))
+        if misled := self._uses.misled():
+            self._trees = {path: _Redirecting(misled).visit(tree) for path, tree in trees.items()}
+
+    def compile(self, path: str, namespace: dict[str, Any]) -> CodeType | None:
+        """The code to run in a module's `namespace`, or None to import it as it is."""
+        if (tree := self._trees.get(Path(path))) is None:
+            return None
+        namespace[_REDIRECT] = self._redirect
+        return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+
+    def _redirect(self, path: Any) -> Any:
+        """The file that the plugin came with is the first content of the saved one."""
+        if not isinstance(path, str | Path):
+            return path
+        shipped, beside_code = Path(path).resolve(), self._beside_code.resolve()
+        if not shipped.is_relative_to(beside_code) or shipped.is_dir():
+            return path
+        name = shipped.relative_to(beside_code)
+        saved = self._data / name
+        if not saved.exists():
+            if name.as_posix() not in self._uses.saved:
+                return path  # Its name is computed, and it may be one that is never saved.
+            make_folder(saved.parent)
+            if shipped.exists():
+                replace_file(saved, shipped.read_bytes())
+        return os.fspath(saved) if isinstance(path, str) else saved
+
+
+class _Redirecting(ast.NodeTransformer):
+    def __init__(self, paths: set[ast.expr]) -> None:
+        self._paths = paths
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.expr) and node in self._paths:
+            return ast.copy_location(ast.Call(ast.Name(_REDIRECT, ast.Load()), [node], []), node)
+        return self.generic_visit(node)
