@@ -3,7 +3,9 @@
 import asyncio
 import socket
 import sys
+import tempfile
 from functools import cache, partial
+from pathlib import Path
 
 
 def serve_floor(descriptor: int) -> None:
@@ -38,6 +40,7 @@ def serve_relay(port: int) -> None:
 
     from bench.peers import floor
     from nekohost.server.protocol import Protocol
+    from nekohost.server.unread_replies import UnreadReplies
 
     async def app(ping, scope, receive, send):
         body = b'{"data":%b}' % (await receive())["body"]
@@ -48,7 +51,8 @@ def serve_relay(port: int) -> None:
 
     async def serve():
         off = dict.fromkeys(("access_log", "proxy_headers", "server_header", "date_header"), False)
-        options = {"http": Protocol, "interface": "asgi3", "lifespan": "off", "log_config": None}
+        http = partial(Protocol, UnreadReplies(Path(tempfile.gettempdir())))
+        options = {"http": http, "interface": "asgi3", "lifespan": "off", "log_config": None}
         async with floor() as ping:
             config = uvicorn.Config(partial(app, ping), port=port, **options, **off)
             await uvicorn.Server(config).serve()
