@@ -6,7 +6,6 @@ When one of these functions returns, its change is on the disk. They block until
 import errno
 import os
 import sys
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +20,8 @@ _CANNOT_SYNC_FOLDER = (errno.EINVAL, errno.ENOTSUP, errno.EBADF, errno.EACCES)
 
 def replace_file(path: Path, content: bytes) -> None:
     """Write `path`, readable by this user alone, and the folders above it."""
+    import tempfile  # With `shutil` and its archivers, a tenth of the SDK's import.
+
     path = path.resolve()  # Write through a link instead of replacing it.
     make_folder(path.parent)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")

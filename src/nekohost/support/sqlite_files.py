@@ -5,7 +5,6 @@ checkpoint copies it into the database itself, and the last connection to close 
 """
 
 import os
-import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable
@@ -75,6 +74,8 @@ def is_busy(error: Exception) -> bool:
 
 def cause_of(error: Exception, path: Path) -> str:
     """SQLite reports a full disk in several ways, and most of them do not say so."""
+    import shutil  # Slow to import, and needed only after a failure.
+
     if _code_of(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
         with suppress(OSError):
             if shutil.disk_usage(path.parent).free < MIB:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from nekohost.support.errors import HostError
-from nekohost.support.files import open_plain_file
+from nekohost.support.plain_files import open_plain_file
 from nekohost.support.sizes import KIB
 
 logger = logging.getLogger(__name__)

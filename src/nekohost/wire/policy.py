@@ -34,6 +34,12 @@ def is_inside_any(path: str, folders: Iterable[str]) -> bool:
     return any(is_inside(path, folder) for folder in folders)
 
 
+def those_below(paths: Iterable[str], folder: str) -> list[str]:
+    """Those that are inside `folder`, and are not that folder."""
+    start = _fold(folder.rstrip(os.sep) + os.sep)
+    return [path for path in paths if _fold(path).startswith(start)]
+
+
 def own_entry(path: str, storage: str) -> str | None:
     """The file or folder directly in a plugin's `storage` that holds `path`, unless the host's."""
     name = path[len(storage) + 1 :].partition(os.sep)[0] if is_inside(path, storage) else ""

@@ -131,21 +131,21 @@ class Calls:
         args, context, key = run.encoded_args, run.context, (run.event_type, run.entry_id)
         if (plugin := self._catalog.get(run.plugin_id)) is None or not plugin.is_up:
             plugin = await self._wait_for_plugin(run)
-        run.encoded_args, run.scrub = plugin.hide_secrets(key, args), plugin.secrets.scrub
-        run.has_secrets = run.encoded_args is not args
-
-        self._access.check_call(run, plugin)
-        if run.caller.kind in AI_KINDS or (run.depth and self._ai_calls.callers_behind(run)):
-            await self._ai_calls.admit(run, plugin)
-        if "latest_user_request" in context:
-            self._pass_on_users_words(plugin, context)
-        if run.cancel_requested_at is not None:
-            raise HostError(Code.CANCELED, "Execution cancelled")
-
-        call = Call(*key, Raw(args), context, run.depth, not run.depth)
-        run.started_at = run.updated_at = time.time()
-        reply = plugin.link.request(call)
-        # The call is on its way, so the worker need not wait for this.
+        try:
+            self._access.check_call(run, plugin)
+            if run.caller.kind in AI_KINDS or (run.depth and self._ai_calls.callers_behind(run)):
+                run.encoded_args = plugin.hide_secrets(key, args)  # The user may be shown them.
+                await self._ai_calls.admit(run, plugin)
+            if "latest_user_request" in context:
+                self._pass_on_users_words(plugin, context)
+            if run.cancel_requested_at is not None:
+                raise HostError(Code.CANCELED, "Execution cancelled")
+            call = Call(*key, Raw(args), context, run.depth, not run.depth)
+            run.started_at = run.updated_at = time.time()
+            reply = plugin.link.request(call)
+        finally:  # From here on the call is on its way, and the worker need not wait.
+            run.encoded_args, run.scrub = plugin.hide_secrets(key, args), plugin.secrets.scrub
+            run.has_secrets = run.encoded_args is not args
         run.status = "running"
         run.handler = plugin.report.handlers.get(key)
         self._deadlines.set(run, _time_limit(run))

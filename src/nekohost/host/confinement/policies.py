@@ -12,7 +12,7 @@ from typing import NamedTuple
 from nekohost.host.confinement import kernel, system
 from nekohost.support.environment import environment_for_children, harmless_environment
 from nekohost.support.layout import WRITTEN_BY_HOST, Layout
-from nekohost.wire.policy import Place, Policy, is_inside, is_inside_any, own_entry
+from nekohost.wire.policy import Place, Policy, is_inside_any, own_entry, those_below
 from nekohost.wire.rights import DESKTOP, EVERYTHING, NETWORK, PROGRAMS, Right, RightKind, Rights
 
 _MAX_NAMED_AS_CLOSED = 50
@@ -35,6 +35,7 @@ class Confinement:
     layout: Layout
     plugin: Tenant
     others: Sequence[Tenant] = ()
+    """Their folders have no link in them."""
 
     @property
     def has_granted_paths(self) -> bool:
@@ -118,16 +119,15 @@ class Confinement:
         """What no right opens."""
         layout = self.layout
         parts = (layout.own, layout.environments, layout.installations, layout.storage, layout.logs)
-        paths = [*parts, *(each.folder for each in self.others)]
+        own_parts = list(map(os.path.realpath, parts))
+        others = [str(each.folder) for each in self.others]
         for each in self.others if self.has_granted_paths else ():
             storage = layout.storage_dir(each.id)  # The user may have linked these elsewhere.
-            paths += [storage, storage / "data", storage / "cache", storage / "config"]
-        real = list(map(os.path.realpath, paths))
-        own_parts, others = real[: len(parts)], real[len(parts) :]
-        around = [os.path.realpath(self.plugin.folder)]
+            others += (os.path.realpath(storage / name) for name in ("", "data", "cache", "config"))
         # Those inside one of the parts are closed with it, unless that is the plugin's own folder.
-        apart = [p for p in others if not is_inside_any(p, own_parts) or is_inside_any(p, around)]
-        return [*own_parts, *apart]
+        covered = {path for part in own_parts for path in those_below(others, part)}
+        covered -= set(those_below(others, os.path.realpath(self.plugin.folder)))
+        return [*own_parts, *(path for path in others if path not in covered)]
 
     def _granted_places(self, closed: list[str], report: Callable[[str], None]) -> list[Place]:
         places, rights = [], self.plugin.rights
@@ -177,8 +177,7 @@ class Confinement:
 
 
 def _without(closed: list[str], place: Place) -> Place:
-    inside = [each for each in closed if each != place.path and is_inside(each, place.path)]
-    return place._replace(holes=(*place.holes, *inside))
+    return place._replace(holes=(*place.holes, *those_below(closed, place.path)))
 
 
 def _by_name(variable: str) -> Right:

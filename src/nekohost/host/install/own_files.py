@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nekohost.host.manifest import MANIFEST_NAME
 from nekohost.support.file_trees import is_real_folder, walk
-from nekohost.support.files import open_plain_file
+from nekohost.support.plain_files import open_plain_file
 
 RECORD = ".shipped-files.json"
 """The digest of each file as it was installed. It lives in the folder, so the two move as one."""

@@ -68,7 +68,8 @@ class Grants:
         path, records = PurePosixPath(self._key(folder)), self._file.items
         if own := records.get(str(path)):
             return own
-        keys = [key for key, record in records.items() if path.is_relative_to(record.root)]
+        around = {str(path), *map(str, path.parents)}
+        keys = [key for key, record in records.items() if record.root in around]
         return records[min(keys, key=self._holds_a_plugin)] if keys else None
 
     def choose(self, plugin_id: str, folder: Path) -> None:

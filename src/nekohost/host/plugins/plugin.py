@@ -71,6 +71,8 @@ class Plugin:
         """
         self.id = id
         self.folder = folder
+        self.real_folder = folder.resolve()
+        """Where `folder` led when it was last read."""
         self.storage_dir = deps.layout.storage_dir(id)
         self.always_starts = always_starts
         self.node = node
@@ -171,6 +173,7 @@ class Plugin:
 
     async def reread(self) -> None:
         """Take up the manifest and config that are now on disk. Raises `HostError`."""
+        self.real_folder = self.folder.resolve()
         manifest = await asyncio.to_thread(read_manifest, self.folder)
         if manifest.id != self.id:
             message = f"{self.folder} now has the id {manifest.id!r}. Reload '{self.id}'."

@@ -118,7 +118,7 @@ class LaunchPlanner:
 
     def _others(self, plugin: Plugin) -> list[Tenant]:
         others = (each for each in self._catalog if each is not plugin)
-        return [Tenant(each.id, each.folder, each.rights) for each in others]
+        return [Tenant(each.id, each.real_folder, each.rights) for each in others]
 
 
 async def prepare_start(plugin: Plugin, catalog: Catalog) -> ConfigSnapshot:

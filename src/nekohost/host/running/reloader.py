@@ -22,8 +22,8 @@ from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.status import Status
 from nekohost.host.running.lifecycle import Lifecycle
 from nekohost.support.errors import HostError
-from nekohost.support.files import open_plain_file
 from nekohost.support.layout import Layout
+from nekohost.support.plain_files import open_plain_file
 
 logger = logging.getLogger(__name__)
 
