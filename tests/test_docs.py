@@ -164,6 +164,7 @@ SUBJECTS = {
         state.PluginState,
     ],
     "sdk/messages.md": [images.Images, sdk.ui.context, sdk.ui.action],
+    "sdk/cards.md": [sdk.ChatCard, sdk.PluginView],
     "sdk/bus.md": [*BUS_STORES, bus.BusList, bus.Watcher, bus.Delta],
     "sdk/host.md": [sdk.Plugins, sdk.SystemInfo, sdk.OsActivitySnapshot, logger.PluginLogger],
     "embedding.md": [Host, Conversation],

@@ -10,7 +10,10 @@ const ASSETS = resolve(Deno.args[0] ?? join(WEB, "../src/nekohost/server/assets"
 /** Each app is a folder of web/ and of the assets; its HTML pages are copied beside its scripts. */
 const APPS = {
   manager: { scripts: ["main.tsx", "stream-worker.ts"], pages: ["index.html"] },
-  frame: { scripts: ["panel.tsx", "guide.ts"], pages: ["panel.html", "guide.html"] },
+  frame: {
+    scripts: ["panel.tsx", "guide.ts", "card.ts"],
+    pages: ["panel.html", "guide.html", "card.html"],
+  },
 };
 
 /** Replaces the file in one step, so that a running host never serves half of it. */

@@ -52,6 +52,30 @@ export interface CallStats {
   latest_ms: number[];
 }
 
+/** A plugin's card or view is there, has changed or is gone. Its markup is read apart. */
+export interface CardEvent {
+  type: "card";
+  id: string;
+  plugin_id: string;
+  is_view: boolean;
+  title: string;
+  summary: string;
+  revision: number;
+  is_gone: boolean;
+}
+
+export interface CardFeedback {
+  message: string;
+}
+
+/** `html` and `css` are as the plugin wrote them, and so not safe to put in a page. */
+export interface CardMarkup {
+  html: string;
+  css: string;
+  revision: number;
+  images: Record<string, string>;
+}
+
 export interface ChatPage {
   items: Item[];
   has_earlier: boolean;
@@ -259,7 +283,7 @@ export interface HostEvents {
   logs_skipped?: number;
   bus?: boolean;
   metrics?: Sample;
-  chat?: (HistoryEvent | StateEvent | ItemEvent | DeltaEvent)[];
+  chat?: (HistoryEvent | StateEvent | ItemEvent | DeltaEvent | CardEvent)[];
 }
 
 export interface HostedConfig {
@@ -358,6 +382,7 @@ export interface Item {
   code?: string;
   phrase?: Phrase;
   retry?: Retry;
+  card_id?: string;
 }
 
 /** An item is new, or has changed. */

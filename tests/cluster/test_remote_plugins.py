@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from cluster.rig import SECRET, Cluster, Nats, Node
+from companion import card_plugin
 from nekohost.host import HostError
 from nekohost.host.confinement.kernel import this_kernel
 from nekohost.host.plugins.plugin_views import describe
@@ -48,6 +49,14 @@ def test_it_learns_the_users_language(cluster, neko, probe, demo):
     assert demo.call("speak") == "ja"
     neko.set_locale("zh-CN")
     wait_for(lambda: demo.call("speak") == "zh-CN")
+
+
+def test_its_card_is_on_the_host_and_a_button_reaches_it(cluster, probe, demo):
+    cluster.node("pi", probe(card_plugin.PLUGIN))
+    cluster.until("running", "pi")
+    demo.call("card", actions=card_plugin.ACTIONS)
+    assert demo.press(demo.cards[0], "play")["message"] == "Started Nya"
+    assert demo.cards[0].summary == "Playing Nya"
 
 
 def test_the_host_stops_starts_and_reloads_it(cluster, neko, probe, demo):

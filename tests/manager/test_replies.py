@@ -33,10 +33,11 @@ def test_every_json_route_and_stream_describes_its_reply(served):
 def test_what_is_read_has_the_declared_type_and_no_other_field(served):
     served.call("lab", "echo", word="a")
     run_id = served.http.get("/api/runs").json()["runs"][0]["run_id"]
+    values = {"plugin_id": "showcase", "run_id": run_id, "store": "events", "card_id": "none"}
     answered = 0
     for path, method, (declared, *_) in declared_replies(ROUTES):
         if method == "get" and not path.endswith("/events"):
-            url = path.format_map({"plugin_id": "showcase", "run_id": run_id, "store": "events"})
+            url = path.format_map(values)
             reply = served.http.get(url, params={"id": "kit"})
             if reply.is_success:
                 answered += 1

@@ -19,6 +19,7 @@ from nekohost.companion.messages import Message
 from nekohost.companion.offer import Offer
 from nekohost.companion.prompt import greeting
 from nekohost.companion.settings import Settings, SettingsFile
+from nekohost.companion.shown_cards import ShownCards
 from nekohost.companion.transcript import Retry, Transcript
 from nekohost.companion.turn import Turn
 from nekohost.companion.user_message import UserMessage
@@ -63,6 +64,7 @@ class Companion:
         self.settings = SettingsFile(host.layout.companion, models.saved)
         self.feed = Feed(Transcript(host.layout.own / "chat.db"))
         self.inbox = Inbox(self.feed.transcript.file)
+        self.cards = ShownCards(host, self.feed, self.inbox)
         self._host = host
         self._models = models
         self._memory = Memory(self.feed.transcript)
@@ -91,6 +93,7 @@ class Companion:
             async with in_background(self._answer_pushes()):
                 signals = self._host.signals
                 with (
+                    self.cards.following(),
                     signals.pushed.connected(self._on_push),
                     signals.refused.connected(self._on_refusal),
                     self._models.saved.changed.connected(self._on_models_changed),
@@ -156,6 +159,7 @@ class Companion:
             await cancel_all(self._watchers.copy())
             self._host.conversation.forget()
             self._pushes.forget_background()
+            self.cards.clear()
             self._display.flush()
             self.inbox.dismiss(self.inbox.items)
             self._save()
@@ -190,6 +194,7 @@ class Companion:
 
     def _save(self) -> None:
         self._display.flush()
+        self.cards.save()
         self._pushes.save()
         self.inbox.save()
 

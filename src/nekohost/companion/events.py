@@ -44,4 +44,16 @@ class DeltaEvent(Struct, tag="delta"):
     text: str
 
 
-ChatEvent: TypeAlias = HistoryEvent | StateEvent | ItemEvent | DeltaEvent
+class CardEvent(Struct, tag="card"):
+    """A plugin's card or view is there, has changed or is gone. Its markup is read apart."""
+
+    id: str
+    plugin_id: str
+    is_view: bool
+    title: str
+    summary: str
+    revision: int
+    is_gone: bool
+
+
+ChatEvent: TypeAlias = HistoryEvent | StateEvent | ItemEvent | DeltaEvent | CardEvent

@@ -29,6 +29,7 @@ _FORMAT_2 = """
 CREATE TABLE inbox (id TEXT PRIMARY KEY, body BLOB);
 CREATE TABLE waiting_pushes (id TEXT PRIMARY KEY, body BLOB);
 """
+_FORMAT_3 = "CREATE TABLE cards (id TEXT PRIMARY KEY, body BLOB);"
 _PRUNE_MEDIA = """
 DELETE FROM media WHERE rowid IN (
     SELECT n FROM (
@@ -70,6 +71,8 @@ class Item(msgspec.Struct, omit_defaults=True):
     """Of a notice: a `Code`, or a word of the chat's own, such as `REPLY_EMPTY`."""
     phrase: Phrase | None = None
     retry: Retry | None = None
+    card_id: str = ""
+    """Of a push that is a card. Its text is the card's summary."""
 
     @property
     def text(self) -> str:
@@ -84,7 +87,7 @@ class Transcript:
     """Every method may raise `HostError`. A change is on the disk after `file.synced()`."""
 
     def __init__(self, path: Path) -> None:
-        self.file = HistoryFile(path, [_FORMAT_1, _FORMAT_2])
+        self.file = HistoryFile(path, [_FORMAT_1, _FORMAT_2, _FORMAT_3])
 
     def add(self, items: Sequence[Item]) -> None:
         """Gives each its id and time."""

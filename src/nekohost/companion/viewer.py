@@ -49,4 +49,5 @@ class Viewer:
             history = HistoryEvent(page.items, page.has_earlier)
         except HostError as error:
             history = HistoryEvent([], problem=error.message, problem_code=error.code)
-        return [history, StateEvent(*structs.astuple(self._companion.state()))]
+        state = StateEvent(*structs.astuple(self._companion.state()))
+        return [history, state, *self._companion.cards.events()]

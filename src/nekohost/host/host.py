@@ -123,6 +123,7 @@ class Host:
         self._resources.enter_context(lock_folder(self.layout))
         self.locale.load()
         await self._resources.enter_async_context(self.lifecycle.running())
+        self._resources.enter_context(self.plugins.removed.connected(self.services.cards.forget))
         self._upgrade_policy.recover_all()
         found = self.lifecycle.scan(self.paths)
         self.start_wanted(found if start else ())

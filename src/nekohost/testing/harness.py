@@ -17,6 +17,7 @@ from nekohost.host.bus.pushes import Push
 from nekohost.host.calls import run_views
 from nekohost.host.manifest import MANIFEST_NAME
 from nekohost.host.plugins.plugin_views import describe
+from nekohost.host.services.cards import Card
 from nekohost.models.gateway import Gateway
 from nekohost.support.event_loop import new_event_loop
 from nekohost.support.log_files import LogLine, format_line
@@ -180,6 +181,10 @@ class RunningPlugin:
         """Run a timer's handler now, and return its data."""
         return self._perform(Run(self.id, timer_id, event_type="timer", recorded=False)).data()
 
+    def press(self, card: Card, key: str) -> Any:
+        """Press the button of a card or view that has this key, and return the action's data."""
+        return self._harness.do(self._host.services.cards.press, self.id, card.id, key).data()
+
     def set_config(self, patch: Table) -> None:
         """Change the config as the user would, and wait for `config_change`."""
         if problem := self._harness.do(self._host.update_config, self.id, patch):
@@ -224,6 +229,15 @@ class RunningPlugin:
         return [push.dump() for push in list(self._harness.pushes) if push.plugin_id == self.id]
 
     @property
+    def cards(self) -> list[Card]:
+        """Its cards in the chat as they now are, oldest first."""
+        return [card for card in self._cards_and_view() if not card.is_view]
+
+    @property
+    def view(self) -> Card | None:
+        return next((card for card in self._cards_and_view() if card.is_view), None)
+
+    @property
     def logs(self) -> list[str]:
         return [line.message for id, line in list(self._harness.logs) if id == self.id]
 
@@ -239,6 +253,9 @@ class RunningPlugin:
             return table.dump()
         finally:
             table.close()
+
+    def _cards_and_view(self) -> list[Card]:
+        return self._harness.do(self._host.services.cards.of, self.id)
 
     def _perform(self, run: Run) -> Run:
         return self._harness.do(self._host.calls.perform, run)

@@ -373,6 +373,37 @@ class UploadImage(Request[str]):
     jpeg: bytes
 
 
+class CardAction(Struct, frozen=True):
+    entry: str
+    args: Table = {}
+
+
+class CardFields(Struct):
+    """None leaves a field as it is."""
+
+    title: str | None = None
+    html: str | None = None
+    css: str | None = None
+    summary: str | None = None
+    actions: dict[str, CardAction] | None = None
+
+
+class CreateCard(Request[str]):
+    """The reply is its id."""
+
+    is_view: bool
+    fields: CardFields
+
+
+class UpdateCard(Request[None]):
+    id: str
+    fields: CardFields
+
+
+class CloseCard(Request[None]):
+    id: str
+
+
 class ModelOutput(Struct, array_like=True):
     """The next part of an HTTP reply of the Chat Completions API."""
 

@@ -2,6 +2,7 @@
 
 import { useReducer } from "preact/hooks";
 import type {
+  CardEvent,
   ChatPage,
   ChatState,
   DeltaEvent,
@@ -21,9 +22,13 @@ type Change =
   | StateEvent
   | ItemEvent
   | DeltaEvent
+  | CardEvent
   | ({ type: "earlier"; before: number } & ChatPage);
 
-type Chat = Omit<HistoryEvent, "type"> & { presence?: ChatState };
+type Chat = Omit<HistoryEvent, "type"> & {
+  presence?: ChatState;
+  cards: ReadonlyMap<string, CardEvent>;
+};
 
 /** Past this many, the oldest leave the page. They can be loaded again. */
 const MAX_ITEMS = 1000;
@@ -31,7 +36,7 @@ const MAX_ITEMS = 1000;
 function apply(chat: Chat, change: Change): Chat {
   switch (change.type) {
     case "history":
-      return { ...change, presence: chat.presence };
+      return { ...change, presence: chat.presence, cards: new Map() };
     case "earlier":
       if (change.before !== chat.items[0]?.id) return chat; // It was cleared or filled meanwhile.
       return { ...chat, has_earlier: change.has_earlier, items: [...change.items, ...chat.items] };
@@ -46,6 +51,14 @@ function apply(chat: Chat, change: Change): Chat {
             : item
         ),
       };
+    case "card": {
+      const cards = new Map(chat.cards).set(change.id, change);
+      if (!change.is_gone) return { ...chat, cards };
+      cards.delete(change.id);
+      const parts: Item["parts"] = [{ type: "text", text: change.summary }];
+      const items = chat.items.map((it) => it.card_id === change.id ? { ...it, parts } : it);
+      return { ...chat, cards, items };
+    }
     case "item": {
       const item = { ...change.item, isNew: true };
       const index = chat.items.findLastIndex(({ id }) => id === item.id);
@@ -61,7 +74,7 @@ export function textOf(item: Item): string {
 }
 
 export function useChat() {
-  const [chat, change] = useReducer(apply, { items: [] });
+  const [chat, change] = useReducer(apply, { items: [], cards: new Map() });
   useHostEvents({ chat: true }, (events) => events.chat?.forEach(change));
 
   async function loadEarlier() {

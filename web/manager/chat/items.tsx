@@ -1,7 +1,7 @@
 /** One line of the conversation, of whatever kind. */
 
 import { Alert, CodeBlock, Progress, StatusBadge, type Tone } from "../../kit/index.ts";
-import type { Item, Part } from "../../replies.ts";
+import type { CardEvent, Item, Part } from "../../replies.ts";
 import { useSigned } from "../../surface/signed.ts";
 import { isAsking } from "../access/approvals.tsx";
 import { t as accessWords } from "../access/words.ts";
@@ -14,6 +14,7 @@ import { Icon } from "../ui/icon.tsx";
 import { Warnings } from "../ui/output.tsx";
 import { steady } from "../ui/steady.tsx";
 import { common } from "../ui/words.ts";
+import { PluginCard } from "./cards.tsx";
 import { type ShownItem, textOf } from "./feed.ts";
 import { LinkedText, Markdown } from "./text.tsx";
 import { t } from "./words.ts";
@@ -27,7 +28,13 @@ const TONES: Record<string, Tone> = {
 
 const OWN_NOTICES = ["REPLY_EMPTY", "REPLY_CUT_SHORT", "HOST_STOPPED", "HISTORY_REFUSED"] as const;
 
-export const ChatItem = steady(({ item, character }: { item: ShownItem; character: string }) => {
+interface ItemProps {
+  item: ShownItem;
+  character: string;
+  card?: CardEvent;
+}
+
+export const ChatItem = steady(({ item, character, card }: ItemProps) => {
   if (item.kind === "tool") return <ToolCall item={item} />;
   if (item.kind === "reasoning") return <Reasoning item={item} character={character} />;
   if (item.kind === "notice") return <Notice item={item} />;
@@ -42,11 +49,13 @@ export const ChatItem = steady(({ item, character }: { item: ShownItem; characte
         <time>{formatTime(item.time ?? 0)}</time>
         {status === "stopped" && <span class="tag">{t(status)}</span>}
       </header>
-      <div class="chat-bubble">
-        {kind === "assistant"
-          ? <Markdown text={textOf(item)} />
-          : item.parts.map((part, n) => <PartView key={n} part={part} isNew={item.isNew} />)}
-      </div>
+      {card ? <PluginCard card={card} /> : (
+        <div class="chat-bubble">
+          {kind === "assistant"
+            ? <Markdown text={textOf(item)} />
+            : item.parts.map((part, n) => <PartView key={n} part={part} isNew={item.isNew} />)}
+        </div>
+      )}
     </article>
   );
 });

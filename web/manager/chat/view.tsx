@@ -10,6 +10,7 @@ import { Link, useTitle } from "../core/router.tsx";
 import { Problem } from "../ui/output.tsx";
 import { Loading } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
+import { Views } from "./cards.tsx";
 import { Composer } from "./composer.tsx";
 import { useChat } from "./feed.ts";
 import { ChatItem } from "./items.tsx";
@@ -30,7 +31,7 @@ function useSeen() {
 }
 
 export function ChatView() {
-  const { items, presence, problem, problem_code, has_earlier, loadEarlier } = useChat();
+  const { items, cards, presence, problem, problem_code, has_earlier, loadEarlier } = useChat();
   const scroller = useRef<HTMLDivElement>(null);
   const confirm = useConfirm();
   const [showEarlier] = useSingleAction(() => orToast(loadEarlier()));
@@ -48,7 +49,7 @@ export function ChatView() {
     }
   }
 
-  return (
+  const chat = (
     <div class="chat">
       <header class="chat-header">
         <h1 class="neko-page-title one-line">{name}</h1>
@@ -74,7 +75,14 @@ export function ChatView() {
           {!items.length && (
             <EmptyState title={t("empty", { name })} description={t("emptyHelp", { name })} />
           )}
-          {items.map((item) => <ChatItem key={item.id} item={item} character={name} />)}
+          {items.map((item) => (
+            <ChatItem
+              key={item.id}
+              item={item}
+              character={name}
+              card={cards.get(item.card_id ?? "")}
+            />
+          ))}
           {canRetry && <Button size="sm" onClick={retry}>{word("retry")}</Button>}
           {busy && items.at(-1)?.status !== "running" && (
             <p class="note">{t("thinking", { name })}</p>
@@ -90,6 +98,12 @@ export function ChatView() {
         <Approvals />
         <Composer character={name} busy={busy} onSend={() => scroller.current!.scrollTop = 0} />
       </div>
+    </div>
+  );
+  return (
+    <div class="chat-with-views">
+      {chat}
+      <Views cards={cards.values()} />
     </div>
   );
 }

@@ -50,6 +50,13 @@ export const t = words({
     "プロバイダーが以前のメッセージを拒否したため、今後それらはモデルに送られません。",
     "服务商拒绝了之前的消息，这些消息将不再发送给模型。",
   ],
+  views: ["Plugins' views", "プラグインのビュー", "插件视图"],
+  closeView: ["Close {title}", "{title} を閉じる", "关闭 {title}"],
+  cardOfStopped: [
+    "{name} is not running, so these buttons do nothing.",
+    "{name} が実行されていないため、ボタンは使えません。",
+    "{name} 未在运行，按钮暂时无法使用。",
+  ],
   reasoning: ["Reasoning", "思考の過程", "思考过程"],
   result: ["Result", "結果", "结果"],
 

@@ -126,6 +126,7 @@ class _Printer:
     def __init__(self) -> None:
         self.idle = threading.Event()
         self._character = ""
+        self._summaries: dict[str, str] = {}
 
     def show_end(self) -> None:
         print("The host has stopped.", file=sys.stderr)
@@ -148,6 +149,13 @@ class _Printer:
                 _write(f"  [{title}: {status}] {detail}".rstrip() + "\n")
             case {"item": {"kind": "push" | "notice" as kind} as item}:
                 _write(f"[{item.get('plugin_id', kind)}] {_text_of(item)}\n")
+            case {"type": "card", "is_gone": True}:
+                self._summaries.pop(event["id"], None)
+            case {"type": "card", "id": id, "summary": summary}:
+                # A new card has come as an item too, and a view has not.
+                if summary != self._summaries.get(id, "" if event["is_view"] else summary):
+                    _write(f"[{event['plugin_id']}] {summary}\n")
+                self._summaries[id] = summary
 
 
 def _text_of(item: dict[str, Any]) -> str:

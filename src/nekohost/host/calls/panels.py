@@ -78,6 +78,12 @@ async def read_state(calls: Calls, access: AccessPolicy, plugin: Plugin, surface
 async def call_action(
     calls: Calls, plugin: Plugin, surface: Surface, action_id: str, args: Table
 ) -> Run:
+    return await perform_action(calls, plugin, _caller(plugin, surface), action_id, args, {})
+
+
+async def perform_action(
+    calls: Calls, plugin: Plugin, caller: Caller, action_id: str, args: Table, context: Table
+) -> Run:
     """Run the action with this id, or this entry id. Raises `HostError` unless it returns."""
     await plugin.settled()
     if not plugin.is_up:
@@ -85,7 +91,7 @@ async def call_action(
     if not any(plugin.entries()):
         raise HostError(Code.PLUGIN_UI_ACTION_NOT_FOUND, f"Plugin '{plugin.id}' has no entries.")
     named = (it.id for it in plugin.entries() if (it.ui_action or {}).get("id") == action_id)
-    run = Run(plugin.id, next(named, action_id), args, _caller(plugin, surface), recorded=False)
+    run = Run(plugin.id, next(named, action_id), args, caller, context=context, recorded=False)
     await calls.perform(run)
     if (error := run.error) and run.returned is None:
         if error.code == Code.PLUGIN_UI_ACTION_FORBIDDEN and run.started_at is None:

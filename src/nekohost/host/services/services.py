@@ -14,6 +14,7 @@ from nekohost.host.config import Config
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.plugin_views import brief
+from nekohost.host.services.cards import Cards
 from nekohost.host.services.configs import Configs
 from nekohost.host.services.media import Media
 from nekohost.host.services.model_gateway import ModelGateway
@@ -43,6 +44,7 @@ class Services:
     ) -> None:
         self.pushed: Signal[Push] = Signal()
         self.model_gateway = ModelGateway()
+        self.cards = Cards(catalog, calls)
         self._layout = layout
         self._catalog = catalog
         self._bus = bus
@@ -75,6 +77,14 @@ class Services:
                 return await self.model_gateway.read(plugin, stream_id)
             case m.UploadImage(jpeg):
                 return self._media.add(jpeg)
+            case m.CreateCard(is_view, fields):
+                return self.cards.create(plugin.id, fields, is_view=is_view)
+            case m.UpdateCard(card_id, fields):
+                self.cards.update(plugin.id, card_id, fields)
+                return None
+            case m.CloseCard(card_id):
+                self.cards.close(plugin.id, card_id)
+                return None
             case m.ListPlugins(with_handlers):
                 return [brief(each, with_handlers=with_handlers) for each in self._catalog]
             case m.ReadSystemConfig():

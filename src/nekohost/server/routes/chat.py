@@ -106,7 +106,7 @@ async def read_media(media_id: str, companion: CurrentCompanion) -> Response:
 @router.get("/events", response_class=EventStream)
 @replies(*get_args(ChatEvent))
 async def follow_chat(companion: CurrentCompanion) -> EventStream:
-    """Server-sent events: `history` and `state` first, then `item`, `delta` and `state`."""
+    """Server-sent events: `history` and `state` first, then `item`, `delta`, `card`, `state`."""
     return EventStream(_events(companion))
 
 

@@ -20,7 +20,7 @@ from plugin.sdk.plugin.decorators import (
     quick_action,
     timer_interval,
 )
-from plugin.sdk.plugin.errors import SdkError, TransportError
+from plugin.sdk.plugin.errors import CardSubmissionError, SdkError, TransportError
 from plugin.sdk.plugin.hooks import after_entry, around_entry, before_entry, hook, replace_entry
 from plugin.sdk.plugin.i18n import tr
 from plugin.sdk.plugin.llm_tool import LlmToolMeta, llm_tool
@@ -34,6 +34,7 @@ from plugin.sdk.plugin.store import PluginStore
 from plugin.sdk.plugin.system_info import SystemInfo
 
 if TYPE_CHECKING:
+    from plugin.sdk.plugin.cards import ChatCard, PluginView
     from plugin.sdk.plugin.settings import PluginSettings, SettingsField
 else:
 
@@ -43,12 +44,18 @@ else:
             from plugin.sdk.plugin import settings
 
             return getattr(settings, name)
+        if name in ("ChatCard", "PluginView"):
+            from plugin.sdk.plugin import cards
+
+            return getattr(cards, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 __all__ = [
     "NEKO_PLUGIN_META_ATTR",
     "NEKO_PLUGIN_TAG",
+    "CardSubmissionError",
+    "ChatCard",
     "EntryKind",
     "Err",
     "LlmToolMeta",
@@ -62,6 +69,7 @@ __all__ = [
     "PluginRouter",
     "PluginSettings",
     "PluginStore",
+    "PluginView",
     "Plugins",
     "PushMessageResult",
     "Result",

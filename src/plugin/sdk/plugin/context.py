@@ -29,6 +29,7 @@ from plugin.sdk.plugin.runs import RunReporting
 
 if TYPE_CHECKING:
     from plugin.sdk.plugin.bus import SdkBusContext
+    from plugin.sdk.plugin.cards import Actions, ChatCard, PluginView
     from plugin.sdk.plugin.images import Images
     from plugin.sdk.plugin.models import PluginModels
     from plugin.sdk.plugin.permissions import Permissions
@@ -103,6 +104,48 @@ class PluginContext(RunReporting):
 
     def push_message(self, **options: Unpack[PushOptions]) -> PushMessageResult:
         return submit(self.link, options)
+
+    async def create_card(
+        self,
+        *,
+        html: str,
+        summary: str,
+        css: str = "",
+        actions: "Actions | None" = None,
+        target_lanlan: str | None = None,
+    ) -> "ChatCard":
+        """Post a card in the chat. There is one character, so `target_lanlan` changes nothing."""
+        from plugin.sdk.plugin.cards import create
+
+        fields = {"html": html, "css": css, "summary": summary, "actions": actions}
+        return self.get_card(await create(self.link, is_view=False, **fields))
+
+    async def create_view(
+        self,
+        *,
+        title: str,
+        html: str,
+        css: str = "",
+        actions: "Actions | None" = None,
+        summary: str | None = None,
+        target_lanlan: str | None = None,
+    ) -> "PluginView":
+        """Show a view beside the chat, in place of the plugin's last one."""
+        from plugin.sdk.plugin.cards import create
+
+        summary = title if summary is None else summary
+        fields = {"title": title, "html": html, "css": css, "summary": summary, "actions": actions}
+        return self.get_view(await create(self.link, is_view=True, **fields))
+
+    def get_card(self, card_id: str, *, target_lanlan: str | None = None) -> "ChatCard":
+        from plugin.sdk.plugin.cards import ChatCard
+
+        return ChatCard(self.link, card_id)
+
+    def get_view(self, view_id: str, *, target_lanlan: str | None = None) -> "PluginView":
+        from plugin.sdk.plugin.cards import PluginView
+
+        return PluginView(self.link, view_id)
 
     def update_status(self, status: Table) -> None:
         try:

@@ -35,6 +35,10 @@ class HostTimeoutError(TransportError, TimeoutError):
     """The host did not answer in time."""
 
 
+class CardSubmissionError(SdkError):
+    """The host did not take a card or a view, or a change to one."""
+
+
 class ValidationError(SdkError):
     """An argument is not acceptable."""
 
