@@ -16,7 +16,7 @@ from nekohost.server.credentials import Credentials, bearer_in, key_in_address, 
 from nekohost.server.manager.shell import is_view, manager_page
 from nekohost.server.origins import Origins
 from nekohost.server.pages.caller import PAGE
-from nekohost.server.pages.documents import HANDOVER, PRELUDE, handover_page, prelude_script
+from nekohost.server.pages.documents import HANDOVER, PRELUDE, handover_page, page_script
 from nekohost.server.pages.files import site_of
 from nekohost.server.pages.policy import offline_policy
 from nekohost.server.sign_in import has_token_cookie, sign_in
@@ -29,7 +29,8 @@ Headers = dict[bytes, bytes]
 
 _STATIC_PAGE = re.compile(r"/plugin/([^/]+)/ui(/.*)?", re.DOTALL)
 _PUBLIC = re.compile(
-    rf"/health|/assets/.*|/plugin/[^/]+/ui-api/(locale|i18n/[^/]+)|{_STATIC_PAGE.pattern}",
+    r"/health|/assets/.*|/plugin-ui-sdk/display\.js"
+    rf"|/plugin/[^/]+/ui-api/(locale|i18n/[^/]+)|{_STATIC_PAGE.pattern}",
     re.DOTALL,
 )
 _OF_A_PLUGIN = re.compile(r"/plugin/([^/]+)/")
@@ -126,7 +127,8 @@ class Guard:
     async def _admit_to_pages(self, scope: Scope, headers: Headers) -> Response | None:
         path, plugin_id = scope["path"], self._origins.plugin_at(scope)
         if scope["method"] == "GET" and path in (HANDOVER, PRELUDE):
-            return handover_page(self._origins.main) if path == HANDOVER else prelude_script()
+            main = self._origins.main
+            return handover_page(main) if path == HANDOVER else page_script("prelude.js")
         if plugin_id is None:
             raise HostError(Code.NOT_FOUND, "Each plugin's pages now have an origin of their own.")
         scope[PAGE] = page = Caller(CallerKind.PAGE, plugin_id)

@@ -29,8 +29,8 @@ def with_prelude(document: bytes, main_origin: str, key_id: str) -> bytes:
     return _PROLOGUE.sub(lambda start: start[0] + f"{tag}</script>".encode(), document, count=1)
 
 
-def prelude_script() -> Response:
-    return Response(read_text(_SCRIPTS / "prelude.js"), 200, _HEADERS, "text/javascript")
+def page_script(name: str) -> Response:
+    return Response(read_text(_SCRIPTS / name), 200, _HEADERS, "text/javascript")
 
 
 def handover_page(main_origin: str) -> Response:

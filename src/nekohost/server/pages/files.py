@@ -17,7 +17,7 @@ from nekohost.host.surfaces.files import pinned
 from nekohost.host.surfaces.sources import LOCALE
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
 from nekohost.server.pages.caller import caller_of
-from nekohost.server.pages.documents import with_prelude
+from nekohost.server.pages.documents import page_script, with_prelude
 from nekohost.server.replies import replies
 from nekohost.server.web import Json, NamedPlugin, error_response
 from nekohost.support.errors import Code, HostError
@@ -132,6 +132,11 @@ def get_asset(name: str, request: Request) -> Response:
     if "gzip" in request.headers.get("accept-encoding", ""):
         content, headers["Content-Encoding"] = gzip.compress(content, 5), "gzip"
     return Response(content, headers=headers, media_type=_media_type(path))
+
+
+@router.get("/plugin-ui-sdk/display.js", include_in_schema=False)
+def get_display_script() -> Response:
+    return page_script("display.js")
 
 
 @router.get("/plugin/{plugin_id}/ui", include_in_schema=False)
