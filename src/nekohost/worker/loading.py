@@ -18,6 +18,7 @@ from nekohost.worker.saved_files import SavedFiles
 from nekohost.worker.spawned_child import prepare_for_children
 from plugin.sdk.plugin import NekoPluginBase, PluginContext, PluginRouter
 from plugin.sdk.plugin.declared_settings import DeclaredSettings
+from plugin.sdk.plugin.link import HostLink
 from plugin.sdk.plugin.meta import EventHandler, EventMeta
 from plugin.sdk.plugin.signature import model_in, with_inferred_schemas
 
@@ -30,7 +31,7 @@ def load_plugin(ctx: PluginContext) -> NekoPluginBase:
     _adopt_old_data(launch)
     prepare_for_children(launch)
     plugin_class = _plugin_class(
-        launch, make_importable(launch, lambda: ctx.names, lambda: ctx.models)
+        launch, make_importable(launch, lambda: ctx.names, lambda: ctx.models, lambda: ctx.link)
     )
     if model := model_in(getattr(plugin_class, "Settings", None)):
         ctx.declared_settings = DeclaredSettings(model)
@@ -47,13 +48,15 @@ def _enter_environment(launch: Launch) -> None:
     sys.argv[:] = [launch.plugin_id]
 
 
-def make_importable(launch: Launch, names: Callable[[], Names], models: GetModels) -> str:
+def make_importable(
+    launch: Launch, names: Callable[[], Names], models: GetModels, link: Callable[[], HostLink]
+) -> str:
     """The plugin, its libraries and N.E.K.O's internals. Returns the name of its entry module."""
     rest = [path for path in sys.path if path not in launch.library_paths]
     sys.path[:] = [*launch.library_paths, *rest]
     for path in launch.library_paths:
         site.addsitedir(path)  # Some libraries, pywin32 among them, need their .pth files.
-    offer_internals(launch, names, models)
+    offer_internals(launch, names, models, link)
     folder = Path(launch.folder)
     saved_files = SavedFiles(folder, Path(launch.storage_dir, "data"))
     return install_finders(launch.plugin_id, folder, launch.entry.partition(":")[0], saved_files)

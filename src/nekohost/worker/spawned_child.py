@@ -38,6 +38,10 @@ def _no_models() -> NoReturn:
     raise RuntimeError("Only the plugin's own process has its models. Pass the child their config.")
 
 
+def _no_link() -> NoReturn:
+    raise RuntimeError("Only the plugin's own process can ask the host.")
+
+
 def _set_up_child() -> None:
     # The plugin's paths come later, as in the worker: it may have a plugin.py, for one.
     inherited = sys.path
@@ -57,7 +61,7 @@ def _set_up_child() -> None:
     from nekohost.worker.loading import make_importable
 
     launch = msgspec.convert(brief, Launch)
-    make_importable(launch, lambda: launch.names, _no_models)
+    make_importable(launch, lambda: launch.names, _no_models, _no_link)
     sys.path = inherited
 
 

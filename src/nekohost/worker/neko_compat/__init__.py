@@ -15,19 +15,30 @@ from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
-from nekohost.wire.messages import Launch, Names
+from nekohost.wire.messages import Launch, Names, Table
 from nekohost.wire.neko_internals import APPLICATION_PACKAGES, OFFERED
+from nekohost.worker.neko_compat.diversions import SERVER_PORTS, divert_servers
 from nekohost.worker.neko_compat.modules import GetModels, Offered, offered_modules
 from nekohost.worker.neko_compat.private_members import add_private_members
 from nekohost.worker.neko_compat.stand_ins import StandInLoader, not_provided, would_fail_the_load
 from plugin.sdk import plugin as sdk
 from plugin.sdk.plugin import get_plugin_logger
+from plugin.sdk.plugin.link import HostLink
 
 
-def offer_internals(launch: Launch, names: Callable[[], Names], models: GetModels) -> None:
+def offer_internals(
+    launch: Launch, names: Callable[[], Names], models: GetModels, link: Callable[[], HostLink]
+) -> None:
+    def answer(method: str, url: str) -> tuple[int, Table]:
+        from nekohost.worker.neko_compat import main_server
+
+        return main_server.answer(method, url, names(), link)
+
     # As in the desktop application. Without it, a plugin may open a browser as it starts.
     os.environ.setdefault("NEKO_PLUGIN_HOSTED_BY_AGENT", "true")
+    os.environ.setdefault("NEKO_MAIN_SERVER_PORT", str(SERVER_PORTS["MAIN_SERVER_PORT"]))
     add_private_members()
+    divert_servers(answer)
     sys.meta_path.insert(0, _Offered(offered_modules(launch, names, models)))
     sys.meta_path.append(_Missing(launch))
 

@@ -1,6 +1,5 @@
 """`get_model_api_config`: an address and a key for a client of the plugin's own making."""
 
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -8,12 +7,13 @@ from typing import Any
 
 from nekohost.wire.messages import Table
 from nekohost.wire.model_api import TEXT_TIERS, TIER_PREFIX
+from nekohost.worker.neko_compat.diversions import SERVER_PORTS, divert_httpx
 from nekohost.worker.neko_compat.model_port import listen
 from plugin.sdk.plugin.models.endpoint import BASE_URL, Endpoint
 from plugin.sdk.plugin.models.transport import LinkTransport
 
 _VOICE_TIERS = ("realtime", "tts_default", "tts_custom")
-_AGENT_PROXY = "http://127.0.0.1:48915/openfang-llm-proxy/"
+_AGENT_PROXY = f"http://127.0.0.1:{SERVER_PORTS['TOOL_SERVER_PORT']}/openfang-llm-proxy/"
 
 
 class _AgentProxy(LinkTransport):
@@ -39,16 +39,7 @@ def model_api_config(endpoint: Endpoint, tier: str, *, has_network: bool) -> Tab
 def _open(endpoint: Endpoint, has_network: bool) -> str:
     """httpx is led straight to the link, past any proxy. Other clients need a real port."""
     base_url = f"http://127.0.0.1:{listen(endpoint)}/v1" if has_network else BASE_URL
-    routes = (
-        (base_url.removesuffix("v1"), LinkTransport(endpoint)),
-        (_AGENT_PROXY, _AgentProxy(endpoint)),
-    )
     for library in map(import_module, filter(find_spec, ("httpx", "httpx2"))):
-        for client in (library.Client, library.AsyncClient):
-            for origin, transport in routes:
-                client._transport_for_url = _diverted(client._transport_for_url, origin, transport)
+        divert_httpx(library, base_url.removesuffix("v1"), LinkTransport(endpoint))
+        divert_httpx(library, _AGENT_PROXY, _AgentProxy(endpoint))
     return base_url
-
-
-def _diverted(usual: Callable[..., Any], origin: str, transport: LinkTransport) -> Any:
-    return lambda client, url: transport if str(url).startswith(origin) else usual(client, url)

@@ -13,6 +13,7 @@ from nekohost.support.translations import PluginI18n, load_translations
 from nekohost.wire.messages import Launch, Names, Table
 from nekohost.wire.rights import NETWORK
 from nekohost.worker.neko_compat import language_utils
+from nekohost.worker.neko_compat.diversions import SERVER_PORTS
 from plugin import sdk
 from plugin.sdk.plugin import PluginRouter, get_plugin_logger, tr
 
@@ -22,9 +23,6 @@ if TYPE_CHECKING:
 GetModels: TypeAlias = "Callable[[], PluginModels]"
 Offered: TypeAlias = Table | Callable[[], Table]
 """A module's names, or what gives them once it is imported."""
-
-# Nothing of nekohost listens on these. A plugin that tries them finds N.E.K.O, or nobody.
-_OTHER_PORTS = {"MAIN_SERVER_PORT": 48911, "MEMORY_SERVER_PORT": 48912, "TOOL_SERVER_PORT": 48915}
 
 
 def offered_modules(
@@ -39,7 +37,7 @@ def offered_modules(
         "config": {
             "USER_PLUGIN_SERVER_PORT": port,
             "USER_PLUGIN_BASE": base,
-            **_OTHER_PORTS,
+            **SERVER_PORTS,
         },
         "config.network": {"resolve_user_plugin_base": lambda: base},
         "utils.config_manager": {"get_config_manager": lambda: manager},
