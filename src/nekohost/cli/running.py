@@ -1,6 +1,7 @@
 """Running a command's coroutine until it ends or the user ends it."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -17,6 +18,10 @@ T = TypeVar("T")
 
 _ECHO_SECONDS = 1
 """A launcher such as `uv run` may pass on a signal that the terminal has sent here too."""
+_SWITCH_SECONDS = 0.001
+"""While a thread parses a large file, a call waits this long for the GIL, a dozen times over."""
+_COLLECTOR_THRESHOLDS = (2000, 10, 250)
+"""By default, parsing one large file sets off full collections, which stop every call."""
 
 
 def run_async(work: Coroutine[Any, Any, T]) -> T:
@@ -26,6 +31,8 @@ def run_async(work: Coroutine[Any, Any, T]) -> T:
     """
     logging.basicConfig(format="%(levelname)s: %(message)s")
     _allow_more_open_files()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         task = runner.get_loop().create_task(work)
         try:

@@ -56,6 +56,7 @@ _SHAPES: dict[str, Any] = {
         "priority": int,
         "timeout": int | float,
         "startup_failure": {"warn", "fail", "ignore"},
+        "timers": {"auto", "shared", "thread"},
     },
     "plugin_state": {
         "backend": {"off", "memory", "file"},
