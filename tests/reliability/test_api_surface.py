@@ -10,6 +10,7 @@ from nekohost.server.app import ALL_ROUTERS, PAGE_ROUTERS
 PUBLIC = {
     "/health",
     "/assets/x",
+    "/plugin-ui-sdk/display.js",
     "/plugin/hello/ui",
     "/plugin/hello/ui/",
     "/plugin/hello/ui/x",

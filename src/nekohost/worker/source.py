@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from nekohost.support.plain_files import open_plain_file
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _NOT_ITS_OWN = ("vendor", "tests", "node_modules", "venv", "__pycache__")
@@ -17,8 +19,8 @@ def read_sources(folder: Path) -> dict[Path, bytes]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [each for each in folders if each.isidentifier() and each not in _NOT_ITS_OWN]
         for path in (Path(parent, name) for name in names if name.endswith(".py")):
-            with suppress(OSError):
-                sources[path] = path.read_bytes()
+            with suppress(OSError), open_plain_file(path) as file:
+                sources[path] = file.read()
     return sources
 
 
