@@ -5,7 +5,7 @@ import { Button, StatusBadge } from "../../kit/index.ts";
 import { useSingleAction } from "../../kit/single-action.ts";
 import type { ApprovalList, ApprovalView } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
-import { plugins, useHostEvents } from "../core/events.ts";
+import { pluginName, useHostEvents } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
 import { locale } from "../core/i18n.ts";
 import { Observable } from "../core/observable.ts";
@@ -18,8 +18,6 @@ const READY_AFTER_MS = 600;
 
 /** Whether any call is waiting. */
 export const isAsking = new Observable(false);
-
-const pluginName = (id: string) => plugins.value?.get(id)?.name ?? id;
 
 export function Approvals() {
   const { data, reload } = useResource<ApprovalList>(path`/api/approvals?locale=${locale.value}`);

@@ -18,6 +18,11 @@ export const hostInfo = new Observable<HostEvents["fresh"]>(undefined);
 /** Undefined until the host has first answered. */
 export const plugins = new Observable<ReadonlyMap<string, PluginOverview> | undefined>(undefined);
 
+/** Its id, if it is no longer listed. */
+export function pluginName(id: string): string {
+  return plugins.value?.get(id)?.name ?? id;
+}
+
 /** What a view wants to hear of besides plugins and the inbox. "*" is every plugin's log. */
 interface Topics {
   runs?: true;

@@ -7,7 +7,7 @@ import type { InboxItem } from "../../replies.ts";
 import { parseRight } from "../access/rights.ts";
 import { nameOf } from "../access/words.ts";
 import { LinkedText, Markdown, withoutLinks, withoutMarkdown } from "../chat/text.tsx";
-import { plugins } from "../core/events.ts";
+import { pluginName } from "../core/events.ts";
 import { formatTime } from "../core/format.ts";
 import { arrivals, inbox, isInChat, markSeen } from "../core/inbox.ts";
 import { useObservable } from "../core/observable.ts";
@@ -46,7 +46,7 @@ const t = words({
 });
 
 function senderOf({ kind, sender }: InboxItem): string {
-  return kind === "speech" ? sender : plugins.value?.get(sender)?.name ?? sender;
+  return kind === "speech" ? sender : pluginName(sender);
 }
 
 function textOf({ kind, text, phrase }: InboxItem): string {
