@@ -11,15 +11,16 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nekohost.host import Host
-from nekohost.host.calls.callers import Caller, CallerKind
+from nekohost.host.calls.callers import HTTP, Caller, CallerKind
+from nekohost.server.callers import CALLER
 from nekohost.server.credentials import Credentials, bearer_in, key_in_address, matches
 from nekohost.server.manager.shell import is_view, manager_page
 from nekohost.server.origins import Origins
-from nekohost.server.pages.caller import PAGE
 from nekohost.server.pages.documents import HANDOVER, PRELUDE, handover_page, page_script
 from nekohost.server.pages.files import site_of
 from nekohost.server.pages.policy import offline_policy
 from nekohost.server.sign_in import has_token_cookie, sign_in
+from nekohost.server.tokens import Tokens, opens
 from nekohost.server.web import error_response
 from nekohost.support.errors import Code, HostError
 from nekohost.support.process_tree import tree_of
@@ -49,11 +50,13 @@ class Guard:
         pages: Callable[[], ASGIApp],
         host: Host,
         credentials: Credentials,
+        tokens: Tokens,
         origins: Origins,
     ) -> None:
         self._main, self._pages = main, pages
         self._host = host
         self._credentials = credentials
+        self._tokens = tokens
         self._origins = origins
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -109,8 +112,15 @@ class Guard:
         credentials, bearer = self._credentials, bearer_in(headers)
         if matches(bearer, credentials.token) or matches(bearer, credentials.session):
             return None
+        token = self._tokens.find(bearer)
+        if token and opens(token, scope["method"], scope["path"]):
+            scope[CALLER] = Caller(HTTP.kind, token=token)
+            return None
         if _is_public(scope):
             return None
+        if token:
+            message = f"The token {token.name!r} may only list and call plugins, and read its runs."
+            raise HostError(Code.FORBIDDEN, message)
         request = HTTPConnection(scope)
         key = key_in_address(request)
         if matches(key, credentials.session) or matches(key, credentials.signature(scope["path"])):
@@ -131,7 +141,7 @@ class Guard:
             return handover_page(main) if path == HANDOVER else page_script("prelude.js")
         if plugin_id is None:
             raise HostError(Code.NOT_FOUND, "Each plugin's pages now have an origin of their own.")
-        scope[PAGE] = page = Caller(CallerKind.PAGE, plugin_id)
+        scope[CALLER] = page = Caller(CallerKind.PAGE, plugin_id)
         named = _OF_A_PLUGIN.match(path)
         if _is_public(scope):
             if b"service-worker" in headers and self._offline_policy(plugin_id):

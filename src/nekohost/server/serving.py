@@ -13,15 +13,18 @@ from starlette.types import ASGIApp
 
 from nekohost.companion import Companion
 from nekohost.host import Host
+from nekohost.host.calls.callers import HTTP, Token
 from nekohost.models import Models
 from nekohost.server.access import Guard
 from nekohost.server.app import PAGE_ROUTERS, create_app
+from nekohost.server.callers import CALLER
 from nekohost.server.credentials import Credentials, load_token
 from nekohost.server.listening import Address
 from nekohost.server.origins import Origins
 from nekohost.server.pages.events import PageEvents
 from nekohost.server.protocol import Protocol
 from nekohost.server.routes.plugins import get_media
+from nekohost.server.tokens import Tokens
 from nekohost.server.unread_replies import UnreadReplies
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import write_atomically
@@ -47,6 +50,14 @@ class _Server(uvicorn.Server):
         )
         self.servers.append(await asyncio.get_running_loop().create_server(protocol, sock=listener))
 
+    def hang_up_on(self, token: Token) -> None:
+        """Looking for its requests now spares each of them the cost of being kept track of."""
+        for connection in list(self.server_state.connections):
+            reply = getattr(connection, "cycle", None)
+            is_open = reply and not reply.response_complete
+            if reply and is_open and reply.scope.get(CALLER, HTTP).token == token:
+                connection.transport.abort()
+
     async def main_loop(self) -> None:
         """Uvicorn's own wakes ten times a second to look for a signal."""
         self.accepting.set()
@@ -69,6 +80,7 @@ async def serving(
     main, page_events = create_app(host), PageEvents(host)
     main.state.companion, main.state.credentials = companion, credentials
     main.state.models = models
+    main.state.tokens = tokens = Tokens(host.layout)
     main.state.origins, main.state.page_events = origins, page_events
 
     @cache  # Built at its first request, since most runs open no static page.
@@ -79,7 +91,7 @@ async def serving(
         return app
 
     config = uvicorn.Config(
-        Guard(main, pages, host, credentials, origins),
+        Guard(main, pages, host, credentials, tokens, origins),
         http=cast(type[Protocol], partial(Protocol, UnreadReplies(host.layout.address.parent))),
         ws="none",
         lifespan="on",
@@ -90,6 +102,14 @@ async def serving(
         timeout_graceful_shutdown=1,
     )
     server = _Server(config)
+
+    def cut_off(token: Token) -> None:
+        host.access.revoke(token)
+        for run in host.calls.history.active.values():
+            if run.caller.token == token:
+                run.cancel("Its token was revoked.")
+        server.hang_up_on(token)
+
     running = asyncio.create_task(server.serve([listener]))
     running.add_done_callback(lambda _: server.accepting.set())
     try:
@@ -98,7 +118,8 @@ async def serving(
             raise HostError(Code.INTERNAL, "The server could not start. The cause is logged above.")
         await origins.open([plugin.id for plugin in host.plugins], server.accept)
         write_atomically(host.layout.address, json.dumps(vars(address)).encode())
-        yield address
+        with tokens.revoked.connected(cut_off):
+            yield address
     finally:
         host.layout.address.unlink(missing_ok=True)
         page_events.close()

@@ -5,7 +5,7 @@ from typing import get_args
 
 from msgspec import structs
 
-from nekohost.host.calls.callers import PAGE, PLUGIN, Caller, CallerKind
+from nekohost.host.calls.callers import PAGE, PLUGIN, Caller, CallerKind, Token
 from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.plugin import Plugin
@@ -24,12 +24,15 @@ class AccessPolicy:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
+        self._revoked: set[Token] = set()
 
     # Calls
 
     def check_call(self, run: Run, plugin: Plugin) -> None:
         """Whether the run's caller may reach that handler of `plugin`."""
         caller = run.caller
+        if caller.token:
+            self._check_token(caller.token, plugin.id)
         if caller.plugin_id is None and run.event_type == ENTRY:
             return
         self.check_reach(caller, plugin.id)
@@ -61,12 +64,27 @@ class AccessPolicy:
 
     def may_reach(self, caller: Caller, plugin_id: str) -> bool:
         """A static page has to do with its own plugin alone: its runs, config and events."""
+        if caller.token:
+            return caller.token.may_call(plugin_id)
         return caller.kind is not PAGE or caller.plugin_id == plugin_id
 
     def check_reach(self, caller: Caller, plugin_id: str) -> None:
-        if not self.may_reach(caller, plugin_id):
+        if caller.token:
+            self._check_token(caller.token, plugin_id)
+        elif not self.may_reach(caller, plugin_id):
             message = f"A page of '{caller.plugin_id}' may use only its own plugin."
             raise HostError(Code.FORBIDDEN, f"{message} Call others from the plugin's code.")
+
+    def check_run(self, caller: Caller, run: Run) -> None:
+        """Whether the caller may read or cancel `run`. A named token knows only of its own."""
+        if caller.token and caller.token != run.caller.token:
+            message = f"The token {caller.token.name!r} has no run {run.id!r}."
+            raise HostError(Code.RUN_NOT_FOUND, message)
+        self.check_reach(caller, run.plugin_id)
+
+    def revoke(self, token: Token) -> None:
+        """Refuse also the calls whose requests were let in before now."""
+        self._revoked.add(token)
 
     def may_read_state(self, caller: Caller, plugin: Plugin) -> bool:
         return caller.plugin_id == plugin.id and "state:read" in caller.permissions
@@ -98,6 +116,13 @@ class AccessPolicy:
         if query.plugin_id is not None:
             raise refusal
         return structs.replace(query, plugin_id=plugin.id)
+
+    def _check_token(self, token: Token, plugin_id: str) -> None:
+        if self._revoked and token in self._revoked:
+            raise HostError(Code.UNAUTHORIZED, f"The token {token.name!r} has been revoked.")
+        if not token.may_call(plugin_id):
+            message = f"The token {token.name!r} may not call plugin {plugin_id[:256]!r}."
+            raise HostError(Code.FORBIDDEN, f"{message} Make another with `nekohost token create`.")
 
     def _check_call_between(self, caller: Plugin, callee: Plugin, run: Run) -> None:
         """Through another plugin, a caller could borrow its rights or go round an approval."""

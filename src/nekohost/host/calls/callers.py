@@ -22,6 +22,20 @@ class CallerKind(StrEnum):
 PAGE, PLUGIN = CallerKind.PAGE, CallerKind.PLUGIN
 
 
+class Token(Struct, frozen=True):
+    """A named token, without its secret. One that is made anew under the same name is another."""
+
+    name: str
+    plugins: tuple[str, ...] | None
+    """The ids of those that it may call. None stands for all, present and future."""
+    created_at: float
+    bridge: bool = False
+    """Whether it may also use the routes under /api/bridge/."""
+
+    def may_call(self, plugin_id: str) -> bool:
+        return self.plugins is None or plugin_id in self.plugins
+
+
 class Caller(Struct, frozen=True):
     kind: CallerKind
     plugin_id: str | None = None
@@ -30,6 +44,8 @@ class Caller(Struct, frozen=True):
     """What the manifest grants a panel."""
     pushers: frozenset[str] = frozenset()
     """For the model: the plugins whose pushes began its turn. Empty if the user began it."""
+    token: Token | None = None
+    """The named token that a script or an MCP client has brought."""
 
     @property
     def label(self) -> str:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from msgspec import Struct, structs
 
-from nekohost.host.calls.callers import Caller
+from nekohost.host.calls.callers import Caller, Token
 from nekohost.host.calls.runs import Run, RunStatus
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.sizes import MIB
@@ -17,7 +17,7 @@ MAX_KEYS = 100_000
 MAX_LABEL_CHARACTERS = 32 * MIB
 _MESSAGE_CHARACTERS = 200
 
-_Key: TypeAlias = tuple[str, str, str | None]
+_Key: TypeAlias = tuple[str, str, str | None, Token | None]
 
 
 class _Summary(Struct, gc=False):
@@ -110,11 +110,13 @@ class IdempotencyKeys:
 
 
 def _key(run: Run | _Summary) -> _Key:
-    return run.plugin_id, run.entry_id, run.idempotency_key
+    """Each named token has keys of its own, or it could read another's run by repeating it."""
+    return run.plugin_id, run.entry_id, run.idempotency_key, run.caller.token
 
 
 def _label_characters(run: Run | _Summary) -> int:
-    return sum(len(str(label or "")) for label in (*_key(run), run.task_id, run.trace_id))
+    labels = run.plugin_id, run.entry_id, run.idempotency_key, run.task_id, run.trace_id
+    return sum(len(str(label or "")) for label in labels)
 
 
 def _failure(error: HostError) -> _Failure:

@@ -16,7 +16,7 @@ from nekohost.host import Plugin
 from nekohost.host.surfaces.files import pinned
 from nekohost.host.surfaces.sources import LOCALE
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
-from nekohost.server.pages.caller import caller_of
+from nekohost.server.callers import caller_of
 from nekohost.server.pages.documents import page_script, with_prelude
 from nekohost.server.replies import replies
 from nekohost.server.web import Json, NamedPlugin, error_response

@@ -3,11 +3,12 @@
 import asyncio
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from msgspec import UNSET, Struct, UnsetType, structs
 
 from nekohost.host import Host, Plugin, Status
 from nekohost.host.plugins.plugin_views import PluginDetail, describe
+from nekohost.server.callers import token_of
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, now
 from nekohost.support.errors import Code, HostError
@@ -45,9 +46,18 @@ class CommandDone(Struct):
 
 @router.get("/plugins")
 @replies(PluginList)
-async def list_plugins(host: CurrentHost, locale: str | None = None, summary: bool = False) -> Json:
-    """Every plugin with its entries, in the language of `locale`. A summary has no schemas."""
-    plugins = await _details(host, list(host.plugins), locale, summary=summary)
+async def list_plugins(
+    request: Request, host: CurrentHost, locale: str | None = None, summary: bool = False
+) -> Json:
+    """Every plugin with its entries, in the language of `locale`. A summary has no schemas.
+
+    A named token gets only those that it may call.
+    """
+    if token := token_of(request):
+        allowed = (plugin for plugin in host.plugins if token.may_call(plugin.id))
+        plugins = [_for_a_caller(describe(each, locale, summary=summary)) for each in allowed]
+    else:
+        plugins = await _details(host, list(host.plugins), locale, summary=summary)
     return Json(PluginList(plugins, "" if plugins else "no plugins registered"))
 
 
@@ -122,6 +132,23 @@ async def _details(
         describe(plugin, locale, summary=summary, previous_version=version)
         for plugin, version in zip(plugins, versions, strict=True)
     ]
+
+
+def _for_a_caller(detail: PluginDetail) -> PluginDetail:
+    """Without what tells of this machine, such as paths and tracebacks."""
+    return structs.replace(
+        detail,
+        path="",
+        node=None,
+        pid=None,
+        rights=[],
+        problem=None,
+        failed_upgrade=None,
+        warnings=[],
+        phrases={},
+        stores_read={},
+        list_actions=[],
+    )
 
 
 def _status(plugin: Plugin) -> StatusReport:

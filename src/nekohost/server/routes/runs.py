@@ -12,7 +12,7 @@ from nekohost.host import Run
 from nekohost.host.calls import run_views
 from nekohost.host.calls.run_views import RunExport, RunRecord
 from nekohost.host.calls.runs import RunStatus
-from nekohost.server.pages.caller import caller_of
+from nekohost.server.callers import caller_of
 from nekohost.server.replies import replies
 from nekohost.server.web import Json, host_of, json_body, parameters, read_object, shaped
 
@@ -104,5 +104,5 @@ async def cancel_run(request: Request) -> Json:
 async def _named_run(request: Request) -> Run:
     host = await host_of(request)
     run = host.calls.history[request.path_params["run_id"]]
-    host.access.check_reach(caller_of(request), run.plugin_id)
+    host.access.check_run(caller_of(request), run)
     return run
