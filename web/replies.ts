@@ -987,6 +987,24 @@ export interface SurfaceSource {
   policy: string | null;
 }
 
+/** A named token, without its secret. One that is made anew under the same name is another. */
+export interface Token {
+  name: string;
+  plugins: string[] | null;
+  created_at: number;
+  bridge: boolean;
+}
+
+export interface TokenCreated {
+  token: Token;
+  secret: string;
+  unknown_plugins: string[];
+}
+
+export interface TokenList {
+  tokens: Token[];
+}
+
 export interface ToolApproval {
   entry_id: string;
   title: string;

@@ -20,6 +20,7 @@ from nekohost.cli.commands import (
     rights,
     serve,
     sign_in,
+    tokens,
 )
 from nekohost.cli.parsing import Commands
 from nekohost.support.errors import HostError
@@ -34,7 +35,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"nekohost {__version__}")
     commands = Commands(parser)
-    for module in (serve, sign_in, call, listing, control, logs, install, rights, chat, mcp, node):
+    for module in (
+        serve,
+        sign_in,
+        call,
+        listing,
+        control,
+        logs,
+        install,
+        rights,
+        tokens,
+        chat,
+        mcp,
+        node,
+    ):
         module.register(commands)
     arguments = commands.parse(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):

@@ -25,6 +25,7 @@ from nekohost.server.routes import (
     rights,
     runs,
     saved_models,
+    tokens,
 )
 from nekohost.server.web import Json, body_budget, error_response
 from nekohost.support.errors import Code, HostError
@@ -46,6 +47,7 @@ ALL_ROUTERS = (
     saved_models.router,
     mcp.router,
     sign_in.router,
+    tokens.router,
     manager.router,
 )
 """A router that needs something to live as long as the server gives itself a `lifespan`."""

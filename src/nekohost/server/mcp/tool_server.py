@@ -12,6 +12,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from nekohost.host import Host, Run
 from nekohost.host.calls.callers import MCP
 from nekohost.mcp_client import identity_of
+from nekohost.server.callers import token_of
 from nekohost.support.tasks import Tasks
 from nekohost.support.version import __version__
 from nekohost.tools.answers import Answer, fraction_done
@@ -95,8 +96,9 @@ class ToolServer(Server[Any]):
         if self._toolbox.get(params.name) is None:
             await self._plugins_started()
         progress = _ProgressRelay(ctx)
+        token = None if ctx.request is None else token_of(ctx.request)
         answer = await self._toolbox.call(
-            params.name, params.arguments or {}, on_progress=progress.send
+            params.name, params.arguments or {}, on_progress=progress.send, token=token
         )
         await progress.flush()
         return _result(answer)

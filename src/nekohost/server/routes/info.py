@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from msgspec import Struct
 
-from nekohost.server.pages.caller import caller_of
+from nekohost.server.callers import caller_of
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, now
 from nekohost.wire import SDK_VERSION
