@@ -51,6 +51,12 @@ PLUGIN = """
         self.logger.info("Waiting")
         await self.go.wait()
 
+    @ui.action(id="wipe", label="Erase", tone="danger", confirm=tr("sure", default="Erase it all?"))
+    @plugin_entry()
+    async def erase(self):
+        self.logger.info("Erased")
+        return {"message": "Nothing is left"}
+
     @plugin_entry()
     async def release(self):
         self.go.set()

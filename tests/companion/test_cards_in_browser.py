@@ -75,6 +75,19 @@ def test_a_button_acts_once_for_a_double_click_and_shows_how_it_went(tab, plugin
     expect(card.get_by_role("button", name="play")).to_be_disabled()
 
 
+@pytest.mark.parametrize("entry", ["wipe", "erase"], ids=["by action id", "by entry id"])
+def test_a_button_asks_the_question_of_its_action_first(tab, plugin, entry):
+    html = '<button data-neko-action="a&b">Go</button>'
+    plugin.call("card", html=html, actions={"a&b": {"entry": entry}})
+    question = tab.get_by_role("dialog", name="Erase")
+    for answer in ("Cancel", "Confirm"):
+        press(card_in(tab), "Go")
+        expect(question).to_contain_text("Erase it all?")
+        press(question, answer)
+    expect(tab.get_by_text("Nothing is left")).to_be_visible()
+    assert plugin.logs.count("Erased") == 1
+
+
 def test_a_click_is_not_lost_to_an_update_in_the_middle_of_it(tab, plugin):
     id = plugin.call("card", html=BUTTONS, actions=ACTIONS)
     card_in(tab).get_by_role("button", name="play").hover()

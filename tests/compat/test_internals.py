@@ -270,6 +270,6 @@ def test_a_plugin_may_ask_whether_a_part_of_the_application_is_there(load):
         @plugin_entry()
         def found(self):
             import importlib.util
-            return [importlib.util.find_spec(name) for name in ("main_logic", "utils.web_scraper")]
+            return [importlib.util.find_spec(name) for name in ("main_logic.core", "utils.web_scraper")]
     """)
     assert plugin.call("found") == [None, None]

@@ -1,4 +1,4 @@
-"""Which parts of the N.E.K.O application a plugin can import.
+"""Which parts of the N.E.K.O application a plugin can use.
 
 A worker offers exactly these. `neko-plugin check` and the install plan warn of any other.
 """
@@ -29,6 +29,9 @@ _NAMES_BY_MODULE = {
         " USER_PLUGIN_SERVER_PORT"
     ),
     "config.network": "resolve_user_plugin_base",
+    "config.prompts_sys": "CONTEXT_SUMMARY_READY SESSION_INIT_PROMPT",
+    "main_logic": "",
+    "main_logic.omni_offline_client": "OmniOfflineClient",
     "plugin.logging_config": "get_logger",
     "plugin.plugins._shared": "",
     "plugin.plugins._shared.rapidocr": _OCR,
@@ -60,6 +63,31 @@ _NAMES_BY_MODULE = {
 }
 OFFERED = {module: names.split() for module, names in _NAMES_BY_MODULE.items()}
 """The names in each module."""
+
+SERVER_PORTS = {"MAIN_SERVER_PORT": 48911, "MEMORY_SERVER_PORT": 48912, "TOOL_SERVER_PORT": 48915}
+ROUTE_GROUPS = (
+    "agent|card-drop|characters|cloudsave|config|emotion|game|get_window_title|jukebox|live2d"
+    "|memory|model|proactive|proactive_chat|screenshot|steam|storage|token-usage|tools|translate"
+    "|vmc|watch-together"
+)
+"""A pattern for what follows `/api/` on those servers."""
+ANSWERED_ROUTES = (
+    "/api/characters",
+    "/api/characters/current_catgirl",
+    "/api/memory/recent_file",
+    "/api/memory/recent_files",
+    "/api/tools",
+)
+
+_LACKING_ON_CTX = (
+    "_effective_config call_chain current_entry_id export_push_async export_push_binary"
+    " export_push_binary_url export_push_text export_push_url get_current_entry_meta handler_ctx"
+    " message_queue query_memory_async query_memory_sync query_plugins_async query_plugins_sync"
+    " reply_tail require_run_id run_progress run_update_async run_update_sync status_queue"
+    " trigger_plugin_event_async trigger_plugin_event_sync"
+)
+LACKING_ON_CTX = _LACKING_ON_CTX.split()
+"""They are listed, since plugins also give the name `ctx` to objects of their own."""
 
 _WITH_NOTHING_BEHIND_IT = "config.MEMORY_SERVER_PORT"
 _SDK_OR_A_PLUGIN = r"plugin(\.sdk(\.plugin(\..+)?|\.[A-Z_*]+)?|\.plugins(\.(?!_shared\b).+)?)?"

@@ -1,27 +1,11 @@
-"""Reading a plugin's own Python files, to learn of habits that it has from N.E.K.O."""
+"""Parsing a plugin's own Python files, to learn of habits that it has from N.E.K.O."""
 
 import ast
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
-
-from nekohost.support.plain_files import open_plain_file
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-_NOT_ITS_OWN = ("vendor", "tests", "node_modules", "venv", "__pycache__")
-
-
-def read_sources(folder: Path) -> dict[Path, bytes]:
-    sources = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [each for each in folders if each.isidentifier() and each not in _NOT_ITS_OWN]
-        for path in (Path(parent, name) for name in names if name.endswith(".py")):
-            with suppress(OSError), open_plain_file(path) as file:
-                sources[path] = file.read()
-    return sources
 
 
 def parse(source: bytes) -> ast.Module:

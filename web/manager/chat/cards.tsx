@@ -1,11 +1,13 @@
 /** Plugins' cards in the chat, and their views beside it. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useAsync } from "../../kit/index.ts";
-import type { CardEvent, CardFeedback, CardMarkup } from "../../replies.ts";
+import { useAsync, useConfirm } from "../../kit/index.ts";
+import { word } from "../../kit/words.ts";
+import type { CardButton, CardEvent, CardFeedback, CardMarkup } from "../../replies.ts";
 import { request } from "../../surface/request.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { plugins } from "../core/events.ts";
+import { locale } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
 import { useResource } from "../core/resource.ts";
 import { Link } from "../core/router.tsx";
@@ -61,13 +63,28 @@ function asFailure(error: unknown): HostMessage {
 function useButtons(card: CardEvent) {
   const [busy, setBusy] = useState<string[]>([]);
   const [feedback, setFeedback] = useState<{ said?: string; failure?: HostMessage }>({});
+  const ask = useConfirm();
+  const language = useObservable(locale);
+
+  async function isMeant(key: string): Promise<boolean> {
+    const { label, tone, confirm } = await api.get<CardButton>(
+      addressOf(card) + path`/button?key=${key}&locale=${language}`,
+    );
+    const message = typeof confirm === "string" ? confirm : word("confirmQuestion");
+    return !confirm || ask({ title: label, message, tone: tone === "danger" ? tone : undefined });
+  }
+
   async function press(key: string, revision: number) {
     setBusy((keys) => [...keys, key]);
     setFeedback({});
-    await api.post<CardFeedback>(`${addressOf(card)}/press`, { key, revision }).then(
-      ({ message }) => setFeedback({ said: message }),
-      (error) => setFeedback({ failure: asFailure(error) }),
-    );
+    try {
+      if (await isMeant(key)) {
+        const reply = await api.post<CardFeedback>(`${addressOf(card)}/press`, { key, revision });
+        setFeedback({ said: reply.message });
+      }
+    } catch (error) {
+      setFeedback({ failure: asFailure(error) });
+    }
     setBusy((keys) => keys.filter((each) => each !== key));
   }
   return { busy, press, ...feedback };

@@ -90,14 +90,26 @@ async def perform_action(
         raise HostError(Code.PLUGIN_NOT_RUNNING, f"Plugin '{plugin.id}' is not running.")
     if not any(plugin.entries()):
         raise HostError(Code.PLUGIN_UI_ACTION_NOT_FOUND, f"Plugin '{plugin.id}' has no entries.")
-    named = (it.id for it in plugin.entries() if (it.ui_action or {}).get("id") == action_id)
-    run = Run(plugin.id, next(named, action_id), args, caller, context=context, recorded=False)
+    entry_id = _entry_id(plugin, action_id)
+    run = Run(plugin.id, entry_id, args, caller, context=context, recorded=False)
     await calls.perform(run)
     if (error := run.error) and run.returned is None:
         if error.code == Code.PLUGIN_UI_ACTION_FORBIDDEN and run.started_at is None:
             raise error
         raise HostError(Code.PLUGIN_UI_ACTION_FAILED, error.message, None, error.traceback)
     return run
+
+
+async def find_action(plugin: Plugin, action_id: str, locale: str) -> PanelAction | None:
+    """The one that `perform_action` would run."""
+    await plugin.settled()
+    entry_id = _entry_id(plugin, action_id)
+    return next((it for it in list_actions(plugin, locale) if it["entry_id"] == entry_id), None)
+
+
+def _entry_id(plugin: Plugin, action_id: str) -> str:
+    named = (it.id for it in plugin.entries() if (it.ui_action or {}).get("id") == action_id)
+    return next(named, action_id)
 
 
 def _caller(plugin: Plugin, surface: Surface) -> Caller:

@@ -1,11 +1,10 @@
 """The rights that installing a plugin grants: those that it declares, or else the usual ones."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
-from nekohost.host.libraries.imports import source_files
 from nekohost.host.manifest import Manifest
+from nekohost.support.sources import read_sources
 from nekohost.wire.rights import CONVERSATION, MODEL, NETWORK, PERMISSION_IDS, PROGRAMS, Right
 
 _STORES = r"(conversations|memory|frames|events|messages)"
@@ -35,9 +34,5 @@ def default_rights(manifest: Manifest) -> frozenset[Right]:
 
 
 def _used_by_source(folder: Path) -> set[Right]:
-    used = set()
-    for file in filter(Path.is_file, source_files(folder)):
-        with suppress(OSError):  # The import reports it.
-            source = file.read_bytes()
-            used |= {right for right, sign in _SIGNS_OF_USE.items() if sign.search(source)}
-    return used
+    sources = read_sources(folder).values()
+    return {right for right, sign in _SIGNS_OF_USE.items() if any(map(sign.search, sources))}

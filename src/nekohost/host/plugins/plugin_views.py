@@ -107,7 +107,11 @@ class PluginDetail(PluginFacts, kw_only=True):
 
 def brief(plugin: Plugin, *, with_handlers: bool = False) -> Table:
     """As `plugins.list()` gives it."""
-    events = ({"event_type": event_type, "id": id} for event_type, id in plugin.report.handlers)
+    events = (
+        {"event_type": event_type, "id": id}
+        | ({"role": handler.tool.role} if handler.tool and handler.tool.role else {})
+        for (event_type, id), handler in plugin.report.handlers.items()
+    )
     return {
         "plugin_id": plugin.id,
         "name": text_of(plugin, "name") or plugin.id,

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from nekohost.host.calls.callers import Caller, CallerKind
 from nekohost.host.calls.calls import Calls
-from nekohost.host.calls.panels import perform_action
+from nekohost.host.calls.panels import PanelAction, find_action, perform_action
 from nekohost.host.calls.runs import Run
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.plugin import Plugin
@@ -97,6 +97,13 @@ class Cards:
         """Another plugin may take its id, and must not get its buttons."""
         for card in self.of(plugin.id):
             self.close(plugin.id, card.id)
+
+    async def action_of(
+        self, plugin_id: str, card_id: str, key: str, locale: str
+    ) -> PanelAction | None:
+        """What a button would run. If nothing, pressing it gives the reason."""
+        action = self.require(plugin_id, card_id).actions.get(key)
+        return await find_action(self._catalog[plugin_id], action.entry, locale) if action else None
 
     async def press(
         self, plugin_id: str, card_id: str, key: str, seen_revision: int | None = None

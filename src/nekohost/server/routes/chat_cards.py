@@ -20,6 +20,13 @@ class CardMarkup(msgspec.Struct):
     """For the id in each `/media/<id>`, the address of the image."""
 
 
+class CardButton(msgspec.Struct):
+    label: str = ""
+    tone: str = "default"
+    confirm: bool | str = False
+    """Whether to ask the user before pressing it, or the question."""
+
+
 class CardPress(msgspec.Struct):
     key: str
     revision: int | None = None
@@ -37,6 +44,17 @@ async def read_card(
 ) -> Json:
     card = host.services.cards.require(plugin_id, card_id)
     return Json(CardMarkup(card.html, card.css, card.revision, companion.cards.images_of(card)))
+
+
+@router.get("/button")
+@replies(CardButton)
+async def read_button(
+    plugin_id: str, card_id: str, key: str, host: CurrentHost, locale: str = "en"
+) -> Json:
+    action = await host.services.cards.action_of(plugin_id, card_id, key, locale)
+    if action is None:
+        return Json(CardButton())
+    return Json(CardButton(action["label"], action["tone"], action["confirm"]))
 
 
 @router.post("/press", openapi_extra=json_body(CardPress))

@@ -16,8 +16,8 @@ from types import ModuleType
 from typing import NoReturn
 
 from nekohost.wire.messages import Launch, Names, Table
-from nekohost.wire.neko_internals import APPLICATION_PACKAGES, OFFERED
-from nekohost.worker.neko_compat.diversions import SERVER_PORTS, divert_servers
+from nekohost.wire.neko_internals import APPLICATION_PACKAGES, OFFERED, SERVER_PORTS
+from nekohost.worker.neko_compat.diversions import divert_servers
 from nekohost.worker.neko_compat.modules import GetModels, Offered, offered_modules
 from nekohost.worker.neko_compat.private_members import add_private_members
 from nekohost.worker.neko_compat.stand_ins import StandInLoader, not_provided, would_fail_the_load

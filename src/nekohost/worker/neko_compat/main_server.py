@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from http import HTTPStatus
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from nekohost.support.errors import HostError
 from nekohost.wire.limits import MAX_RECORDS_PER_READ
@@ -22,6 +22,7 @@ _SPEAKERS = {"user_message": "human", "assistant_message": "ai", "proactive_repl
 def answer(method: str, url: str, names: Names, link: Callable[[], HostLink]) -> tuple[int, Table]:
     """The status and the JSON body."""
     parts, character = urlsplit(url), names.character
+    query = dict(parse_qsl(parts.query))
     recent_file = f"recent_{character}.json"
     try:
         match method, parts.path.rstrip("/"):
@@ -31,11 +32,14 @@ def answer(method: str, url: str, names: Names, link: Callable[[], HostLink]) ->
                 cards: Table = {character: {}} if character else {}
                 return HTTPStatus.OK, {"猫娘": cards, "当前猫娘": character}
             case "GET", "/api/tools":
-                return HTTPStatus.OK, {"ok": True, "tools_by_role": {character: _tools(link())}}
+                if query.get("role", character) != character:
+                    return HTTPStatus.NOT_FOUND, _failure(f"The only role is {character!r}.")
+                tools = _tools(link(), character)
+                return HTTPStatus.OK, {"ok": True, "tools_by_role": {character: tools}}
             case "GET", "/api/memory/recent_files":
                 return HTTPStatus.OK, {"files": [recent_file]}
             case "GET", "/api/memory/recent_file":
-                if parse_qs(parts.query).get("filename") != [recent_file]:
+                if query.get("filename") != recent_file:
                     return HTTPStatus.NOT_FOUND, _failure(f"The only file is {recent_file}.")
                 return HTTPStatus.OK, _recent_turns(link())
     except HostError as error:
@@ -50,12 +54,13 @@ def _failure(reason: str) -> Table:
     return {"ok": False, "success": False, "error": reason}
 
 
-def _tools(link: HostLink) -> list[Table]:
+def _tools(link: HostLink, character: str) -> list[Table]:
     return [
-        {"name": event["id"].removeprefix(TOOL_PREFIX)}
+        {"name": event["id"].removeprefix(TOOL_PREFIX), "source": f"plugin:{plugin['plugin_id']}"}
         for plugin in link.request_blocking(ListPlugins(with_handlers=True), _TIMEOUT_SECONDS)
         for event in plugin["events"]
         if plugin["status"] == "running" and event["id"].startswith(TOOL_PREFIX)
+        if event.get("role", character) == character
     ]
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from nekohost.wire.messages import Table
 from nekohost.wire.model_api import TEXT_TIERS, TIER_PREFIX
-from nekohost.worker.neko_compat.diversions import SERVER_PORTS, divert_httpx
+from nekohost.wire.neko_internals import SERVER_PORTS
+from nekohost.worker.neko_compat.diversions import divert_httpx
 from nekohost.worker.neko_compat.model_port import listen
 from plugin.sdk.plugin.models.endpoint import BASE_URL, Endpoint
 from plugin.sdk.plugin.models.transport import LinkTransport

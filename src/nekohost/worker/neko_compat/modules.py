@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from nekohost.support.tokens import count_tokens, truncate_to_tokens
 from nekohost.support.translations import PluginI18n, load_translations
 from nekohost.wire.messages import Launch, Names, Table
+from nekohost.wire.neko_internals import SERVER_PORTS
 from nekohost.wire.rights import NETWORK
 from nekohost.worker.neko_compat import language_utils
-from nekohost.worker.neko_compat.diversions import SERVER_PORTS
 from plugin import sdk
 from plugin.sdk.plugin import PluginRouter, get_plugin_logger, tr
 
@@ -40,6 +40,8 @@ def offered_modules(
             **SERVER_PORTS,
         },
         "config.network": {"resolve_user_plugin_base": lambda: base},
+        "config.prompts_sys": _imported_later("text_session"),
+        "main_logic.omni_offline_client": _imported_later("text_session"),
         "utils.config_manager": {"get_config_manager": lambda: manager},
         "utils.file_utils": _imported_later("file_utils"),
         "utils.internal_http_client": _imported_later("internal_http_client"),

@@ -12,8 +12,9 @@ from types import CodeType
 from typing import Any
 
 from nekohost.support.atomic_write import make_folder, replace_file
+from nekohost.support.sources import read_sources
 from nekohost.worker.saved_files.paths import PathUses
-from nekohost.worker.source import parse, read_sources
+from nekohost.worker.source import parse
 
 _REDIRECT = "__saved_file__"
 _NAMES_DATA = re.compile(rb"""(/\s*|(join|joinpath|Path)\(.*)["']data["'/]""")

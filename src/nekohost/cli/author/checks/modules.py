@@ -13,10 +13,11 @@ import plugin.sdk.plugin as sdk
 from nekohost.cli.author.checks.findings import Findings, line_of
 from nekohost.cli.author.checks.handlers import check_handlers, decorator_name
 from nekohost.host.libraries import needs
-from nekohost.host.libraries.imports import imports_at_load, own_modules, source_files
-from nekohost.host.libraries.internals import lacking_imports
+from nekohost.host.libraries.imports import imports_at_load, own_modules
+from nekohost.host.libraries.internals import lacking_uses
 from nekohost.host.libraries.shipped import SHIPPED, shipped_module
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
+from nekohost.support.sources import source_files
 from nekohost.wire.neko_internals import APPLICATION_PACKAGES
 
 _OWN_PACKAGE = ("plugin.plugins.", "plugins.")
@@ -29,8 +30,8 @@ def check_modules(
     for file, tree in trees.items():
         if tree:
             check_handlers(findings, file, tree)
-    for file, found in lacking_imports(findings.folder):
-        findings.warn(file, found.line, f"{found.name} is internal to N.E.K.O. nekohost lacks it")
+    for file, line, name in lacking_uses(findings.folder):
+        findings.warn(file, line, f"{name} is internal to N.E.K.O. nekohost lacks it")
     if manifest:
         _check_entry(findings, manifest, trees)
         _check_imports(findings, manifest, declared)

@@ -1,0 +1,41 @@
+"""A plugin's own Python files, for those who learn about it without running it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from nekohost.support.plain_files import open_plain_file
+
+_NOT_THE_PLUGIN = {"__pycache__", "node_modules", "tests"}
+_NOT_THE_PLUGIN_AT_ROOT = _NOT_THE_PLUGIN | {"build", "dist", "vendor"}
+
+
+def source_files(folder: Path) -> Iterator[Path]:
+    """Not its tests, nor libraries that it carries."""
+    for parent, folders, files in os.walk(folder):
+        at_root = parent == str(folder)
+        if not at_root and ("pyvenv.cfg" in files or any(map(_is_dist_info, folders))):
+            folders.clear()
+            continue
+        skipped = _NOT_THE_PLUGIN_AT_ROOT if at_root else _NOT_THE_PLUGIN
+        folders[:] = [name for name in folders if name not in skipped and name[0] != "."]
+        paths = (Path(parent, name) for name in files if _is_source(name))
+        yield from filter(os.path.isfile, paths)
+
+
+def read_sources(folder: Path) -> dict[Path, bytes]:
+    """A file that cannot be read is left out. Importing it says so, if the plugin ever does."""
+    sources = {}
+    for path in source_files(folder):
+        with suppress(OSError), open_plain_file(path) as file:
+            sources[path] = file.read()
+    return sources
+
+
+def _is_dist_info(name: str) -> bool:
+    return name.endswith(".dist-info")
+
+
+def _is_source(name: str) -> bool:
+    return name.endswith(".py") and not name.startswith((".", "test_")) and name != "conftest.py"
