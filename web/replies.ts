@@ -52,6 +52,12 @@ export interface CallStats {
   latest_ms: number[];
 }
 
+export interface CardButton {
+  label: string;
+  tone: string;
+  confirm: boolean | string;
+}
+
 /** A plugin's card or view is there, has changed or is gone. Its markup is read apart. */
 export interface CardEvent {
   type: "card";

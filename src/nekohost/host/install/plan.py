@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from nekohost.host.install.versions import version_in
 from nekohost.host.libraries.declared import declared_requirements
-from nekohost.host.libraries.internals import lacking_imports
+from nekohost.host.libraries.internals import lacking_uses
 from nekohost.host.libraries.needs import parse_requirements
 from nekohost.host.manifest import Manifest
 from nekohost.host.packages.source import Kind, Package
@@ -123,7 +123,7 @@ def _warnings(manifest: Manifest) -> Iterator[str]:
     if (manifest.folder / "requirements.txt").exists():
         warning = "requirements.txt is not read. Libraries go in pyproject.toml."
         yield phrased(warning, "requirements_unread")
-    if lacking := {found.name for _, found in lacking_imports(manifest.folder)}:
+    if lacking := {use.name for use in lacking_uses(manifest.folder)}:
         names = ", ".join(sorted(lacking))
         warning = (
             f"Some features may not work. It uses parts of N.E.K.O that nekohost lacks: {names}"

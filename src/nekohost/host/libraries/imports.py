@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nekohost.host.libraries.shipped import NEEDED_BY_INTERNALS, SHIPPED, shipped_module
+from nekohost.support.sources import source_files
 
-_NOT_THE_PLUGIN = {"__pycache__", "node_modules"}
-_NOT_THE_PLUGIN_AT_ROOT = {"build", "dist", "vendor"}
 _SHIPPED_WORDS = {module.partition(".")[0].encode() for module in SHIPPED} | {
     module.rpartition(".")[2].encode() for module in NEEDED_BY_INTERNALS
 }
@@ -26,22 +25,6 @@ class Import(NamedTuple):
     line: int
     unconditional: bool
     """At the top of its module, outside any function, `try` or `if`."""
-
-
-def source_files(folder: Path) -> Iterator[Path]:
-    """The plugin's own Python files: not its tests, nor libraries that it carries."""
-    for parent, folders, files in os.walk(folder):
-        at_root = parent == str(folder)
-        if not at_root and ("pyvenv.cfg" in files or any(map(_is_dist_info, folders))):
-            folders.clear()
-            continue
-        skipped = _NOT_THE_PLUGIN | _NOT_THE_PLUGIN_AT_ROOT if at_root else _NOT_THE_PLUGIN
-        folders[:] = [
-            name for name in folders if name not in skipped and name[0] != "." and name != "tests"
-        ]
-        for name in files:
-            if name.endswith(".py") and name[0] != "." and not _is_test(name):
-                yield from filter(Path.is_file, [Path(parent, name)])
 
 
 def imports_in(tree: ast.Module) -> Iterator[Import]:
@@ -94,7 +77,7 @@ def imports_at_load(folder: Path, entry_module: str) -> Iterator[tuple[Path, Imp
         if file in seen:
             continue
         seen.add(file)
-        for found in parse_imports(file.read_bytes()):
+        for found in imports_in(parse_source(file.read_bytes())):
             if found.unconditional:
                 yield file, found
                 pending += own_modules(folder, file.parent, found.name)
@@ -122,7 +105,7 @@ def _shipped_imports_of(file: Path, *_version: int) -> frozenset[str]:
     # Parsing is a hundred times slower than this search, and few files need it.
     if _SHIPPED_WORDS.isdisjoint(import_words(source)):
         return frozenset()
-    names = [found.name for found in parse_imports(source)]
+    names = [found.name for found in imports_in(parse_source(source))]
     names += [
         needed
         for internal, needed in NEEDED_BY_INTERNALS.items()
@@ -131,17 +114,10 @@ def _shipped_imports_of(file: Path, *_version: int) -> frozenset[str]:
     return frozenset(filter(None, map(shipped_module, names)))
 
 
-def parse_imports(source: bytes) -> list[Import]:
+def parse_source(source: bytes) -> ast.Module:
+    """Empty if it is no Python. The worker reports that, if the file is ever imported."""
     try:
         with _PARSING:
-            return list(imports_in(ast.parse(source)))
+            return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
-        return []  # The worker reports it with a traceback, if the file is ever imported.
-
-
-def _is_dist_info(name: str) -> bool:
-    return name.endswith(".dist-info")
-
-
-def _is_test(name: str) -> bool:
-    return name.startswith("test_") or name == "conftest.py"
+        return ast.Module([], [])

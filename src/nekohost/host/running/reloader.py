@@ -14,7 +14,7 @@ from pathlib import Path
 
 from watchfiles import awatch
 
-from nekohost.host.libraries.imports import import_words, source_files
+from nekohost.host.libraries.imports import import_words
 from nekohost.host.manifest import MANIFEST_NAME
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.paths import PluginPaths, plugin_folders
@@ -24,6 +24,7 @@ from nekohost.host.running.lifecycle import Lifecycle
 from nekohost.support.errors import HostError
 from nekohost.support.layout import Layout
 from nekohost.support.plain_files import open_plain_file
+from nekohost.support.sources import source_files
 
 logger = logging.getLogger(__name__)
 

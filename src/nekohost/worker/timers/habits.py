@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from nekohost.worker.source import Function, assignments, last_name, nodes_in, parse, read_sources
+from nekohost.support.sources import read_sources
+from nekohost.worker.source import Function, assignments, last_name, nodes_in, parse
 
 _BLOCKING = re.compile(
     r"time\.sleep|os\.system|select\.select|socket\.(create_connection|getaddrinfo|gethostbyname)"
