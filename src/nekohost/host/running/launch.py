@@ -9,18 +9,19 @@ from typing import Literal
 
 from nekohost.host.config import Config
 from nekohost.host.confinement.policies import Confinement, Tenant
-from nekohost.host.libraries import Libraries, prepare_libraries
+from nekohost.host.libraries import prepare_libraries
 from nekohost.host.manifest import RuntimeSection, Section, read_section
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.dependencies import await_dependencies
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.status import Status
+from nekohost.host.running.sharing import Sharing, plan_sharing
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
 from nekohost.support.phrases import phrased
-from nekohost.wire import PRELOADED
 from nekohost.wire.messages import ConfigSnapshot, Launch, Names, Problem, Table
 from nekohost.wire.policy import Policy
+from nekohost.wire.shared_libraries import PRELOADED
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class LaunchPlan:
     launch: Launch
     spawn_with: Path | None
     """The Python to spawn, or None to fork."""
+    sharing: Sharing
     lacks_libraries: bool
     """Whether it goes without a library that it may import, which could not be installed."""
     policy: Policy | None
@@ -100,12 +102,16 @@ class LaunchPlanner:
             locales_dir=str(manifest.locales_dir),
             timers=runtime.timers,
         )
-        python = libraries.python if self._spawn or _shadows_preloaded(libraries) else None
         try:
+            sharing = await asyncio.to_thread(
+                plan_sharing, plugin.folder, libraries.paths, launch.environ
+            )
             policy = confinement.worker_policy(partial(plugin.log.note, "WARNING"))
         except OSError as error:
             message = f"The folders of plugin '{plugin.id}' cannot be prepared: {error}."
             raise HostError(Code.STORAGE_ERROR, message) from error
+        can_fork = not self._spawn and sharing.own_modules.isdisjoint(PRELOADED)
+        python = None if can_fork else libraries.python
         fingerprint = confinement.fingerprint()
 
         async def is_outdated() -> bool:
@@ -114,7 +120,7 @@ class LaunchPlanner:
             now = replace(confinement, others=self._others(plugin))
             return await asyncio.to_thread(now.fingerprint) != fingerprint
 
-        return LaunchPlan(launch, python, libraries.is_incomplete, policy, is_outdated)
+        return LaunchPlan(launch, python, sharing, libraries.is_incomplete, policy, is_outdated)
 
     def _others(self, plugin: Plugin) -> list[Tenant]:
         others = (each for each in self._catalog if each is not plugin)
@@ -126,11 +132,6 @@ async def prepare_start(plugin: Plugin, catalog: Catalog) -> ConfigSnapshot:
     await plugin.reread()
     await await_dependencies(plugin, catalog)
     return await plugin.with_config(Config.snapshot)
-
-
-def _shadows_preloaded(libraries: Libraries) -> bool:
-    names = [name + suffix for name in PRELOADED for suffix in ("", ".py")]
-    return any((path / name).exists() for path in libraries.paths for name in names)
 
 
 def _state_section(plugin: Plugin, config: Table) -> _StateSection:

@@ -188,7 +188,7 @@ class Supervisor:
             self._temporary = make_temporary_folder(plugin.storage_dir)
             policy = policy.with_temporary(str(self._temporary))
             self._opening_links = open_links_for(policy)
-        process = await self._launcher.launch(plan.spawn_with, policy)
+        process = await self._launcher.launch(plan.spawn_with, policy, plan.sharing)
         plugin.report.begin_anew()
         plugin.link = self._worker = Worker(
             plugin.id,

@@ -12,6 +12,7 @@ import psutil
 from nekohost.host.running.processes.process import Process
 from nekohost.host.running.processes.spawning import spawn_command
 from nekohost.host.running.processes.windows_job import Job  # type: ignore[attr-defined, unused-ignore]
+from nekohost.host.running.sharing import Sharing
 from nekohost.support.environment import harmless_environment
 from nekohost.wire.policy import POLICY_VARIABLE, Policy
 
@@ -21,7 +22,7 @@ _CREATE_SUSPENDED = 0x4
 
 
 class Launcher:
-    async def launch(self, python: Path | None, policy: Policy | None) -> Process:
+    async def launch(self, python: Path | None, policy: Policy | None, sharing: Sharing) -> Process:
         """Spawn a worker with `python`, or with the host's own. Raises `OSError`."""
         child = await asyncio.create_subprocess_exec(
             *spawn_command(python),

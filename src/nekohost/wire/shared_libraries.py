@@ -1,0 +1,28 @@
+"""The libraries that forked workers may share, so that each need not import a copy of its own."""
+
+from typing import NamedTuple
+
+PRELOADED = ("msgspec", "typing_extensions", "uvloop")
+"""What every forked worker has. A plugin that brings its own copy of one is spawned."""
+
+
+class SharedLibrary(NamedTuple):
+    modules: tuple[str, ...]
+    """What a fork server imports: the library, and the parts that it would import at first use."""
+    needs: tuple[str, ...] = ()
+    """Other shared libraries that it imports."""
+    variables: tuple[str, ...] = ()
+    """How the environment variables begin that it reads only once, as it is imported."""
+
+
+SHARED_LIBRARIES = {
+    "pydantic": SharedLibrary(("plugin.sdk.plugin.settings",), variables=("PYDANTIC_",)),
+    "httpx": SharedLibrary(("httpx", "httpcore", "anyio._backends._asyncio", "certifi")),
+    "aiohttp": SharedLibrary(("aiohttp",), variables=("AIOHTTP_", "SSL_CERT_", "SSLKEYLOGFILE")),
+    "openai": SharedLibrary(
+        ("openai", "openai.resources.chat", "plugin.sdk.plugin.models.transport"),
+        needs=("pydantic",),
+        variables=("OPENAI_LOG", "OPENAI_API_TYPE", "OPENAI_API_VERSION", "AZURE_OPENAI_"),
+    ),
+}
+"""Each comes after those that it needs. None starts a thread as it is imported."""
