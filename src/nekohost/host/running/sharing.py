@@ -1,21 +1,21 @@
 """Which of the host's libraries a plugin can share with others, judged from its files."""
 
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from nekohost.host.libraries.imports import source_files
+from nekohost.host.libraries.imports import import_words
+from nekohost.support.plain_files import open_plain_file
+from nekohost.support.sources import source_files
 from nekohost.wire.shared_libraries import SHARED_LIBRARIES
 
 _USED_THROUGH_THE_SDK = {
     "pydantic": ("PluginSettings", "SettingsField"),
-    "openai": ("models.get_client",),
+    "openai": ("models.get_client", "utils.llm_client"),
 }
-_IMPORT = re.compile(rb"(?:import|from) +(\w+)")
 _WORDS = [
     *(word for words in _USED_THROUGH_THE_SDK.values() for word in words),
     *(start for library in SHARED_LIBRARIES.values() for start in library.variables),
@@ -58,6 +58,7 @@ def plan_sharing(folder: Path, library_paths: Iterable[Path], variables: Iterabl
 
 @lru_cache(maxsize=16384)
 def _mentioned_in(file: Path, *_version: int) -> frozenset[str]:
-    source = file.read_bytes()
-    imported = SHARED_LIBRARIES.keys() & {name.decode() for name in _IMPORT.findall(source)}
+    with open_plain_file(file) as opened:
+        source = opened.read()
+    imported = SHARED_LIBRARIES.keys() & map(bytes.decode, import_words(source))
     return frozenset({*imported, *(word for word in _WORDS if word.encode() in source)})

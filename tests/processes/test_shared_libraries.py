@@ -1,0 +1,91 @@
+import socket
+import sys
+
+import psutil
+import pytest
+
+from support import is_alive, serve, wait_for, write_plugin
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks its workers")
+
+BODY = """
+@plugin_entry()
+def evaluate(self, source):
+    return {"value": eval(source)}
+"""
+
+
+@pytest.fixture
+def importing(load):
+    """Start a plugin with these imports, and give a function that evaluates in it."""
+
+    def importing(imports, **options):
+        plugin = load(BODY, module=f"import os, sys\n{imports}", **options)
+        return lambda source: plugin.call("evaluate", source=source)["value"]
+
+    return importing
+
+
+def test_plugins_share_what_they_both_import_and_nothing_of_their_own(importing):
+    first = importing("import httpx\nhttpx.note = 'private'", id="first")
+    second = importing("from httpx import Client", id="second")
+    bare = importing("", id="bare")
+
+    assert first("os.getppid()") == second("os.getppid()") != bare("os.getppid()")
+    assert not second("hasattr(sys.modules['httpx'], 'note')")
+    assert not second("'plugin.plugins.first' in sys.modules")
+    assert not bare("'httpx' in sys.modules")
+
+
+def test_a_shared_library_is_held_to_the_plugins_rights(load):
+    body = """
+    @plugin_entry()
+    async def fetch(self):
+        async with aiohttp.ClientSession() as session:
+            await session.get(f"http://127.0.0.1:{await self.config.get('port')}")
+    """
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        manifest = "[permissions.require]"
+        demo = load(body, module="import aiohttp", manifest=manifest, config={"port": port})
+        assert "network" in demo.run("fetch").error.message
+
+
+@pytest.mark.parametrize("library", ["pydantic", "openai"])
+def test_a_plugins_own_copy_of_a_library_is_the_one_it_gets(importing, library):
+    files = {f"vendor/{library}/__init__.py": "BaseModel = Field = VERSION = 'own'"}
+    assert importing(f"import {library}", files=files)(f"{library}.VERSION") == "own"
+
+
+def test_a_library_finds_the_plugins_own_copy_of_what_it_looks_for(importing):
+    importing("import httpx", id="other")
+    files = {"vendor/brotli.py": "VERSION = 'own'"}
+    assert importing("import httpx", files=files)("httpx._decoders.brotli.VERSION") == "own"
+
+
+def test_a_variable_that_is_set_before_an_import_still_counts(importing):
+    demo = importing("os.environ['OPENAI_API_VERSION'] = 'mine'\nimport openai")
+    assert demo("openai.api_version") == "mine"
+
+
+def test_a_library_servers_death_restarts_only_its_own_plugins(neko, importing):
+    sharing, bare = importing("import httpx", id="sharing"), importing("", id="bare")
+    before, bystander = sharing("os.getpid()"), bare("os.getpid()")
+
+    psutil.Process(before).parent().kill()
+
+    wait_for(lambda: neko.host.plugins["sharing"].link.pid not in (None, before))
+    assert sharing("os.getppid()") != bare("os.getppid()")
+    assert bare("os.getpid()") == bystander
+    assert not is_alive(before)
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_no_server_outlives_the_host(tmp_path, ending):
+    folder = write_plugin(tmp_path, BODY, module="import httpx, pydantic")
+    with serve(tmp_path / "data", folder) as server:
+        server.plugin("demo")
+        descendants = psutil.Process(server.process.pid).children(recursive=True)
+        assert len(descendants) == 4
+        getattr(server.process, ending)()
+        wait_for(lambda: not any(is_alive(each.pid) for each in descendants))
