@@ -1,7 +1,10 @@
+import shutil
 import socket
 import sys
+from pathlib import Path
 
 import psutil
+import pydantic
 import pytest
 
 from support import is_alive, serve, wait_for, write_plugin
@@ -51,10 +54,13 @@ def test_a_shared_library_is_held_to_the_plugins_rights(load):
         assert "network" in demo.run("fetch").error.message
 
 
-@pytest.mark.parametrize("library", ["pydantic", "openai"])
-def test_a_plugins_own_copy_of_a_library_is_the_one_it_gets(importing, library):
-    files = {f"vendor/{library}/__init__.py": "BaseModel = Field = VERSION = 'own'"}
-    assert importing(f"import {library}", files=files)(f"{library}.VERSION") == "own"
+def test_a_plugins_own_copy_of_a_library_is_the_one_it_gets(importing, tmp_path):
+    vendor = tmp_path / "plugins" / "demo" / "vendor"
+    shutil.copytree(Path(pydantic.__file__).parent, vendor / "pydantic")
+    demo = importing("import pydantic, openai", files={"vendor/openai.py": ""})
+
+    for library in ("pydantic", "openai"):
+        assert Path(demo(f"{library}.__file__")).is_relative_to(vendor)
 
 
 def test_a_library_finds_the_plugins_own_copy_of_what_it_looks_for(importing):

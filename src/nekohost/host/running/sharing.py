@@ -13,7 +13,7 @@ from nekohost.support.sources import source_files
 from nekohost.wire.shared_libraries import SHARED_LIBRARIES
 
 _USED_THROUGH_THE_SDK = {
-    "pydantic": ("PluginSettings", "SettingsField"),
+    "pydantic": ("PluginSettings", "SettingsField", "sdk.plugin import *"),
     "openai": ("models.get_client", "utils.llm_client"),
 }
 _WORDS = [
