@@ -1,6 +1,8 @@
 """`nekohost rights`, `allow` and `deny`. They use the running host if there is one."""
 
 import argparse
+import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
 from nekohost.cli.terminal import printable
+from nekohost.support.errors import HostError
 from nekohost.support.layout import Layout
 
 _RIGHTS = (
@@ -52,11 +55,23 @@ def run(action: str | None, arguments: argparse.Namespace) -> None:
     if view["denied"]:
         print(f"You have denied it: {', '.join(each['right'] for each in view['denied'])}")
     for refusal in view["refusals"]:
-        print(
-            printable(f"It tried to {refusal['attempt']}, and needs {refusal['right']['right']}.")
-        )
+        print(_tried(refusal))
     if level := view.get("confinement"):
         print(_LEVELS[level])
+
+
+def warn_of_refusals(client: Client, plugin_id: str) -> None:
+    """A plugin may hide a refusal, and report as whole what it did only in part."""
+    with suppress(HostError):  # A named token may not read rights.
+        view = client.request("GET", f"/api/plugins/{segment(plugin_id)}/rights")
+        if unanswered := [each for each in view["refusals"] if not each["was_denied"]]:
+            warning = f"warning: {plugin_id} was refused something, so this may be incomplete."
+            remedy = f"Answer with `nekohost allow` or `nekohost deny {plugin_id} RIGHT`."
+            print(warning, *map(_tried, unanswered), remedy, sep="\n", file=sys.stderr)
+
+
+def _tried(refusal: dict[str, Any]) -> str:
+    return printable(f"It tried to {refusal['attempt']}, and needs {refusal['right']['right']}.")
 
 
 def print_granted(subject: str, rights: list[dict[str, Any]]) -> None:
