@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nekohost.cli.client import Client, segment
-from nekohost.cli.commands.rights import full_right
+from nekohost.cli.commands.rights import full_right, warn_of_refusals
 from nekohost.cli.parsing import Commands, names_a_folder
 from nekohost.support.coercion import allowed_types, from_text, properties_of
 from nekohost.support.errors import Code, HostError
@@ -73,7 +73,10 @@ def _call(arguments: argparse.Namespace) -> Any:
                 advice = f"For a plugin on the host, run `nekohost allow {name} RIGHT`."
                 raise HostError(Code.VALIDATION_ERROR, f"--allow is for a folder. {advice}")
             path = f"/api/call/{segment(name)}/{segment(arguments.entry)}"
-            return client.request("POST", path, _entry_arguments(plugin, arguments))
+            envelope = client.request("POST", path, _entry_arguments(plugin, arguments))
+            if envelope["success"]:
+                warn_of_refusals(client, name)
+            return envelope
     if not names_a_folder(name):
         raise HostError(Code.NOT_FOUND, f"{name} is not a plugin's folder: it has no plugin.toml.")
     from nekohost.cli.running import run_async
