@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from nekohost.cli.terminal import TIME_FORMAT
 from nekohost.support.event_loop import new_event_loop
 
 T = TypeVar("T")
@@ -29,7 +30,7 @@ def run_async(work: Coroutine[Any, Any, T]) -> T:
 
     It then stops its plugins in order.
     """
-    logging.basicConfig(format="%(levelname)s: %(message)s")
+    logging.basicConfig(format="%(asctime)s %(levelname)s: %(message)s", datefmt=TIME_FORMAT)
     _allow_more_open_files()
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.set_threshold(*_COLLECTOR_THRESHOLDS)

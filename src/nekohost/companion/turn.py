@@ -67,6 +67,10 @@ class Turn:
 
     async def run(self) -> None:
         """Raises `HostError`. Whatever happens, each recorded call has its result."""
+        with self.models.observer.turn(by_user=self.user_text is not None):
+            await self._converse()
+
+    async def _converse(self) -> None:
         for _ in range(MAX_ROUNDS):
             reply = await self._ask()
             self._note_outcome(reply)

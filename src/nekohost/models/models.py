@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nekohost.models.addresses import Protocol, read_address
 from nekohost.models.failures import ModelError
+from nekohost.models.observer import ModelObserver
 from nekohost.models.requests import Reply, Request
 from nekohost.models.saved_model import SavedModel
 from nekohost.models.saved_models import SavedModels
@@ -34,6 +35,7 @@ class _Target(NamedTuple):
 class Models:
     def __init__(self, layout: Layout) -> None:
         self.saved = SavedModels(layout)
+        self.observer = ModelObserver()
         self._clients: dict[_Target, dict[Protocol, Client]] = {}
         self._requests: Counter[_Target] = Counter()
         self._need_responses: set[tuple[str, str]] = set()
@@ -58,7 +60,8 @@ class Models:
             protocol = self._protocol_of(model)
             try:
                 async with self._client(model, protocol) as client:
-                    return await client.ask(model, request, reply, cache=cache)
+                    with self.observer.request(model, reply):
+                        return await client.ask(model, request, reply, cache=cache)
             except ModelError as error:
                 if reply.text or reply.reasoning:
                     raise

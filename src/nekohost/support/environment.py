@@ -16,12 +16,13 @@ _HARMLESS = re.compile(
     r"|NUMBER_OF_PROCESSORS|PROCESSOR_\w+|WINE\w+",
     re.IGNORECASE,
 )
+_HOSTS_OWN = ("NEKOHOST_", "OTEL_")
 _SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 
 
 def environment_for_children() -> dict[str, str]:
-    """The host's environment without nekohost's own variables, which hold its secrets."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("NEKOHOST_")}
+    """The host's environment without its own variables and its exporter's, which hold secrets."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(_HOSTS_OWN)}
 
 
 def harmless_environment() -> dict[str, str]:

@@ -13,7 +13,7 @@ from nekohost.support.sqlite_files import cause_of, is_busy
 
 
 @contextmanager
-def lock_folder(layout: Layout) -> Iterator[None]:
+def lock_folder(layout: Layout, *, to_restore: bool = False) -> Iterator[None]:
     """SQLite's lock works on every platform, and the system releases it when its holder dies."""
     try:
         _make_private(layout)
@@ -28,8 +28,16 @@ def lock_folder(layout: Layout) -> Iterator[None]:
             remedy = f"Delete the folder {layout.lock}, which should be a file."
         raise HostError(Code.STORAGE_ERROR, f"{message} {remedy}") from error
     with closing(connection):
+        if not to_restore:
+            refuse_half_restored(layout)
         layout.address.unlink(missing_ok=True)  # A killed host's.
         yield
+
+
+def refuse_half_restored(layout: Layout) -> None:
+    if layout.restoring.exists():
+        message = f"A restore into {layout.root} has not finished. If it was cut short, repeat it."
+        raise HostError(Code.STORAGE_ERROR, message)
 
 
 def is_locked(layout: Layout) -> bool:

@@ -9,17 +9,19 @@ import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import { PluginFilter, PluginLink } from "../plugins/identity.tsx";
 import { Loaded, View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
-import { durationOf, RunBadge } from "./run.tsx";
+import { approvalOf, callerOf, durationOf, RunBadge } from "./run.tsx";
 import { t } from "./words.ts";
 
 const PAGE = 100;
 const MAX_LISTED = 1000;
 
 const FILTERS = {
-  all: [],
-  active: ["queued", "running", "cancel_requested"],
-  succeeded: ["succeeded"],
-  failed: ["failed", "timeout"],
+  all: "",
+  active: "&status=queued&status=running&status=cancel_requested",
+  succeeded: "&status=succeeded",
+  failed: "&status=failed&status=timeout",
+  approvals: "&category=answered&category=refused",
+  internal: "&category=internal",
 };
 const FILTER_NAMES = Object.keys(FILTERS) as (keyof typeof FILTERS)[];
 
@@ -36,9 +38,8 @@ export function RunList({ pluginId }: { pluginId?: string }) {
   const [picked, pick] = useQueryParameter("plugin");
   const [filter, setFilter] = useQueryChoice("status", FILTER_NAMES);
   const [limit, setLimit] = useState(PAGE);
-  const statuses = FILTERS[filter].map((status) => `&status=${status}`).join("");
   const history = useResource<RunRows>(
-    path`/api/runs?plugin_id=${pluginId ?? picked}&limit=${limit}` + statuses,
+    path`/api/runs?plugin_id=${pluginId ?? picked}&limit=${limit}` + FILTERS[filter],
   );
   useHostEvents({ runs: true }, ({ fresh, runs }) => (fresh || runs) && history.reload());
 
@@ -56,7 +57,8 @@ export function RunList({ pluginId }: { pluginId?: string }) {
       render: (run: RunRow) => <PluginLink id={run.plugin_id} />,
     },
     { key: "status", label: common("status"), render: (run: RunRow) => <RunBadge run={run} /> },
-    { key: "caller", label: t("caller") },
+    { key: "caller", label: t("caller"), render: callerOf },
+    { key: "approval", label: t("approval"), render: approvalOf },
     { key: "time", label: common("time"), render: (run: RunRow) => formatTime(run.created_at) },
     {
       key: "duration",
@@ -64,7 +66,9 @@ export function RunList({ pluginId }: { pluginId?: string }) {
       render: (run: RunRow) =>
         durationOf(run) || (run.progress !== null && `${Math.round(run.progress * 100)}%`) || "",
     },
-  ].filter(({ key }) => key !== "plugin" || !pluginId);
+  ].filter(({ key }) =>
+    key === "approval" ? history.data?.runs.some(approvalOf) : key !== "plugin" || !pluginId
+  );
 
   return (
     <>

@@ -36,6 +36,7 @@ export function RunOutcome({ run }: { run: RunDetail }) {
           )}
         </Problem>
       )}
+      {run.is_saved && run.status === "succeeded" && <p class="note">{t("notKept")}</p>}
       {result !== undefined && (
         <div class="panes">
           <JsonPane

@@ -10,7 +10,7 @@ import { Loaded, View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 import { RunOutcome } from "./outcome.tsx";
 import { JsonPane } from "./pane.tsx";
-import { useRun } from "./run.tsx";
+import { approvalOf, callerOf, useRun } from "./run.tsx";
 import { t } from "./words.ts";
 
 export function RunView({ id }: { id: string }) {
@@ -24,7 +24,9 @@ export function RunView({ id }: { id: string }) {
 
   const subtitle = run && (
     <>
-      <PluginLink id={run.plugin_id} /> · {formatTime(run.created_at)} · {t("caller")}: {run.caller}
+      <PluginLink id={run.plugin_id} /> · {formatTime(run.created_at)} · {t("caller")}:{" "}
+      {callerOf(run)}
+      {approvalOf(run) && ` · ${approvalOf(run)}`}
     </>
   );
   const actions = run && (

@@ -29,13 +29,26 @@ export function useRun(id: string): Resource<RunDetail> {
   useHostEvents({ runs: true }, ({ fresh, runs, runs_skipped }) => {
     if (runs?.includes(id) || !isOver && (fresh || runs_skipped)) run.reload();
   });
-  // A host that has restarted no longer knows the run, which would otherwise seem to go on.
+  // A host that has restarted may no longer know the run, which would otherwise seem to go on.
   return run.error && !isOver ? { ...run, data: undefined } : run;
 }
 
 export function RunBadge({ run }: { run: RunRow }) {
   if (run.still_finishing) return <StatusBadge tone="warning">{t("finishing")}</StatusBadge>;
   return <StatusBadge tone={TONES[run.status]}>{t(run.status)}</StatusBadge>;
+}
+
+export function callerOf({ caller, acts_for: ai, token }: RunRow): string {
+  const who = ai && ai !== caller ? t("onBehalf", { caller, ai }) : caller;
+  return token ? t("withToken", { caller: who, name: token }) : who;
+}
+
+/** Empty if the call needed none, or is still waiting for it. */
+export function approvalOf({ approval, finished_at }: RunRow): string {
+  if (!approval) return "";
+  if (approval.by === "nobody") return finished_at ? t("nobody") : "";
+  const answer = t(approval.allowed ? "allowed" : "denied", { by: t(approval.by) });
+  return approval.address ? `${answer} (${approval.address})` : answer;
 }
 
 export function durationOf({ started_at, finished_at }: RunRow): string {

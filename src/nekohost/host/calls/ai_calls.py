@@ -9,9 +9,9 @@ from nekohost.host.calls import approvals
 from nekohost.host.calls.access import AccessPolicy
 from nekohost.host.calls.callers import Caller, CallerKind
 from nekohost.host.calls.deadlines import Deadlines
-from nekohost.host.calls.runs import Run
+from nekohost.host.calls.runs import Consent, Run
 from nekohost.host.plugins.plugin import Plugin
-from nekohost.host.plugins.tool_marks import is_dangerous
+from nekohost.host.plugins.tool_marks import approval_setting, is_dangerous
 from nekohost.support.errors import Code, HostError
 
 MAX_REMEMBERED_RUNS = 10_000
@@ -49,6 +49,9 @@ class AiCalls:
         run.acts_for = structs.replace(ai, pushers=pushers)
 
         setting = self._access.approval_for(run, plugin)
+        handler = plugin.report.handlers.get((run.event_type, run.entry_id))
+        if setting != "ask" and handler and approval_setting(plugin, handler):
+            run.consent = Consent(setting == "allow", "setting")
         if setting == "deny":
             message = f"The user does not let an AI run {run.entry_id} of plugin '{plugin.id}'."
             raise HostError(Code.CALL_NOT_APPROVED, message)

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from nekohost.host.calls.runs import Run
+from nekohost.host.calls.runs import Answerer, Consent, Run
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.preferences import Preferences
 from nekohost.support.errors import Code, HostError
@@ -51,6 +51,7 @@ class Approvals:
             raise HostError(Code.BUSY, f"{MAX_WAITING} calls are already waiting for the user.")
         pushers = run.acts_for.pushers if run.acts_for else frozenset()
         approval = Approval(run, plugin, is_dangerous, pushers, time.time() + ANSWER_SECONDS)
+        run.consent = Consent(False, "nobody")
         self.waiting[approval.id] = approval
         self.changed.emit(approval)
         outcome = f"The user did not answer within {ANSWER_SECONDS:g} s"
@@ -66,7 +67,15 @@ class Approvals:
         message = f"{outcome}, so {run.entry_id} of plugin '{plugin.id}' did not run."
         raise HostError(Code.CALL_NOT_APPROVED, f"{message} Do not try it again unasked.")
 
-    async def answer(self, approval_id: str, *, allow: bool, always: bool = False) -> None:
+    async def answer(
+        self,
+        approval_id: str,
+        *,
+        allow: bool,
+        always: bool = False,
+        by: Answerer = "host",
+        address: str | None = None,
+    ) -> None:
         """With `always`, the answer also stands for the tool's later calls."""
         async with self._answering:
             approval = self._unanswered(approval_id)
@@ -76,6 +85,7 @@ class Approvals:
                 await self._preferences.change(plugin.id, tool_approvals=choices)
                 plugin.changed()
             self._unanswered(approval_id).allowed.set_result(allow)
+            approval.run.consent = Consent(allow, by, address)
 
     def _unanswered(self, approval_id: str) -> Approval:
         approval = self.waiting.get(approval_id)

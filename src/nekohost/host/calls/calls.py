@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 from msgspec import Raw
 
@@ -36,11 +37,20 @@ MAX_UNFINISHED_BYTES = 256 * MIB
 MAX_EVENT_ARGS_BYTES = 64 * KIB
 
 
+class CallObserver(Protocol):
+    """Hears of every run, in the task that performs it."""
+
+    def call_began(self, run: Run) -> None: ...
+
+    def call_ended(self, run: Run) -> None: ...
+
+
 class Calls:
     def __init__(
-        self, catalog: Catalog, bus: Bus, access: AccessPolicy, approvals: Approvals
+        self, catalog: Catalog, bus: Bus, access: AccessPolicy, approvals: Approvals, history: Path
     ) -> None:
-        self.history = History()
+        self.history = History(history)
+        self.observer: CallObserver | None = None
         self.budget = Budget(MAX_UNFINISHED_BYTES, "unfinished runs' arguments and exports")
         self.run_changed: Signal[Run] = Signal()
         self.finishing_changed: Signal[Run] = Signal()
@@ -64,6 +74,8 @@ class Calls:
         cancellations = task.cancelling()
         status: RunStatus = "canceled"
         twin = self.history.twin_of(run) if run.idempotency_key else None
+        if self.observer:
+            self.observer.call_began(run)
         try:
             if twin:
                 await self._wait_for_twin(run, twin)
@@ -278,6 +290,8 @@ class Calls:
         run.status, run.task = status, None
         run.finished_at = run.updated_at = time.time()
         self.history.finish(run, delivered=self._background.pop(run.id, None) is None)
+        if self.observer:
+            self.observer.call_ended(run)
         if run.recorded:
             self.run_changed.emit(run)
 

@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 from msgspec import Raw, Struct, structs
 
-from nekohost.host.calls.runs import ExportItem, Run, RunStatus
+from nekohost.host.calls.runs import Consent, ExportItem, Run, RunStatus
+from nekohost.host.calls.saved_runs import argument_limit, shortened_arguments
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.phrases import Phrase
 from nekohost.wire.messages import Export, Table
-from nekohost.wire.values import iso_time
+from nekohost.wire.values import from_msgpack, iso_time
 
 
 class RunError(Struct, omit_defaults=True):
@@ -62,12 +63,24 @@ class RunRow(Struct):
     cancel_reason: str | None
     cancel_requested_at: float | None
     still_finishing: bool
+    token: str | None
+    """The name of the token that the caller brought, if it was a named one."""
+    acts_for: str | None
+    """`model` or `mcp`, if an AI made the call or one that it stems from."""
+    approval: Consent | None
 
 
 class RunRecord(RunRow):
     metrics: Table
     error: RunError | None
     result_refs: list[str]
+
+
+class HistoryRow(RunRow):
+    args: Any
+    """Without secrets, and with its size in place of an argument that is large."""
+    error: str | None
+    """Its code."""
 
 
 class RunExport(Export, kw_only=True):
@@ -122,6 +135,9 @@ def record(run: Run) -> RunRecord:
         cancel_reason=run.cancel_reason,
         cancel_requested_at=run.cancel_requested_at,
         still_finishing=run.still_finishing,
+        token=run.token_name,
+        acts_for=run.acts_for.label if run.acts_for else None,
+        approval=run.consent,
         metrics=progress.metrics or {},
         error=_error(run, run.error) if run.error else None,
         result_refs=[item.id for item in run.exports] + [run.id] * _has_envelope(run),
@@ -130,6 +146,14 @@ def record(run: Run) -> RunRecord:
 
 def row(run: Run) -> RunRow:
     return RunRow(*structs.astuple(record(run))[: len(RunRow.__struct_fields__)])
+
+
+def history_row(run: Run) -> HistoryRow:
+    args = run.encoded_args
+    if not 0 < len(args) <= (limit := argument_limit(run)):
+        args = shortened_arguments(args, limit)
+    error = run.error.code if run.error else None
+    return HistoryRow(**structs.asdict(row(run)), args=run.scrub(from_msgpack(args)), error=error)
 
 
 def exports(run: Run) -> list[RunExport]:
@@ -156,7 +180,7 @@ def for_model(run: Run, data: Any) -> Any:
 
 
 def _has_envelope(run: Run) -> bool:
-    return run.status in ("succeeded", "failed")
+    return run.status in ("succeeded", "failed") and not run.is_saved
 
 
 def _export(run: Run, item: ExportItem, category: Literal["user", "system"]) -> RunExport:

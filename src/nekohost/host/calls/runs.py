@@ -21,6 +21,8 @@ RunStatus: TypeAlias = Literal[
     "queued", "running", "cancel_requested", "succeeded", "failed", "canceled", "timeout"
 ]
 
+Answerer: TypeAlias = Literal["manager", "http", "host"]
+
 MAX_EXPORTS = 10_000
 MAX_EXPORT_BYTES = 64 * MIB
 MAX_METRICS_BYTES = 64 * MIB
@@ -34,6 +36,20 @@ class ExportItem(NamedTuple):
     id: str
     created_at: float
     export: Export
+
+
+class Consent(Struct, frozen=True):
+    """The user's word on a call that an AI made."""
+
+    allowed: bool
+    by: Answerer | Literal["setting", "nobody"]
+    """Where the user answered. `setting` is a standing choice, and `nobody` a lack of answer."""
+    address: str | None = None
+    """The IP address that the answer came from."""
+
+    @property
+    def was_answered(self) -> bool:
+        return self.by not in ("setting", "nobody")
 
 
 class Run(Struct, eq=False):
@@ -68,10 +84,12 @@ class Run(Struct, eq=False):
     encoded_args: bytes = b""
     """From its delivery on, without secrets."""
     has_secrets: bool = False
+    """Or, for a saved run, lacks some of its arguments for another reason."""
     scrub: Scrubber = _NO_SECRETS
     """Hides the secrets that its plugin had been given when it began."""
     acts_for: Caller | None = None
     """The model or MCP client that made it, or made the run that it stems from."""
+    consent: Consent | None = None
     handler: HandlerInfo | None = None
     progress: Progress = _NO_PROGRESS
     exports: list[ExportItem] = []
@@ -91,6 +109,14 @@ class Run(Struct, eq=False):
     """How many of them count toward the bound on unfinished runs."""
     still_finishing: bool = False
     """It was cancelled or timed out, but its handler is a plain function and has not ended yet."""
+    is_saved: bool = False
+    """It has been read from the disk, which keeps no result, progress or exports."""
+
+    @property
+    def token_name(self) -> str | None:
+        """Of the named token that its caller brought, or the MCP client that it acts for."""
+        token = (self.acts_for or self.caller).token
+        return token.name if token else None
 
     def data(self) -> Any:
         """The result of a finished run, or its `HostError` raised."""

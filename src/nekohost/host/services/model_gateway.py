@@ -9,7 +9,7 @@ from nekohost.wire.model_api import GatewayError
 class ModelGateway:
     """As it stands, the gateway of a host that has been given no models."""
 
-    async def ask(self, plugin: Plugin, body: bytes) -> ModelOutput:
+    async def ask(self, plugin: Plugin, body: bytes, run_id: str | None) -> ModelOutput:
         message = "The host is stopping, or is part of an application that offers plugins no model."
         return GatewayError(403, "model_not_set", message).output()
 

@@ -71,8 +71,8 @@ class Services:
                 )
             case m.PushExport(run_id, export):
                 return self._export(self._own_run(plugin, run_id), export)
-            case m.AskModel(body):
-                return await self.model_gateway.ask(plugin, body)
+            case m.AskModel(body, run_id):
+                return await self.model_gateway.ask(plugin, body, run_id)
             case m.ReadModelStream(stream_id):
                 return await self.model_gateway.read(plugin, stream_id)
             case m.UploadImage(jpeg):

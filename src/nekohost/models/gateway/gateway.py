@@ -79,9 +79,10 @@ class Gateway(ModelGateway):
                 self._services.model_gateway = former
                 await cancel_all(self._tasks.copy())
 
-    async def ask(self, plugin: Plugin, body: bytes) -> ModelOutput:
+    async def ask(self, plugin: Plugin, body: bytes, run_id: str | None) -> ModelOutput:
         try:
-            exchange = self._begin(plugin, body)
+            with self.models.observer.for_plugin(plugin.id, run_id):
+                exchange = self._begin(plugin, body)
         except GatewayError as error:
             return error.output()
         except HostError as error:

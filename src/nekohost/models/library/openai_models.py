@@ -73,7 +73,11 @@ class _OtherProvider(OpenAICompatibleProvider):
     def model_profile(self, model_name: str) -> OpenAIModelProfile:  # type: ignore[override]
         """Local servers ignore `max_completion_tokens`, which OpenAI's own models insist on."""
         is_openai = bool(_OPENAI_NAME.match(model_name))
-        own = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=is_openai)
+        own = OpenAIModelProfile(
+            openai_chat_supports_max_completion_tokens=is_openai,
+            # Some servers send the usage so far with every chunk. Those must not be added up.
+            openai_chat_streaming_repeats_usage_totals=True,
+        )
         return {**(super().model_profile(model_name) or {}), **own}
 
 

@@ -8,8 +8,10 @@ from msgspec import Struct, structs
 
 from nekohost.host import Host, Plugin
 from nekohost.host.config import Config
+from nekohost.host.config.keys import ConfigKey
 from nekohost.host.config.merging import check_storable
 from nekohost.host.config.toml_writing import document_text
+from nekohost.host.services.config_keys import KeyChanged, change_key, show_key
 from nekohost.server.manager.config_values import from_form, schema_of, to_form
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object, shaped
@@ -66,6 +68,10 @@ class ChangedValues(Struct):
 class ChangedText(Struct):
     text: str
     previous: str
+
+
+class ChangedKey(Struct):
+    text: str | None
 
 
 class NamedProfile(Struct):
@@ -136,6 +142,21 @@ async def replace_text(
             config.write_text(text)
 
     return await _apply(host, plugin, write)
+
+
+@router.get("/key")
+@replies(ConfigKey)
+async def read_one_key(plugin: NamedPlugin, key: str = "") -> Json:
+    """The value of a dotted key, or the whole config, as `nekohost config` prints it."""
+    return Json(await show_key(plugin, key))
+
+
+@router.put("/key", openapi_extra=json_body(ChangedKey))
+@replies(KeyChanged)
+async def set_one_key(plugin: NamedPlugin, host: CurrentHost, request: Request, key: str) -> Json:
+    """`text` is read as the type that the key has. Null returns the key to its default."""
+    text = shaped(await read_object(request), ChangedKey).text
+    return Json(await change_key(host.configure, plugin, key, text))
 
 
 @router.post("/profiles", openapi_extra=json_body(NamedProfile))

@@ -1,8 +1,6 @@
 """The history of runs: each with its arguments, its result, and what a model would get of it."""
 
 import mimetypes
-from collections.abc import Iterable
-from itertools import islice
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -11,7 +9,8 @@ from msgspec import UNSET, Struct, UnsetType, structs
 from nekohost.host import Host, Run
 from nekohost.host.calls import run_views
 from nekohost.host.calls.callers import HTTP
-from nekohost.host.calls.run_views import RunRecord, RunRow
+from nekohost.host.calls.history_file import Category, RunFilter
+from nekohost.host.calls.run_views import HistoryRow, RunRecord, RunRow, history_row
 from nekohost.host.calls.runs import ExportItem
 from nekohost.host.plugins.secrets import without_hidden
 from nekohost.server.manager.previews import json_preview, shortened
@@ -37,6 +36,10 @@ class RunRows(Struct):
     runs: list[RunRow]
 
 
+class HistoryRows(Struct):
+    runs: list[HistoryRow]
+
+
 class ExportPreview(Struct):
     id: str
     label: str | None
@@ -51,6 +54,8 @@ class RunDetail(RunRecord):
     args: str
     has_secrets: bool
     """Some arguments were not kept, so it can be run again only from its form."""
+    is_saved: bool
+    """It has left the host's memory, and with it its result and exports."""
     exports: list[ExportPreview]
     export_count: int
     result: str | UnsetType = UNSET
@@ -69,27 +74,48 @@ class RunRepeated(Struct):
 async def list_runs(
     host: CurrentHost,
     plugin_id: str | None = None,
-    status: Annotated[list[str] | None, Query()] = None,
+    status: Annotated[list[str] | None, Query(max_length=10)] = None,
+    category: Annotated[list[Category] | None, Query(max_length=10)] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Json:
-    """Newest first. The host keeps several hundred finished runs, until it stops."""
-    runs: Iterable[Run] = host.calls.history.latest()
-    if plugin_id:
-        runs = (run for run in runs if run.plugin_id == plugin_id)
-    if status:
-        runs = (run for run in runs if run.status in status)
-    return Json(RunRows([run_views.row(run) for run in islice(runs, limit)]))
+    """Newest first. The category `internal` is left out unless it is asked for."""
+    categories = category or [each for each in Category if each is not Category.INTERNAL]
+    wanted = RunFilter(plugin_id, statuses=status or (), categories=categories, limit=limit)
+    return Json(RunRows([run_views.row(run) for run in await host.calls.history.search(wanted)]))
+
+
+@router.get("/api/history")
+@replies(HistoryRows)
+async def search_history(
+    host: CurrentHost,
+    plugin_id: str | None = None,
+    entry_id: str | None = None,
+    caller: str | None = None,
+    token: str | None = None,
+    status: Annotated[list[str] | None, Query(max_length=10)] = None,
+    category: Annotated[list[Category] | None, Query(max_length=10)] = None,
+    before: float | None = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> Json:
+    """Who called what, with which arguments, and who approved it. Newest first.
+
+    For the next page, give the last run's `created_at` as `before`.
+    """
+    categories = category or list(Category)
+    wanted = RunFilter(plugin_id, entry_id, caller, token, status or (), categories, before, limit)
+    return Json(HistoryRows(list(map(history_row, await host.calls.history.search(wanted)))))
 
 
 @router.get("/api/runs/{run_id}")
 @replies(RunDetail)
 async def show_run(run_id: str, host: CurrentHost) -> Json:
     """The run's record, and previews of its arguments, exports and result as indented text."""
-    run = host.calls.history[run_id]
+    run = await host.calls.history.find(run_id)
     view = RunDetail(
         **structs.asdict(run_views.record(run)),
         args=json_preview(to_json(_arguments(run))),
         has_secrets=run.has_secrets,
+        is_saved=run.is_saved,
         exports=[_export_preview(item) for item in run.exports[-SHOWN_EXPORTS:]],
         export_count=len(run.exports),
     )
@@ -99,7 +125,7 @@ async def show_run(run_id: str, host: CurrentHost) -> Json:
         view.result, view.result_bytes = json_preview(run.returned.data), len(run.returned.data)
     if withheld := _why_withheld(run, host):
         view.withheld = withheld
-    elif run.status == "succeeded":
+    elif run.status == "succeeded" and not run.is_saved:
         fields = view.model_fields = run.handler.llm_result_fields if run.handler else None
         view.model_view = (
             view.result if fields is None else json_preview(to_json(run_views.model_view(run)))
@@ -113,7 +139,7 @@ async def show_run(run_id: str, host: CurrentHost) -> Json:
 @replies(dict)
 async def get_arguments(run_id: str, host: CurrentHost) -> Json:
     """Less the secret ones, which are not kept."""
-    run = host.calls.history[run_id]
+    run = await host.calls.history.find(run_id)
     return Json(without_hidden(_arguments(run)) if run.has_secrets else _arguments(run))
 
 
@@ -121,9 +147,11 @@ async def get_arguments(run_id: str, host: CurrentHost) -> Json:
 @replies(RunRepeated)
 async def repeat_run(run_id: str, host: CurrentHost) -> Json:
     """Starts a new run of the same entry with the same arguments."""
-    old = host.calls.history[run_id]
+    old = await host.calls.history.find(run_id)
     if old.has_secrets:
-        message = "That run had a secret argument, which is not kept. Run it from its form."
+        message = (
+            "That run had a secret or large argument, which is not kept. Run it from its form."
+        )
         raise HostError(Code.CONFLICT, message)
     new = Run(old.plugin_id, old.entry_id, _arguments(old), caller=HTTP, event_type=old.event_type)
     return Json(RunRepeated(host.calls.submit(new).id))
@@ -131,7 +159,7 @@ async def repeat_run(run_id: str, host: CurrentHost) -> Json:
 
 @router.get("/api/runs/{run_id}/result", response_class=Response)
 async def download_result(run_id: str, host: CurrentHost) -> Response:
-    run = host.calls.history[run_id]
+    run = await host.calls.history.find(run_id)
     if run.returned is None:
         raise HostError(Code.NOT_FOUND, f"The run {run.id} has no result.")
     return _download(run.returned.data, "application/json", f"result-{run.id}")
@@ -139,7 +167,7 @@ async def download_result(run_id: str, host: CurrentHost) -> Response:
 
 @router.get("/api/runs/{run_id}/exports/{export_id}", response_class=Response)
 async def download_export(run_id: str, export_id: str, host: CurrentHost) -> Response:
-    run = host.calls.history[run_id]
+    run = await host.calls.history.find(run_id)
     for item in run.exports:
         if item.id == export_id:
             return _download(*_content(item.export), f"export-{item.id}")

@@ -7,6 +7,7 @@ from nekohost.host import Plugin
 from nekohost.host.calls.approvals import Approval
 from nekohost.host.plugins.preferences import ApprovalSetting
 from nekohost.host.plugins.tool_marks import approval_setting, is_dangerous
+from nekohost.server.credentials import bearer_in, matches
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object, shaped
 from nekohost.tools.tool import tools_of
@@ -64,7 +65,14 @@ async def list_approvals(host: CurrentHost, locale: str | None = None) -> Json:
 async def answer_approval(approval_id: str, host: CurrentHost, request: Request) -> Json:
     """With `always`, the answer stands for the tool's later calls. Replies with the others."""
     answer = shaped(await read_object(request), ApprovalAnswer)
-    await host.approvals.answer(approval_id, allow=answer.allow, always=answer.always)
+    session = request.app.state.credentials.session
+    await host.approvals.answer(
+        approval_id,
+        allow=answer.allow,
+        always=answer.always,
+        by="manager" if matches(bearer_in(dict(request.headers.raw)), session) else "http",
+        address=request.client.host if request.client else None,
+    )
     return await list_approvals(host)
 
 

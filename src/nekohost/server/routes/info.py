@@ -5,6 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from msgspec import Struct
 
+from nekohost.host import Status
 from nekohost.server.callers import caller_of
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, now
@@ -16,6 +17,14 @@ router = APIRouter(tags=["Host"])
 class Health(Struct):
     status: Literal["ok"]
     time: str
+
+
+class Readiness(Struct):
+    status: Literal["ready", "not_ready"]
+    wanted: int
+    """How many plugins are meant to be running."""
+    down: int
+    """How many of those are not."""
 
 
 class RunningProcess(Struct):
@@ -38,6 +47,16 @@ class ServerInfo(Struct):
 async def health() -> Json:
     """Needs no token."""
     return Json(Health("ok", now()))
+
+
+@router.get("/ready")
+@replies(Readiness)
+async def ready(host: CurrentHost) -> Json:
+    """503 while a plugin that is meant to run does not. It needs no token, so it names none."""
+    wanted = list(filter(host.lifecycle.is_wanted, host.plugins))
+    down = sum(plugin.status is not Status.RUNNING for plugin in wanted)
+    reply = Readiness("not_ready" if down else "ready", len(wanted), down)
+    return Json(reply, 503 if down else 200, {"Cache-Control": "no-store"})
 
 
 @router.get("/server/info")
