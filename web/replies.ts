@@ -162,6 +162,11 @@ export interface ConfigForm {
   inherited: string;
 }
 
+export interface ConfigKey {
+  text: string | null;
+  profile: string;
+}
+
 export interface ConfigLayer {
   profile: string;
   path: string;
@@ -185,6 +190,13 @@ export interface ConfigReplaced {
 /** `problem` is why the running plugin could not take a change, which is saved all the same. */
 export interface ConfigSaved {
   problem: Problem | null;
+}
+
+/** The user's word on a call that an AI made. */
+export interface Consent {
+  allowed: boolean;
+  by: "host" | "http" | "manager" | "nobody" | "setting";
+  address: string | null;
 }
 
 export interface Delivery {
@@ -271,6 +283,40 @@ export interface HistoryEvent {
   has_earlier?: boolean;
   problem?: string;
   problem_code?: string;
+}
+
+export interface HistoryRow {
+  run_id: string;
+  plugin_id: string;
+  entry_id: string;
+  caller: string;
+  status: "cancel_requested" | "canceled" | "failed" | "queued" | "running" | "succeeded" | "timeout";
+  created_at: number;
+  updated_at: number;
+  started_at: number | null;
+  finished_at: number | null;
+  task_id: string | null;
+  trace_id: string | null;
+  idempotency_key: string | null;
+  progress: number | null;
+  stage: string | null;
+  message: string | null;
+  step: number | null;
+  step_total: number | null;
+  eta_seconds: number | null;
+  cancel_requested: boolean;
+  cancel_reason: string | null;
+  cancel_requested_at: number | null;
+  still_finishing: boolean;
+  token: string | null;
+  acts_for: string | null;
+  approval: Consent | null;
+  args: any;
+  error: string | null;
+}
+
+export interface HistoryRows {
+  runs: HistoryRow[];
 }
 
 /** One message of the event stream: all that has changed since the one before. */
@@ -395,6 +441,12 @@ export interface Item {
 export interface ItemEvent {
   type: "item";
   item: Item;
+}
+
+export interface KeyChanged {
+  profile: string;
+  is_new: boolean;
+  problem: Problem | null;
 }
 
 /** An item of a plugin's menu. It also has any other keys that the plugin gave it. */
@@ -680,6 +732,12 @@ export interface PushOutcome {
   error?: string;
 }
 
+export interface Readiness {
+  status: "not_ready" | "ready";
+  wanted: number;
+  down: number;
+}
+
 export interface RefusalView {
   right: RightView;
   attempt: string;
@@ -762,11 +820,15 @@ export interface RunDetail {
   cancel_reason: string | null;
   cancel_requested_at: number | null;
   still_finishing: boolean;
+  token: string | null;
+  acts_for: string | null;
+  approval: Consent | null;
   metrics: Record<string, any>;
   error: RunError | null;
   result_refs: string[];
   args: string;
   has_secrets: boolean;
+  is_saved: boolean;
   exports: ExportPreview[];
   export_count: number;
   result?: string;
@@ -837,6 +899,9 @@ export interface RunRecord {
   cancel_reason: string | null;
   cancel_requested_at: number | null;
   still_finishing: boolean;
+  token: string | null;
+  acts_for: string | null;
+  approval: Consent | null;
   metrics: Record<string, any>;
   error: RunError | null;
   result_refs: string[];
@@ -870,6 +935,9 @@ export interface RunRow {
   cancel_reason: string | null;
   cancel_requested_at: number | null;
   still_finishing: boolean;
+  token: string | null;
+  acts_for: string | null;
+  approval: Consent | null;
 }
 
 export interface RunRows {

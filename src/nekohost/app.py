@@ -36,8 +36,10 @@ async def running_app(host: Host, options: AppOptions) -> AsyncIterator[Address]
         from nekohost.models import Models
         from nekohost.models.gateway import Gateway
         from nekohost.server.serving import serving
+        from nekohost.telemetry import exporting
 
         models = await parts.enter_async_context(aclosing(Models(host.layout)))
+        await parts.enter_async_context(exporting(host, models))
         companion = await parts.enter_async_context(Companion(host, models).running())
         address = await parts.enter_async_context(serving(host, models, companion, listener))
         gateway = await parts.enter_async_context(Gateway(host, models).running())

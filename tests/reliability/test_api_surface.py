@@ -9,6 +9,7 @@ from nekohost.server.app import ALL_ROUTERS, PAGE_ROUTERS
 
 PUBLIC = {
     "/health",
+    "/ready",
     "/assets/x",
     "/plugin-ui-sdk/display.js",
     "/plugin/hello/ui",

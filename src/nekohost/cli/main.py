@@ -9,9 +9,12 @@ from contextlib import suppress
 
 from nekohost.cli.client import HostHasStartedError
 from nekohost.cli.commands import (
+    backup,
     call,
     chat,
+    config,
     control,
+    history,
     install,
     listing,
     logs,
@@ -41,7 +44,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         call,
         listing,
         control,
+        config,
         logs,
+        history,
+        backup,
         install,
         rights,
         tokens,

@@ -166,6 +166,7 @@ class Companion:
             self._memory.clear()
             self.feed.events.emit(HistoryEvent([], has_earlier=False))
             await self.feed.transcript.file.synced()
+            await self._host.calls.history.saved.chat_erased()
 
     async def configure(self, changes: Table) -> None:
         await self.settings.change(changes)

@@ -65,7 +65,7 @@ class Host:
         self.access = AccessPolicy(catalog)
         plugin_deps = PluginDeps(layout, self.preferences, self.grants)
         self.approvals = Approvals(self.preferences, plugin_deps.changed)
-        self.calls = Calls(catalog, self.bus, self.access, self.approvals)
+        self.calls = Calls(catalog, self.bus, self.access, self.approvals, layout.history)
         self.conversation = Conversation(catalog, self.bus, self.calls, self.access)
         self.locale = UserLocale(layout.locale, self.conversation)
         self._upgrade_policy = UpgradePolicy(layout, self.grants)
@@ -122,11 +122,13 @@ class Host:
         """Take the data folder, find the plugins and begin to start them. Calls may follow."""
         self._resources.enter_context(lock_folder(self.layout))
         self.locale.load()
+        await self._resources.enter_async_context(self.calls.history.saved.saving())
         await self._resources.enter_async_context(self.lifecycle.running())
         self._resources.enter_context(self.plugins.removed.connected(self.services.cards.forget))
         self._upgrade_policy.recover_all()
         found = self.lifecycle.scan(self.paths)
-        self.start_wanted(found if start else ())
+        if start:
+            self.start_wanted(found)
 
     def start_wanted(self, plugins: Iterable[Plugin] | None = None) -> None:
         """Begin to start the stopped plugins that are meant to start with the host."""

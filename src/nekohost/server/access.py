@@ -30,7 +30,7 @@ Headers = dict[bytes, bytes]
 
 _STATIC_PAGE = re.compile(r"/plugin/([^/]+)/ui(/.*)?", re.DOTALL)
 _PUBLIC = re.compile(
-    r"/health|/assets/.*|/plugin-ui-sdk/display\.js"
+    r"/health|/ready|/assets/.*|/plugin-ui-sdk/display\.js"
     rf"|/plugin/[^/]+/ui-api/(locale|i18n/[^/]+)|{_STATIC_PAGE.pattern}",
     re.DOTALL,
 )

@@ -23,6 +23,7 @@ class Layout:
         self.environments = self.own / "environments"
         self.preferences = self.own / "preferences.json"
         self.rights = self.own / "rights.json"
+        self.history = self.own / "history.db"
         self.models = self.own / "models.json"
         self.model_spending = self.own / "model-spending.json"
         self.companion = self.own / "companion.json"
@@ -33,6 +34,8 @@ class Layout:
         self.address = self.own / "address.json"
         """The port and token of the host that is serving this folder."""
         self.lock = self.own / "lock"
+        self.restoring = self.own / "restoring"
+        """There until a restore has finished."""
 
     def storage_dir(self, plugin_id: str) -> Path:
         return self.storage / _storage_name(plugin_id)

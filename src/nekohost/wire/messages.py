@@ -416,6 +416,8 @@ class ModelOutput(Struct, array_like=True):
 
 class AskModel(Request[ModelOutput]):
     body: bytes
+    run_id: str | None = None
+    """The run that asks, for its trace. Empty if none does, and None if that is not known."""
 
 
 class ReadModelStream(Request[ModelOutput]):

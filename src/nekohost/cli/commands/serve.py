@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from nekohost.cli.commands.sign_in import open_browser, sign_in_link
 from nekohost.cli.parsing import Commands
+from nekohost.cli.terminal import local_time
 from nekohost.support.errors import Code, HostError
 
 if TYPE_CHECKING:
@@ -98,11 +99,11 @@ class StatusPrinter:
 
     def show(self, plugin: "Plugin") -> None:
         problem = f": {plugin.problem.message}" if plugin.problem else ""
-        line = f"  {plugin.id}: {plugin.status}{problem}"
+        line = f"{plugin.id}: {plugin.status}{problem}"
         is_news = self._last.get(plugin.id) != line
         self._last[plugin.id] = line
         if is_news and (problem or plugin.status not in ("starting", "stopping")):
-            print(line, flush=True)
+            print(local_time(), line, flush=True)
 
 
 def _where(port: int, data: str | None, output: TextIO) -> str:

@@ -71,6 +71,7 @@ class Lifecycle:
         self._up: set[str] = set()
         self._launcher: Launcher | None = None
         """None unless plugins may be started."""
+        self._has_auto_started = False
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -195,6 +196,7 @@ class Lifecycle:
     def auto_start(self, plugins: Iterable[Plugin]) -> None:
         """Start those of `plugins` that are meant to start with the host."""
         self._require_open()
+        self._has_auto_started = True
         for plugin in plugins:
             if plugin.always_starts or plugin.auto_start:
                 self._start_if(plugin, lambda runner: not runner.wanted)
@@ -221,6 +223,12 @@ class Lifecycle:
             self._operations.spawn(start_in_turn())
         else:
             start()  # At once, so that the very next call waits for it.
+
+    def is_wanted(self, plugin: Plugin) -> bool:
+        """Whether it is meant to be running, whatever its status."""
+        if self._has_auto_started:
+            return self._runners[plugin.id].wanted
+        return plugin.enabled and (plugin.always_starts or plugin.auto_start)
 
     async def all_settled(self) -> None:
         for plugin in self._catalog:

@@ -142,6 +142,7 @@ class Conversation:
         for run in self._calls.history.latest():
             if run.caller == MODEL and run.finished_at:
                 _erase(run)
+        self._calls.history.saved.erase_chat()
 
     def _tell_handlers(self, text: str, conversation_id: str) -> list[Run]:
         args = {"text": text, "sender": self.names.user or "user", "role": "user"}

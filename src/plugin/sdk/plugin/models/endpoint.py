@@ -32,10 +32,11 @@ class Endpoint:
 class Answer:
     """The reply to one request, from any thread or loop. Waits may raise `TimeoutError`."""
 
-    def __init__(self, link: HostLink, timeout: float | None) -> None:
+    def __init__(self, link: HostLink, timeout: float | None, run_id: str | None = None) -> None:
         self.output = ModelOutput(b"")
         self._link = link
         self._timeout = timeout
+        self._run_id = run_id
 
     @property
     def headers(self) -> dict[str, str]:
@@ -44,10 +45,10 @@ class Answer:
         return {"Content-Type": kind} | ({"X-Should-Retry": "false"} if is_final else {})
 
     async def begin(self, body: bytes) -> None:
-        await self._next(AskModel(body))
+        await self._next(AskModel(body, self._run_id))
 
     def begin_blocking(self, body: bytes) -> None:
-        self._next_blocking(AskModel(body))
+        self._next_blocking(AskModel(body, self._run_id))
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         try:

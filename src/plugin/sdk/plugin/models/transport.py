@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from nekohost.wire.model_api import GatewayError
+from plugin.sdk.plugin.link import current_call
 from plugin.sdk.plugin.models.endpoint import Answer, Endpoint
 
 
@@ -34,7 +35,8 @@ class LinkTransport:
         pass
 
     def _answer_to(self, request: Any) -> Answer:
-        return Answer(self._endpoint.link, request.extensions.get("timeout", {}).get("read"))
+        timeout = request.extensions.get("timeout", {}).get("read")
+        return Answer(self._endpoint.link, timeout, current_call.get().context.get("run_id", ""))
 
     def _check(self, request: Any, body: bytes) -> None:
         authorization = request.headers.get("Authorization", "")
