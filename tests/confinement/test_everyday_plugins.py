@@ -90,3 +90,26 @@ def test_looking_for_leftover_processes_at_the_end_asks_nothing(level, neko, scr
     assert any("Looked at 1." in line for line in run.plugin.logs)
     assert asked(neko) == []
     assert run.run("import psutil; psutil.pids()").error.details == {"right": "read=/proc"}
+
+
+def test_a_librarys_bytecode_is_kept_though_its_folder_is_read_only(load, tmp_path):
+    body = """
+    @plugin_entry()
+    def compiled(self, folder):
+        seen = []
+        sys.dont_write_bytecode = False
+        sys.addaudithook(lambda event, args: event == "compile" and seen.append(args[1]))
+        sys.path.append(folder)
+        import library
+        return {"version": library.VERSION, "compiled": len(seen)}
+    """
+    folder = write_files(tmp_path / "libraries", {"library.py": "VERSION = 1"})
+    demo = load(body, allow=[f"read={folder}"])
+
+    assert demo.call("compiled", folder=str(folder)) == {"version": 1, "compiled": 1}
+    demo.restart()
+    assert demo.call("compiled", folder=str(folder)) == {"version": 1, "compiled": 0}
+    write_files(folder, {"library.py": "VERSION = 22"})
+    demo.restart()
+    assert demo.call("compiled", folder=str(folder)) == {"version": 22, "compiled": 1}
+    assert not (folder / "__pycache__").exists()

@@ -1,6 +1,7 @@
 import shutil
 import socket
 import sys
+import textwrap
 from pathlib import Path
 
 import psutil
@@ -16,6 +17,13 @@ BODY = """
 def evaluate(self, source):
     return {"value": eval(source)}
 """
+BARE = {
+    "__init__.py": f"""\
+import os, sys
+from plugin.sdk.plugin import NekoPluginBase, neko_plugin, plugin_entry
+@neko_plugin
+class Demo(NekoPluginBase):{textwrap.indent(BODY, "    ")}"""
+}
 
 
 @pytest.fixture
@@ -32,7 +40,7 @@ def importing(load):
 def test_plugins_share_what_they_both_import_and_nothing_of_their_own(importing):
     first = importing("import httpx\nhttpx.note = 'private'", id="first")
     second = importing("from httpx import Client", id="second")
-    bare = importing("", id="bare")
+    bare = importing("", id="bare", files=BARE)
 
     assert first("os.getppid()") == second("os.getppid()") != bare("os.getppid()")
     assert not second("hasattr(sys.modules['httpx'], 'note')")
@@ -75,7 +83,7 @@ def test_a_variable_that_is_set_before_an_import_still_counts(importing):
 
 
 def test_a_library_servers_death_restarts_only_its_own_plugins(neko, importing):
-    sharing, bare = importing("import httpx", id="sharing"), importing("", id="bare")
+    sharing, bare = importing("import httpx", id="sharing"), importing("", id="bare", files=BARE)
     before, bystander = sharing("os.getpid()"), bare("os.getpid()")
 
     psutil.Process(before).parent().kill()
@@ -92,6 +100,6 @@ def test_no_server_outlives_the_host(tmp_path, ending):
     with serve(tmp_path / "data", folder) as server:
         server.plugin("demo")
         descendants = psutil.Process(server.process.pid).children(recursive=True)
-        assert len(descendants) == 4
+        assert len(descendants) == 3
         getattr(server.process, ending)()
         wait_for(lambda: not any(is_alive(each.pid) for each in descendants))

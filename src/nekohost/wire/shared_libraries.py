@@ -9,8 +9,6 @@ PRELOADED = ("msgspec", "typing_extensions", "uvloop")
 class SharedLibrary(NamedTuple):
     modules: tuple[str, ...]
     """What a fork server imports: the library, and the parts that it would import at first use."""
-    needs: tuple[str, ...] = ()
-    """Other shared libraries that it imports."""
     variables: tuple[str, ...] = ()
     """How the environment variables begin that it reads only once, as it is imported."""
 
@@ -21,8 +19,7 @@ SHARED_LIBRARIES = {
     "aiohttp": SharedLibrary(("aiohttp",), variables=("AIOHTTP_", "SSL_CERT_", "SSLKEYLOGFILE")),
     "openai": SharedLibrary(
         ("openai", "openai.resources.chat", "plugin.sdk.plugin.models.transport"),
-        needs=("pydantic",),
         variables=("OPENAI_LOG", "OPENAI_API_TYPE", "OPENAI_API_VERSION", "AZURE_OPENAI_"),
     ),
 }
-"""Each comes after those that it needs. None starts a thread as it is imported."""
+"""None of them starts a thread as it is imported."""

@@ -1,11 +1,11 @@
 """A process that workers fork from. It imports what they need, once, and has no threads.
 
-The host sends it one line, a `Request`, with a socket and, for a worker, an output pipe. It answers
+The host sends it one line, a `Fork`, with a socket and, for a worker, an output pipe. It answers
 "started PID" or "failed ERRNO", and later "exited PID STATUS", once it has killed what the child
 left behind. When the host is gone, for whatever reason, it kills every child.
 
-A child may be another fork server, which imports one of the host's own libraries and then says
-"imported", with the modules that it looked for.
+The host may also name one of its own libraries. The server imports that, and answers "imported"
+with the modules that it looked for.
 
 Each worker has a copy of its server's memory. So a server is never told a secret, nor started with
 one, and it never reads a plugin's files or libraries.
@@ -17,10 +17,9 @@ import select
 import signal
 import socket
 import sys
-import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from nekohost.support.process_family import Family, lead_family  # type: ignore[attr-defined, unused-ignore]
 from nekohost.support.process_tree import kill_tree
@@ -33,11 +32,10 @@ assert sys.platform != "win32"
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-class Request(NamedTuple):
+class Fork(NamedTuple):
     mark: int
     """Of the child's `Family`."""
-    library: str = ""
-    """If the child is to be a fork server, what it imports."""
+    is_server: bool = False
     command: Sequence[str] = ()
     """If it is to be a spawned worker, what it runs."""
     policy: str = ""
@@ -67,12 +65,18 @@ class ForkServer:
                         break
                     while not request.endswith(b"\n") and (more := self._host.recv(65536)):
                         request += more
-                    self._start(Request(**json.loads(request)), descriptors)
+                    self._answer(json.loads(request), descriptors)
         for family in self._children.values():
             kill_tree(family.leader)
             family.kill()
 
-    def _start(self, request: Request, descriptors: list[int]) -> None:
+    def _answer(self, request: dict[str, Any], descriptors: list[int]) -> None:
+        if library := request.get("library"):
+            self._report(" ".join(["imported", *preload_library(library)]))
+        else:
+            self._start(Fork(**request), descriptors)
+
+    def _start(self, request: Fork, descriptors: list[int]) -> None:
         try:
             pid = os.fork()
         except OSError as error:
@@ -81,8 +85,8 @@ class ForkServer:
             if pid == 0:
                 lead_family(request.mark)
                 self._forget()
-                if request.library:
-                    _become_server(request.library, *descriptors)
+                if request.is_server:
+                    _become_server(*descriptors)
                 _become_worker(request, *descriptors)
             self._children[pid] = Family(pid, request.mark)
             report = f"started {pid}"
@@ -117,18 +121,12 @@ def _adopt_orphans() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
-def _become_server(library: str, link: int) -> NoReturn:
-    host = socket.socket(fileno=link)
-    try:
-        with suppress(ConnectionError):
-            host.sendall(" ".join(["imported", *preload_library(library), "\n"]).encode())
-            ForkServer(host).serve()
-    except Exception:  # noqa: BLE001 - each plugin then imports the library, and reports the fault
-        traceback.print_exc()
+def _become_server(link: int) -> NoReturn:
+    ForkServer(socket.socket(fileno=link)).serve()
     os._exit(0)
 
 
-def _become_worker(request: Request, link: int, output: int) -> NoReturn:
+def _become_worker(request: Fork, link: int, output: int) -> NoReturn:
     os.dup2(output, 1)
     os.dup2(output, 2)
     os.close(output)
@@ -146,5 +144,4 @@ def _become_worker(request: Request, link: int, output: int) -> NoReturn:
 if __name__ == "__main__":
     if sys.platform != "darwin":  # There it only spawns.
         preload_sdk()
-    ForkServer(socket.socket(fileno=int(sys.argv[1]))).serve()
-    os._exit(0)
+    _become_server(int(sys.argv[1]))

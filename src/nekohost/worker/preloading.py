@@ -4,7 +4,7 @@ import asyncio
 import gc
 import importlib
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 from nekohost.support.event_loop import new_event_loop
 from nekohost.wire.messages import Hello, reply_decoder
@@ -28,10 +28,11 @@ def preload_library(name: str) -> set[str]:
     """Gives the top-level modules that it looked for, also those that it then went without."""
     gc.disable()  # All that it makes is to be kept.
     sys.meta_path.insert(0, lookups := _Lookups())
-    for module in SHARED_LIBRARIES[name].modules:
-        importlib.import_module(module)
-    if name == "pydantic":
-        _use_pydantic()
+    with suppress(ImportError):  # Each plugin then tries for itself, and reports the fault.
+        for module in SHARED_LIBRARIES[name].modules:
+            importlib.import_module(module)
+        if name == "pydantic":
+            _use_pydantic()
     sys.meta_path.remove(lookups)
     gc.freeze()
     gc.enable()

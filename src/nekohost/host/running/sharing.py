@@ -1,6 +1,7 @@
 """Which of the host's libraries a plugin can share with others, judged from its files."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,22 +13,22 @@ from nekohost.support.plain_files import open_plain_file
 from nekohost.support.sources import source_files
 from nekohost.wire.shared_libraries import SHARED_LIBRARIES
 
-_USED_THROUGH_THE_SDK = {
-    "pydantic": ("PluginSettings", "SettingsField", "sdk.plugin import *"),
-    "openai": ("models.get_client", "utils.llm_client"),
+_IMPORTED_BY_THE_SDK = {
+    "pydantic": (b"PluginSettings", b"SettingsField", b"sdk.plugin import *"),
+    "openai": (b"models.get_client", b"utils.llm_client"),
 }
-_WORDS = [
-    *(word for words in _USED_THROUGH_THE_SDK.values() for word in words),
-    *(start for library in SHARED_LIBRARIES.values() for start in library.variables),
-]
+"""What a plugin may write that makes the SDK import a library."""
+_UNINDENTED_IMPORT = re.compile(rb"^(?:import|from) .*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Sharing:
-    libraries: tuple[str, ...] = ()
-    """Those of `SHARED_LIBRARIES` that the plugin seems to use, in that order."""
-    own_modules: frozenset[str] = frozenset()
-    """The top-level modules that it brings. No library that looks for one of them is shared."""
+    libraries: frozenset[str]
+    """Those of `SHARED_LIBRARIES` that the plugin may come to import."""
+    at_load: frozenset[str]
+    """Those of them that it imports as it loads."""
+    own_modules: frozenset[str]
+    """The top-level modules that it brings, or sets up in its own way before it imports them."""
 
 
 def plan_sharing(folder: Path, library_paths: Iterable[Path], variables: Iterable[str]) -> Sharing:
@@ -36,29 +37,40 @@ def plan_sharing(folder: Path, library_paths: Iterable[Path], variables: Iterabl
     A wrong guess at what it uses costs only time or memory. This reads the disk.
     """
     own = {name.partition(".")[0] for path in library_paths for name in os.listdir(path)}  # noqa: PTH208
-    mentioned = set(variables)
+    own |= _set_up_by(" ".join(variables).encode(errors="replace"))
+    libraries, at_load = set[str](), set[str]()
     for file in source_files(folder):
         with suppress(OSError):  # The worker reports it, if the file is ever imported.
             status = file.stat()
-            mentioned |= _mentioned_in(file, status.st_mtime_ns, status.st_size, status.st_ino)
-
-    def is_used(name: str) -> bool:
-        return not mentioned.isdisjoint((name, *_USED_THROUGH_THE_SDK.get(name, ())))
-
-    def is_hosts(name: str) -> bool:
-        library = SHARED_LIBRARIES[name]
-        is_set_up = any(each.startswith(library.variables) for each in mentioned)
-        return not (name in own or is_set_up) and all(map(is_hosts, library.needs))
-
-    used = set(filter(is_used, SHARED_LIBRARIES))
-    used.update(*(SHARED_LIBRARIES[name].needs for name in used))
-    libraries = (name for name in SHARED_LIBRARIES if name in used and is_hosts(name))
-    return Sharing(tuple(libraries), frozenset(own))
+            found = _sharing_of(file, status.st_mtime_ns, status.st_size, status.st_ino)
+            libraries |= found.libraries
+            at_load |= found.at_load
+            own |= found.own_modules
+    return Sharing(frozenset(libraries - own), frozenset(at_load - own), frozenset(own))
 
 
 @lru_cache(maxsize=16384)
-def _mentioned_in(file: Path, *_version: int) -> frozenset[str]:
+def _sharing_of(file: Path, *_version: int) -> Sharing:
     with open_plain_file(file) as opened:
         source = opened.read()
-    imported = SHARED_LIBRARIES.keys() & map(bytes.decode, import_words(source))
-    return frozenset({*imported, *(word for word in _WORDS if word.encode() in source)})
+    indirect = {
+        name for name, words in _IMPORTED_BY_THE_SDK.items() if any(it in source for it in words)
+    }
+    at_load = _imported_in(b"\n".join(_UNINDENTED_IMPORT.findall(source)))
+    # Settings are classes, which are made as the plugin loads. A model is asked later, or never.
+    return Sharing(
+        _imported_in(source) | indirect, at_load | indirect & {"pydantic"}, _set_up_by(source)
+    )
+
+
+def _imported_in(source: bytes) -> frozenset[str]:
+    return frozenset(SHARED_LIBRARIES.keys() & map(bytes.decode, import_words(source)))
+
+
+def _set_up_by(text: bytes) -> frozenset[str]:
+    """The libraries that read, as they are imported, a variable which `text` names."""
+    return frozenset(
+        name
+        for name, library in SHARED_LIBRARIES.items()
+        if any(variable.encode() in text for variable in library.variables)
+    )

@@ -6,7 +6,7 @@
 | `guard`, with `unaudited` | The audit hook. It explains refusals, and elsewhere also makes them |
 | `refusals` | Which right would allow a thing, and telling the host |
 | `habits` | What plugins and libraries try without need, and nobody should be asked about |
-| `variables`, `shared_memory` | The environment and `multiprocessing`, as a confined plugin needs them |
+| `variables`, `shared_memory`, `bytecode` | The environment, `multiprocessing` and imports, as a confined plugin needs them |
 
 All of it runs before a fresh interpreter has its libraries, and so imports none at first.
 """
@@ -18,6 +18,7 @@ import tempfile
 from contextlib import closing
 
 from nekohost.wire.policy import POLICY_VARIABLE, Policy
+from nekohost.worker.confinement.bytecode import keep_bytecode
 from nekohost.worker.confinement.guard import Guard
 from nekohost.worker.confinement.habits import hide_netrc
 from nekohost.worker.confinement.refusals import refusals
@@ -47,6 +48,7 @@ def guard_python(policy: Policy) -> None:
     if sys.platform == "linux" and policy.kernel.landlock:
         share_memory_in(policy.temporary)
     watch_variables(policy)
+    keep_bytecode(policy)
     guard = Guard(policy)
     audit_the_rest(guard)
     guard.install()

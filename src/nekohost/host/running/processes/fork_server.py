@@ -1,8 +1,4 @@
-"""The host's side of `nekohost.worker.forkserver`.
-
-The servers form a tree. Its root has imported the SDK, and each other server is a fork of its
-parent that has imported one more of the host's libraries.
-"""
+"""The host's side of `nekohost.worker.forkserver`."""
 
 import asyncio
 import json
@@ -11,7 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -40,20 +36,18 @@ class ForkServer:
         self._socket.setblocking(False)
         self._end = end
         self._one_at_a_time = asyncio.Lock()
-        self._answer: asyncio.Future[Child] | None = None
+        self._answer: asyncio.Future[Child | None] | None = None
         self._mark = 0
         """Of the child that was last asked for."""
         self._children: dict[int, Child] = {}
-        self._branches: dict[str, ForkServer] = {}
-        self._branching = asyncio.Lock()
+        self._asked_for: set[str] = set()
+        self._libraries: set[str] = set()
         self._looked_for: set[str] = set()
-        """The top-level modules that importing its library has looked for."""
-        self._has_imported = asyncio.Event()
+        """The top-level modules that importing those libraries has looked for."""
         self._listening = asyncio.create_task(self._listen())
 
     @classmethod
     def spawn(cls) -> "ForkServer":
-        """The root of a tree."""
         ours, theirs = socket.socketpair()
         with theirs:
             process = subprocess.Popen(
@@ -75,49 +69,54 @@ class ForkServer:
     def is_lost(self) -> bool:
         return self._socket.fileno() == -1
 
-    async def best_for(self, sharing: Sharing) -> "ForkServer":
-        """This server or one below it. A worker imports for itself what that one lacks."""
-        server = self
-        for library in sharing.libraries:
-            branch = await server._branch(library)
-            await branch._has_imported.wait()
-            if not branch.is_lost and branch._looked_for.isdisjoint(sharing.own_modules):
-                server = branch
-        return server
-
     async def fork(self, *descriptors: int, **request: object) -> Child:
-        """`request` holds fields of the server's `Request`. Raises `OSError`."""
+        """`request` holds fields of the server's `Fork`. Raises `OSError`."""
         async with self._one_at_a_time:
-            if self.is_lost:
-                raise OSError("the fork server exited")
-            self._mark = new_mark()
-            line = json.dumps({"mark": self._mark, **request}).encode() + b"\n"
-            socket.send_fds(self._socket, [line], descriptors)
-            self._answer = asyncio.get_running_loop().create_future()
-            return await self._answer
+            return await self._fork(descriptors, request)
 
-    async def close(self) -> None:
-        """Call this once its workers are stopped, or it is lost."""
-        await asyncio.gather(*(branch.close() for branch in self._branches.values()))
-        await self._end()  # It may still be importing, and so not notice a closed socket.
-        await asyncio.shield(self._listening)
+    async def fork_sharing(
+        self, sharing: Sharing, *descriptors: int, **request: object
+    ) -> Child | None:
+        """Import a plugin's libraries first. None if the plugin's own modules would be hidden."""
+        async with self._one_at_a_time:
+            # A library that is imported only later may never be. One such plugin proves little.
+            wanted = sharing.at_load | sharing.libraries & self._asked_for
+            self._asked_for |= sharing.libraries
+            for library in sorted(wanted - self._libraries):
+                if self._looked_for.isdisjoint(sharing.own_modules):
+                    await self._ask({"library": library})
+                    self._libraries.add(library)
+            is_fit = self._looked_for.isdisjoint(sharing.own_modules)
+            return await self._fork(descriptors, request) if is_fit else None
 
-    async def _branch(self, library: str) -> "ForkServer":
-        async with self._branching:
-            if library not in self._branches or self._branches[library].is_lost:
-                self._branches[library] = await self._fork_server(library)
-            return self._branches[library]
-
-    async def _fork_server(self, library: str) -> "ForkServer":
+    async def fork_server(self) -> "ForkServer":
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            child = await self.fork(theirs.fileno(), library=library)
+            child = await self.fork(theirs.fileno(), is_server=True)
 
             async def end() -> None:
                 await child.kill()
                 await asyncio.shield(child.exited)
 
             return ForkServer(ours.dup(), end)
+
+    async def close(self) -> None:
+        """Call this once its children are stopped, or it is lost."""
+        await self._end()  # It may still be importing, and so not notice a closed socket.
+        await asyncio.shield(self._listening)
+
+    async def _fork(self, descriptors: Sequence[int], request: dict[str, object]) -> Child:
+        self._mark = new_mark()
+        child = await self._ask({"mark": self._mark, **request}, descriptors)
+        assert child is not None
+        return child
+
+    async def _ask(self, request: object, descriptors: Sequence[int] = ()) -> Child | None:
+        if self.is_lost:
+            raise OSError("the fork server exited")
+        socket.send_fds(self._socket, [json.dumps(request).encode() + b"\n"], descriptors)
+        self._answer = asyncio.get_running_loop().create_future()
+        return await self._answer
 
     async def _listen(self) -> None:
         reader, writer = await asyncio.open_unix_connection(sock=self._socket.dup())
@@ -126,7 +125,6 @@ class ForkServer:
                 self._on_report(*line.decode().split())
         writer.close()
         self._socket.close()
-        self._has_imported.set()
         await self._end()
         # Nobody can report on its children any more. They are restarted under a new server.
         for child in self._children.values():
@@ -137,18 +135,16 @@ class ForkServer:
             self._answer.set_exception(OSError("the fork server exited"))
 
     def _on_report(self, kind: str, *words: str) -> None:
-        if kind == "imported":
-            self._looked_for = set(words)
-            self._has_imported.set()
-            return
-        number = int(words[0])
         if kind == "exited":
-            self._children.pop(number).exited.set_result(int(words[1]))
+            self._children.pop(int(words[0])).exited.set_result(int(words[1]))
             return
         assert self._answer is not None
-        if kind == "failed":
-            self._answer.set_exception(OSError(number, os.strerror(number)))
+        if kind == "imported":
+            self._looked_for.update(words)
+            self._answer.set_result(None)
+        elif kind == "failed":
+            self._answer.set_exception(OSError(code := int(words[0]), os.strerror(code)))
         else:
-            exited = asyncio.get_running_loop().create_future()
-            self._children[number] = Child(Family(number, self._mark), exited)
-            self._answer.set_result(self._children[number])
+            pid, exited = int(words[0]), asyncio.get_running_loop().create_future()
+            self._children[pid] = Child(Family(pid, self._mark), exited)
+            self._answer.set_result(self._children[pid])

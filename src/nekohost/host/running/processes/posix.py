@@ -6,7 +6,7 @@ import socket
 import sys
 from pathlib import Path
 
-from nekohost.host.running.processes.fork_server import ForkServer  # type: ignore[attr-defined, unused-ignore]
+from nekohost.host.running.processes.fork_server import Child, ForkServer  # type: ignore[attr-defined, unused-ignore]
 from nekohost.host.running.processes.process import Process
 from nekohost.host.running.processes.spawning import spawn_command
 from nekohost.host.running.sharing import Sharing
@@ -20,27 +20,18 @@ assert sys.platform != "win32"
 
 class Launcher:
     def __init__(self) -> None:
-        self._root = ForkServer.spawn()
+        self._lean = ForkServer.spawn()
+        self._with_libraries: ForkServer | None = None
         self._replacing = asyncio.Lock()
 
     async def launch(self, python: Path | None, policy: Policy | None, sharing: Sharing) -> Process:
         """Fork a worker, or spawn one with `python`. Raises `OSError`."""
         if sys.platform == "darwin":  # Its system libraries may crash after a fork with no exec.
             python = python or Path(sys.executable)
-        async with self._replacing:
-            if self._root.is_lost:
-                await self._root.close()
-                self._root = ForkServer.spawn()
-        server = self._root if python else await self._root.best_for(sharing)
         ours, theirs = socket.socketpair()
         readable, writable = os.pipe()
         try:
-            child = await server.fork(
-                theirs.fileno(),
-                writable,
-                command=spawn_command(python) if python else [],
-                policy=policy.encode() if policy else "",
-            )
+            child = await self._fork(python, policy, sharing, theirs.fileno(), writable)
         except OSError:
             ours.close()
             os.close(readable)
@@ -55,7 +46,36 @@ class Launcher:
         return Process(family.leader, ours, output.stream, child.exited, child.kill, output.close)
 
     async def close(self) -> None:
-        await self._root.close()
+        if self._with_libraries:
+            await self._with_libraries.close()
+        await self._lean.close()
+
+    async def _fork(
+        self, python: Path | None, policy: Policy | None, sharing: Sharing, *descriptors: int
+    ) -> Child:
+        encoded = policy.encode() if policy else ""
+        if sharing.libraries and not python:
+            server = await self._library_server()
+            if child := await server.fork_sharing(sharing, *descriptors, policy=encoded):
+                return child
+        server, command = await self._lean_server(), spawn_command(python) if python else []
+        return await server.fork(*descriptors, policy=encoded, command=command)
+
+    async def _lean_server(self) -> ForkServer:
+        while (lean := self._lean).is_lost:
+            await lean.close()
+            if self._lean is lean:
+                self._lean = ForkServer.spawn()
+        return lean
+
+    async def _library_server(self) -> ForkServer:
+        async with self._replacing:
+            if self._with_libraries and self._with_libraries.is_lost:
+                await self._with_libraries.close()
+                self._with_libraries = None
+            if not self._with_libraries:
+                self._with_libraries = await (await self._lean_server()).fork_server()
+            return self._with_libraries
 
 
 class _Output:
