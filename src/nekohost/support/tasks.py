@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Collection, Coroutine
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
@@ -40,14 +40,18 @@ async def run_to_end(work: Coroutine[Any, Any, T]) -> T:
 
 
 @asynccontextmanager
-async def awake_timeout(seconds: float) -> AsyncIterator[None]:
-    """Like `asyncio.timeout`, but counted in ticks, so that a suspended machine's time is not."""
+async def awake_timeout(seconds: float, unless: Callable[[], bool] = bool) -> AsyncIterator[None]:
+    """Like `asyncio.timeout`, but counted in ticks, so that a suspended machine's time is not.
+
+    It lapses if `unless` holds when the time is up.
+    """
     ticks = math.ceil(seconds / _TICK_SECONDS)
 
     async def count_down(timeout: asyncio.Timeout) -> None:
         for _ in range(ticks):
             await asyncio.sleep(seconds / ticks)
-        timeout.reschedule(0)
+        if not unless():
+            timeout.reschedule(0)
 
     async with asyncio.timeout(None) as timeout:
         counting = asyncio.create_task(count_down(timeout))

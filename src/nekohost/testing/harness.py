@@ -21,6 +21,7 @@ from nekohost.host.services.cards import Card
 from nekohost.models.gateway import Gateway
 from nekohost.support.event_loop import new_event_loop
 from nekohost.support.log_files import LogLine, format_line
+from nekohost.testing.coverage import covering_workers
 from nekohost.testing.scripted_model import ScriptedModel
 from nekohost.wire.messages import Table
 from nekohost.wire.values import plain
@@ -54,6 +55,7 @@ class Harness:
             resources.callback(self._loop.call_soon_threadsafe, self._loop.stop)
             resources.enter_context(self.host.signals.pushed.connected(self.pushes.append))
             resources.enter_context(self.host.signals.logged.connected(self._log))
+            resources.enter_context(covering_workers(self.host))
             resources.callback(self.do, self.host.close)
             self.do(self.host.open)
             resources.callback(self.do, self._parts.aclose)
@@ -115,6 +117,8 @@ class Harness:
         """Return the first true value of `condition`, for what a plugin does in the background."""
         deadline = time.monotonic() + timeout
         while not (value := condition()):
+            if (terminal := self.host.services.debugging.terminal) and terminal.is_prompting:
+                deadline = time.monotonic() + timeout
             if time.monotonic() > deadline:
                 raise AssertionError(f"Still {value!r} after {timeout:g} s.")
             time.sleep(0.01)

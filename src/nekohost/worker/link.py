@@ -42,6 +42,8 @@ class Link:
         self._socket = host
         self._peer = Peer(self._write, on_request, on_notice)
         self.notify = self._peer.notify
+        self.is_debugged = False
+        """Then the plugin may be paused at any line, so no request times out."""
         self._forked = False
         self._turns = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_TURNS))
         self._writing = threading.RLock()
@@ -70,7 +72,7 @@ class Link:
         return self._write(data, PATIENCE_SECONDS)
 
     async def request(self, request: Request[R], timeout: float | None = None) -> R:
-        if timeout is not None:
+        if timeout is not None and not self.is_debugged:
             async with asyncio.timeout(timeout):
                 return await self.request(request)
         if asyncio.get_running_loop() is not self.loop:
@@ -85,7 +87,7 @@ class Link:
 
     def request_blocking(self, request: Request[R], timeout: float | None) -> R:
         with self._reading_off_the_loop():
-            return self._peer.request_blocking(request, timeout)
+            return self._peer.request_blocking(request, None if self.is_debugged else timeout)
 
     def _write(self, data: bytes, patience: float | None = None) -> Refusal | None:
         """Send all of `data`, or none of it if the socket has no room within `patience`."""

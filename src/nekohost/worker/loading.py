@@ -1,17 +1,20 @@
 """From a manifest's `entry` to a constructed plugin."""
 
+import atexit
 import importlib
 import os
 import site
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from nekohost.support.atomic_write import replace_file
 from nekohost.support.phrases import phrased
-from nekohost.wire.messages import ENTRY, Launch, Names
+from nekohost.wire.messages import COVERAGE_VARIABLE, DEBUG_VARIABLE, ENTRY, Launch, Names
 from nekohost.worker.imports import install_finders
+from nekohost.worker.link import Link
 from nekohost.worker.neko_compat import offer_internals
 from nekohost.worker.neko_compat.modules import GetModels
 from nekohost.worker.saved_files import SavedFiles
@@ -25,9 +28,44 @@ from plugin.sdk.plugin.signature import model_in, with_inferred_schemas
 _DECLARED_OPTIONS = ("name", "description", "input_schema", "kind", "timeout", "llm_result_fields")
 
 
-def load_plugin(ctx: PluginContext) -> NekoPluginBase:
+def load_plugin(ctx: PluginContext, link: Link) -> NekoPluginBase:
+    _enter_environment(ctx.launch)
+    _offer_debugger(ctx.launch, link)
+    with _measured(ctx.launch, link):
+        return _construct(ctx)
+
+
+def _offer_debugger(launch: Launch, link: Link) -> None:
+    def stop_in_pdb(*_: object, **__: object) -> None:
+        from nekohost.worker.debugging.breakpoints import stop_at
+
+        stop_at(sys._getframe(1), link)
+
+    if launch.environ.get(DEBUG_VARIABLE) == launch.plugin_id:
+        from nekohost.worker.debugging.editor import wait_for_editor
+
+        wait_for_editor(link)
+    elif not os.environ.get("PYTHONBREAKPOINT"):
+        sys.breakpointhook = stop_in_pdb
+
+
+@contextmanager
+def _measured(launch: Launch, link: Link) -> Iterator[None]:
+    """Coverage is reported at the stop, and after loading in case that there is to be none."""
+    if COVERAGE_VARIABLE not in launch.environ:
+        yield
+        return
+    from nekohost.worker.debugging.measuring import measure
+
+    report = atexit.register(measure(link, launch.folder, launch.environ[COVERAGE_VARIABLE]))
+    try:
+        yield
+    finally:
+        report()
+
+
+def _construct(ctx: PluginContext) -> NekoPluginBase:
     launch = ctx.launch
-    _enter_environment(launch)
     _adopt_old_data(launch)
     prepare_for_children(launch)
     plugin_class = _plugin_class(

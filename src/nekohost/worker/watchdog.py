@@ -8,21 +8,21 @@ import traceback
 
 from nekohost.wire.messages import Stalled
 from nekohost.worker.exiting import exit_with_descendants
+from nekohost.worker.link import Link
 from nekohost.worker.outcomes import format_frames
 from nekohost.worker.threads import Threads
-from plugin.sdk.plugin.link import HostLink
 
 CHECK_SECONDS = 2.0
 STALL_SECONDS = 2.0
 
 
-def watch(link: HostLink, threads: Threads) -> None:
+def watch(link: Link, threads: Threads) -> None:
     """Call this on the loop's thread."""
     arguments = (link, threading.get_ident(), threads)
     threading.Thread(target=_watch, args=arguments, name="nekohost-watchdog", daemon=True).start()
 
 
-def _watch(link: HostLink, loop_thread: int, threads: Threads) -> None:
+def _watch(link: Link, loop_thread: int, threads: Threads) -> None:
     answered, parent = threading.Event(), os.getppid()
     is_used_up = False
     while True:
@@ -30,8 +30,9 @@ def _watch(link: HostLink, loop_thread: int, threads: Threads) -> None:
         answered.clear()
         link.loop.call_soon_threadsafe(answered.set)
         if not answered.wait(STALL_SECONDS):
-            stack = traceback.extract_stack(sys._current_frames()[loop_thread])
-            link.notify(Stalled(format_frames(stack)))
+            if not link.is_debugged:
+                stack = traceback.extract_stack(sys._current_frames()[loop_thread])
+                link.notify(Stalled(format_frames(stack)))
             while not answered.wait(CHECK_SECONDS):
                 if os.getppid() != parent:  # A blocked loop would never see its socket close.
                     exit_with_descendants()

@@ -9,6 +9,7 @@ from typing import Any
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.commands.rights import full_right, warn_of_refusals
+from nekohost.cli.debugging import add_debug_port
 from nekohost.cli.parsing import Commands, names_a_folder
 from nekohost.support.coercion import allowed_types, from_text, properties_of
 from nekohost.support.errors import Code, HostError
@@ -44,6 +45,9 @@ def register(commands: Commands) -> None:
         default=[],
         help="give a folder's plugin this right, as `nekohost allow` does",
     )
+    about = "wait for an editor's debugger to attach to a folder's plugin, and time nothing out"
+    command.add_argument("--debug", action="store_true", help=about)
+    add_debug_port(command)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -61,7 +65,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _call(arguments: argparse.Namespace) -> Any:
     name = arguments.plugin
-    if Path(name).name == name:  # It could be an id, which wins over a folder of that name.
+    if arguments.debug and not names_a_folder(name):
+        advice = f"For a plugin on the host, start that with `nekohost serve --debug {name}`."
+        raise HostError(Code.VALIDATION_ERROR, f"--debug is for a plugin's folder. {advice}")
+    if Path(name).name == name and not arguments.debug:  # An id wins over a folder of that name.
         try:
             client = Client.require(Layout(arguments.data))
             plugin = client.request("GET", f"/api/plugins/{segment(name)}?settled=true")
@@ -85,14 +92,21 @@ def _call(arguments: argparse.Namespace) -> Any:
 
 
 async def _call_folder(arguments: argparse.Namespace) -> Any:
-    from nekohost.cli.folder_host import running_alone
+    from nekohost.cli.folder_host import running_alone, show
     from nekohost.host import Run
     from nekohost.host.calls import run_views
     from nekohost.host.calls.callers import CLI
     from nekohost.host.plugins.plugin_views import describe
+    from nekohost.host.services.debugging.terminal import Terminal
     from nekohost.wire.values import plain, to_json
 
-    async with running_alone(arguments.plugin, arguments.data, arguments.allow) as (host, plugin):
+    async with running_alone(
+        arguments.plugin,
+        arguments.data,
+        arguments.allow,
+        debug_port=arguments.debug_port if arguments.debug else None,
+        terminal=Terminal(show),
+    ) as (host, plugin):
         args = _entry_arguments(plain(describe(plugin)), arguments)
         run = await host.calls.perform(Run(plugin.id, arguments.entry, args, caller=CLI))
     if run.error:

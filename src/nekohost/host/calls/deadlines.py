@@ -3,9 +3,10 @@
 import asyncio
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from nekohost.host.calls.runs import Run
+from nekohost.host.plugins.catalog import Catalog
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.005, 3600.0
 
@@ -13,8 +14,9 @@ _SHORTEST_WAIT, _LONGEST_WAIT = 0.005, 3600.0
 class Deadlines:
     """One timer serves all runs. A timer for each would be a sixth of the cost of a call."""
 
-    def __init__(self, active: Mapping[str, Run]) -> None:
+    def __init__(self, active: Mapping[str, Run], catalog: Catalog) -> None:
         self._active = active
+        self._catalog = catalog
         self._timer: asyncio.TimerHandle | None = None
         self._next = math.inf
 
@@ -35,11 +37,22 @@ class Deadlines:
 
     def _expire(self) -> None:
         now, upcoming = time.monotonic(), math.inf
+        held = _held_by_debugger(self._catalog, self._active.values())
         for run in self._active.values():
-            if run.deadline <= now:
-                run.interrupt()
-            else:
+            if run.deadline > now:
                 upcoming = min(upcoming, run.deadline)
+            elif run.plugin_id in held:
+                run.deadline = math.inf
+            else:
+                run.interrupt()
         self._next = math.inf
         if upcoming < math.inf:
             self._wake_at(upcoming)
+
+
+def _held_by_debugger(catalog: Catalog, runs: Collection[Run]) -> set[str | None]:
+    """The plugins that are being debugged, and those that are waiting for one of them."""
+    held: set[str | None] = {each.id for each in catalog if each.link.is_debugged}
+    while more := {run.caller.plugin_id for run in runs if run.plugin_id in held} - held:
+        held |= more
+    return held

@@ -1,8 +1,10 @@
 """The way to a plugin's running code. It carries messages, and can neither start nor stop it."""
 
 from collections.abc import Awaitable
+from contextlib import AbstractAsyncContextManager
 
 from nekohost.support.errors import Code, HostError
+from nekohost.support.tasks import awake_timeout
 from nekohost.wire.messages import Notice, R, Request
 
 
@@ -11,12 +13,18 @@ class WorkerLink:
 
     pid: int | None = None
     """The worker's process, if that is on this machine."""
+    is_debugged = False
+    """Once a debugger can pause the worker, nothing that waits for it times out."""
 
     def __init__(self, plugin_id: str) -> None:
         self.plugin_id = plugin_id
 
     def request(self, request: Request[R]) -> Awaitable[R]:
         raise HostError(Code.NOT_READY, f"Plugin '{self.plugin_id}' is not running.")
+
+    def timeout(self, seconds: float) -> AbstractAsyncContextManager[None]:
+        """A time limit for something that the worker is to do."""
+        return awake_timeout(seconds, unless=lambda: self.is_debugged)
 
     def notify(self, notice: Notice) -> None:
         """Send a notice, if there is a worker to take it."""

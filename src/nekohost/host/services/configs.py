@@ -43,7 +43,7 @@ class Configs:
         if not plugin.is_up:
             return None
         try:
-            async with asyncio.timeout(CONFIG_CHANGE_SECONDS):
+            async with plugin.link.timeout(CONFIG_CHANGE_SECONDS):
                 return await plugin.link.request(ApplyConfig(snapshot))
         except (HostError, TimeoutError) as error:
             return Problem(f"config_change did not finish: {str(error) or 'it timed out'}")
@@ -115,7 +115,7 @@ async def _check(plugin: Plugin, changes: list[SettingsChange]) -> None:
         await asyncio.wait_for(plugin.settled(), _START_SECONDS)
     if plugin.is_up:
         try:
-            async with asyncio.timeout(CHECK_SECONDS):
+            async with plugin.link.timeout(CHECK_SECONDS):
                 await plugin.link.request(CheckSettings(changes))
             return
         except TimeoutError:
