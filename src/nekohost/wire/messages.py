@@ -27,6 +27,10 @@ LIFECYCLE = "lifecycle"
 MESSAGE = "message"
 UI_CONTEXT = "ui_context"
 TOOL_PREFIX = "__llm_tool__"
+DEBUG_VARIABLE = "NEKOHOST_DEBUG"
+"""In `Launch.environ`: the id of the plugin that is to wait for an editor's debugger."""
+COVERAGE_VARIABLE = "NEKOHOST_COVERAGE"
+"""In `Launch.environ`: the options with which to measure coverage."""
 
 
 class Message(Struct, array_like=True, tag=True):
@@ -442,6 +446,29 @@ class FollowBus(Request[Page]):
 
     query: Query
     cursor: int
+
+
+class Breakpoint(Request[bool]):
+    """The plugin has called `breakpoint()`. The reply is whether the host has a terminal for it."""
+
+
+class Prompt(Request[str]):
+    """What pdb has printed. The reply is the user's command."""
+
+    text: str
+
+
+class ReadDap(Request[bytes]):
+    """The reply is the editor's next message to debugpy."""
+
+
+class WroteDap(Notice):
+    data: bytes
+
+
+class Covered(Notice):
+    files: dict[str, list[Any]]
+    """The lines that have run in each, or the pairs of lines if branches are measured."""
 
 
 MESSAGE_TYPES = (*Notice.__subclasses__(), *Request.__subclasses__())

@@ -66,7 +66,7 @@ def _serve(host: socket.socket) -> None:
     # The loop is not running here, as in N.E.K.O, so a constructor may call asyncio.run.
     try:
         ctx = PluginContext(link, launch)
-        loaded = Loaded(None, runtime.adopt(load_plugin(ctx), ctx))
+        loaded = Loaded(None, runtime.adopt(load_plugin(ctx, link), ctx))
     except BaseException as error:  # noqa: BLE001 - importing runs the plugin's code
         exit_if_copy(error)
         loaded = Loaded(problem_of(error, launch.folder))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from nekohost.cli.commands.sign_in import open_browser, sign_in_link
+from nekohost.cli.debugging import add_debug_port, debugging, start_debugged
 from nekohost.cli.parsing import Commands
 from nekohost.cli.terminal import local_time
 from nekohost.support.errors import Code, HostError
@@ -36,6 +37,8 @@ def register(commands: Commands) -> None:
     add("--port", type=int, default=DEFAULT_PORT, help="default: %(default)s; 0 picks a free one")
     add("--examples", action="store_true", help="also serve the example plugins")
     add("--reload", action="store_true", help="restart a plugin when one of its files is saved")
+    add("--debug", metavar="PLUGIN", help="have this plugin wait for an editor's debugger")
+    add_debug_port(command)
     add("--no-browser", action="store_true", help="do not open the manager")
     add("--nats", metavar="URL", help="also serve the plugins of nodes on this NATS server")
     add("--mcp-servers", type=Path, metavar="FILE", help="an mcpServers file to serve as plugins")
@@ -74,7 +77,9 @@ async def _serve(arguments: argparse.Namespace) -> None:
         nats_url=arguments.nats or os.environ.get("NEKOHOST_NATS_URL"),
         reload_on_save=arguments.reload,
     )
-    async with running_app(host, options) as address:
+    debugger = debugging(host, arguments.debug, arguments.debug_port)
+    async with debugger, running_app(host, options) as address:
+        start_debugged(host, arguments.debug)
         where = await asyncio.to_thread(_where, address.port, arguments.data, sys.stdout)
         print(f"nekohost is serving {where}\nData is in {host.layout.root}", flush=True)
         if not arguments.no_browser:

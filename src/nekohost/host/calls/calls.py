@@ -56,7 +56,7 @@ class Calls:
         self.finishing_changed: Signal[Run] = Signal()
         self.character = ""
         """The name that `_ctx` carries when the caller gives none."""
-        self._deadlines = Deadlines(self.history.active)
+        self._deadlines = Deadlines(self.history.active, catalog)
         self._ai_calls = AiCalls(access, approvals, self._deadlines)
         self._catalog = catalog
         self._events = bus.stores["events"]

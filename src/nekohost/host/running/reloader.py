@@ -28,7 +28,7 @@ from nekohost.support.sources import source_files
 
 logger = logging.getLogger(__name__)
 
-_SETTINGS = (MANIFEST_NAME, "pyproject.toml", "config.example.toml")
+_SETTINGS = (MANIFEST_NAME, "pyproject.toml", "requirements.txt", "config.example.toml")
 _QUIET_MILLISECONDS = 25
 _MOST_ECHOES = 2
 """A file that changes in answer to more restarts in a row than this is the plugin's own work."""

@@ -24,7 +24,7 @@ from nekohost.support.errors import Code, HostError
 from nekohost.support.file_trees import delete_tree
 from nekohost.support.phrases import phrase_of, phrased, with_phrase
 from nekohost.support.sqlite_files import checkpoint_folder
-from nekohost.support.tasks import awake_timeout, cancel_all, run_to_end
+from nekohost.support.tasks import cancel_all, run_to_end
 from nekohost.wire.messages import (
     Names,
     NamesChanged,
@@ -158,7 +158,7 @@ class Supervisor:
                 message = f"The process of plugin '{plugin.id}' cannot be started: {error}."
                 return StartOutcome(Status.START_FAILED, Problem(message), Blame.ENVIRONMENT)
             try:
-                async with awake_timeout(seconds):
+                async with worker.timeout(seconds):
                     await worker.loaded
                     loading.close()
                     status, problem = await self._run_startup(worker)

@@ -111,7 +111,7 @@ class Worker(WorkerLink):
             plugin=self.plugin_id,
         )
         try:
-            async with asyncio.timeout(SHUTDOWN_SECONDS):
+            async with self.timeout(SHUTDOWN_SECONDS):
                 await self.request(m.Stop())
                 return True
         except TimeoutError:

@@ -16,6 +16,7 @@ from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.plugin_views import brief
 from nekohost.host.services.cards import Cards
 from nekohost.host.services.configs import Configs
+from nekohost.host.services.debugging import Debugging
 from nekohost.host.services.media import Media
 from nekohost.host.services.model_gateway import ModelGateway
 from nekohost.support.errors import Code, HostError
@@ -44,6 +45,7 @@ class Services:
     ) -> None:
         self.pushed: Signal[Push] = Signal()
         self.model_gateway = ModelGateway()
+        self.debugging = Debugging()
         self.cards = Cards(catalog, calls)
         self._layout = layout
         self._catalog = catalog
@@ -95,6 +97,8 @@ class Services:
                 return await self._configs.save_own(plugin, lambda config: config.write(request))
             case m.PreviewConfig(write, section):
                 return await self._configs.preview(plugin, lambda it: it.write(write), section)
+            case m.Breakpoint() | m.Prompt() | m.ReadDap():
+                return await self.debugging.serve(plugin, request)
         raise HostError(Code.FORBIDDEN, f"A plugin cannot ask for {type(request).__name__}.")
 
     def on_notice(self, plugin: Plugin, notice: m.Notice) -> None:
@@ -106,6 +110,8 @@ class Services:
             self._tasks.spawn(self._follow_handler(plugin, notice.run_id))
         elif isinstance(notice, m.CloseModelStream):
             self.model_gateway.close(plugin, notice.stream_id)
+        elif isinstance(notice, m.WroteDap | m.Covered):
+            self.debugging.on_notice(plugin, notice)
         else:
             plugin.on_notice(notice)
 
