@@ -4,8 +4,8 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import ExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from typing import NamedTuple, Self
 
 from msgspec import structs
@@ -79,6 +79,7 @@ class Companion:
         self._is_closing = False
         self._quiet_until = 0.0
         self._news = asyncio.Event()
+        self._divert: Callable[[Push], bool] | None = None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
@@ -104,6 +105,15 @@ class Companion:
             await cancel_all(self._watchers.copy())
             self._save()
             await self.feed.transcript.file.close()
+
+    @contextmanager
+    def diverted(self, take: Callable[[Push], bool]) -> Iterator[None]:
+        """`take` sees each push first. One for which it returns True is not received."""
+        self._divert = take
+        try:
+            yield
+        finally:
+            self._divert = None
 
     def state(self) -> ChatState:
         model, character = self.settings.model, self.settings.current.character
@@ -242,6 +252,11 @@ class Companion:
         self._queued -= 1
 
     def _on_push(self, push: Push) -> None:
+        if not (self._divert and self._divert(push)):
+            self.receive(push)
+
+    def receive(self, push: Push) -> None:
+        """Show a push, and have the model answer or read it."""
         self._display.on_push(push)
         if not self.settings.model.is_complete:
             self._display.show_unanswered(push)

@@ -1,7 +1,6 @@
 """Plugins' cards and views, as the chat shows them and keeps them for the next start."""
 
 import asyncio
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,9 +19,6 @@ from nekohost.wire.values import to_json
 
 UPDATE_DELAY_SECONDS = 0.1
 """Of a flood of updates, only the last in this time is shown and saved."""
-MAX_IMAGES_PER_CARD = 32
-
-_UPLOAD = re.compile(r"/media/([\w-]+)")
 
 
 class ShownCard(Struct, frozen=True):
@@ -112,7 +108,7 @@ class ShownCards:
 
     def _keep_images(self, card: Card, before: ShownCard | None) -> dict[str, str]:
         images = {}
-        for id in list(dict.fromkeys(_UPLOAD.findall(card.html + card.css)))[:MAX_IMAGES_PER_CARD]:
+        for id in self._host.media.ids_in(card.html + card.css):
             if before and id in before.images:
                 images[id] = before.images[id]
             elif jpeg := self._host.media.get(id):

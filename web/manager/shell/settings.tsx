@@ -1,5 +1,6 @@
 import { Card, Field, Inline, KeyValue, SegmentedControl } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import { BridgeCard } from "../bridge/bridge-card.tsx";
 import { ModelSettings } from "../chat/settings.tsx";
 import { hostInfo } from "../core/events.ts";
 import { LANGUAGES, type Locale, locale } from "../core/i18n.ts";
@@ -47,6 +48,7 @@ export function SettingsView() {
           </Inline>
         </Card>
         <ModelSettings />
+        <BridgeCard />
         <Card title={t("host")}>
           <KeyValue
             items={[

@@ -4,6 +4,8 @@ import base64
 from collections import Counter
 from typing import Literal, TypeAlias
 
+from msgspec import structs
+
 from nekohost.host.bus.stores import Bus
 from nekohost.host.calls.access import AccessPolicy
 from nekohost.host.calls.callers import MODEL
@@ -23,7 +25,8 @@ FrameSource: TypeAlias = Literal[
 
 class Conversation:
     def __init__(self, catalog: Catalog, bus: Bus, calls: Calls, access: AccessPolicy) -> None:
-        self.names = Names()
+        self.names = self._own_names = Names()
+        self._borrowed_names: Names | None = None
         self._catalog = catalog
         self._bus = bus
         self._calls = calls
@@ -33,16 +36,27 @@ class Conversation:
 
     def set_names(self, *, user: str, character: str) -> None:
         """Say who is talking. Plugins see the names, and pushes have them filled in."""
-        self._calls.character = character
-        self._announce(Names(user, character, self.names.locale))
+        self._own_names = Names(user, character, self._own_names.locale)
+        self._announce()
 
     def set_locale(self, locale: str) -> None:
         """Tell plugins the user's language. `UserLocale` decides which that is."""
-        if locale != self.names.locale:
-            self._announce(Names(self.names.user, self.names.character, locale))
+        self._own_names = structs.replace(self._own_names, locale=locale)
+        self._announce()
 
-    def _announce(self, names: Names) -> None:
-        self.names = names
+    def borrow_names(self, names: Names | None) -> None:
+        """Those of another application stand before the host's own, unless empty, until None."""
+        self._borrowed_names = names
+        self._announce()
+
+    def _announce(self) -> None:
+        own, first = self._own_names, self._borrowed_names or self._own_names
+        names = Names(
+            first.user or own.user, first.character or own.character, first.locale or own.locale
+        )
+        if names == self.names:
+            return
+        self.names, self._calls.character = names, names.character
         for plugin in self._catalog:
             plugin.link.notify(NamesChanged(self.names))
 

@@ -25,7 +25,7 @@ class UserLocale:
 
     def load(self) -> None:
         saved = read_optional_text(self._path).strip()
-        self._chosen = saved if _TAG.fullmatch(saved) else ""
+        self._chosen = saved if is_locale(saved) else ""
         self._conversation.set_locale(self._chosen or _system_locale())
 
     async def choose(self, tag: str) -> None:
@@ -42,8 +42,12 @@ class UserLocale:
         self._conversation.set_locale(self._chosen or tag)
 
 
+def is_locale(tag: str) -> bool:
+    return _TAG.fullmatch(tag) is not None
+
+
 def _check(tag: str) -> None:
-    if not _TAG.fullmatch(tag):
+    if not is_locale(tag):
         message = f"{tag[:64]!r} is not a locale. Write it like en, ja or zh-CN."
         raise HostError(Code.VALIDATION_ERROR, message)
 

@@ -1,5 +1,6 @@
 """Images that plugins have uploaded. They are kept in memory, for a while."""
 
+import re
 import secrets
 import time
 from typing import NamedTuple
@@ -11,6 +12,9 @@ from nekohost.wire.limits import MAX_IMAGE_BYTES
 KEPT_SECONDS = 30 * 60
 MAX_KEPT_BYTES = 128 * MIB
 MAX_KEPT_IMAGES = 4096
+MAX_IMAGES_PER_CARD = 32
+
+_ADDRESS = re.compile(r"/media/([\w-]+)")
 
 
 class _Image(NamedTuple):
@@ -46,6 +50,11 @@ class Media:
         """The image that `add` gave this URL for. Nothing is ever fetched."""
         prefix = f"{self.origin}/media/"
         return self.get(url.removeprefix(prefix)) if url.startswith(prefix) else None
+
+    @staticmethod
+    def ids_in(markup: str) -> list[str]:
+        """The images that a card's HTML and CSS name, kept or not."""
+        return list(dict.fromkeys(_ADDRESS.findall(markup)))[:MAX_IMAGES_PER_CARD]
 
     def _evict(self) -> None:
         while self._images:

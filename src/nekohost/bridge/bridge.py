@@ -1,0 +1,296 @@
+"""`Bridge`: which N.E.K.O is connected, and whether pushes are kept for it."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Literal, Self, cast, get_args
+
+import msgspec
+from msgspec import Struct
+
+from nekohost.bridge import messages
+from nekohost.bridge.calls import BridgeCalls, PendingCall
+from nekohost.bridge.offers import Offers
+from nekohost.bridge.outbox import Held, Outbox
+from nekohost.bridge.protocol import (
+    PLUGIN_ID,
+    PROTOCOL,
+    BridgeCall,
+    BridgeNews,
+    ConversationNews,
+    Poll,
+    SpokenTurn,
+)
+from nekohost.host import Host
+from nekohost.host.bus.pushes import Push
+from nekohost.host.calls.callers import Token
+from nekohost.host.services.cards import Card
+from nekohost.host.services.conversation import FrameSource
+from nekohost.host.services.locale import is_locale
+from nekohost.support.errors import Code, HostError
+from nekohost.support.files import write_atomically
+from nekohost.support.tasks import in_background, run_to_end
+from nekohost.wire.messages import Names, Progress
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 15.0
+BETWEEN_POLLS_SECONDS = 15.0
+"""How long a plugin that is acting on its news still counts as connected."""
+HOLD_SECONDS = 600.0
+"""How long pushes wait for an N.E.K.O that has gone, before the companion gets them."""
+SAVE_DELAY_SECONDS = 0.2
+
+
+class Peer(Struct):
+    """The N.E.K.O that is connected, or is waited for."""
+
+    token: Token | None
+    missing: list[str]
+    names: Names = Names(locale="")
+
+
+class _Saved(Struct):
+    peer: Peer
+    held: list[Held]
+
+
+class BridgeStatus(Struct):
+    state: Literal["connected", "waiting", "off"]
+    token: str | None
+    missing: list[str]
+    offers: int
+    held: int
+    """The pushes and cards that N.E.K.O has yet to get."""
+
+
+class Bridge:
+    """One N.E.K.O is served at a time, so that no push is given twice. Others stand by."""
+
+    def __init__(self, host: Host, give_back: Callable[[Push], object]) -> None:
+        """`give_back` gets the pushes that `take` took, and that N.E.K.O did not come for."""
+        self._host = host
+        self._file = host.layout.own / "bridge" / "held"
+        self._offers = Offers(host)
+        self._outbox = Outbox(give_back)
+        self._calls = BridgeCalls(host, self._offers, self._tell_character, self._on_progress)
+        self._peer: Peer | None = None
+        self._installation = ""
+        self._poll: Poll | None = None
+        """The one that is open. An earlier one that is still open is answered and ignored."""
+        self._heard_at = time.monotonic()
+        self._progress: dict[str, Progress] = {}
+        self._turns_heard: deque[SpokenTurn] = deque(maxlen=1000)
+        self._news, self._unsaved = asyncio.Event(), asyncio.Event()
+
+    @asynccontextmanager
+    async def running(self, tokens: Collection[Token]) -> AsyncIterator[Self]:
+        """`tokens` are those that have not been revoked."""
+        self._load()
+        if self._peer and self._peer.token and self._peer.token not in tokens:
+            self._let_go()
+        signals = self._host.signals
+        try:
+            async with in_background(self._keep_saved()):
+                with (
+                    signals.plugin_changed.connected(self._stir),
+                    signals.plugin_removed.connected(self._stir),
+                    signals.approval_changed.connected(self._calls.on_approval),
+                    self._host.services.cards.changed.connected(self._on_card),
+                ):
+                    yield self
+        finally:
+            await self._calls.close()
+            await self._save()
+
+    def status(self) -> BridgeStatus:
+        if (peer := self._peer) is None:
+            return BridgeStatus("off", None, [], 0, 0)
+        return BridgeStatus(
+            "connected" if self._is_connected else "waiting",
+            peer.token.name if peer.token else None,
+            peer.missing,
+            len(self._offers.current(has_tools=self._has("tools"))[1]),
+            len(self._outbox.held),
+        )
+
+    def take(self, push: Push) -> bool:
+        """Send a push to N.E.K.O. Returns False if the companion should have it, or have it too."""
+        if self._peer is None or push.plugin_id == PLUGIN_ID:
+            return False
+        message, has_parts = push.message, self._has("push_parts")
+        is_music = message.message_type.startswith("music_")
+        is_taken = has_parts or is_music or (message.ai_behavior == "respond" and bool(push.text))
+        sent = messages.sent_push(push, self._host, has_parts=has_parts)
+        self._outbox.add_push(sent, push if is_taken else None)
+        self._changed()
+        return is_taken
+
+    def on_revoked(self, token: Token) -> None:
+        if self._peer and self._peer.token == token:
+            self._let_go()
+
+    # The plugin's requests
+
+    def admit(self, poll: Poll, token: Token | None) -> None:
+        """Call it before `news`. Raises `HostError`."""
+        if poll.protocol != PROTOCOL:
+            remedy = "Build a new one with `nekohost bridge --output FILE`, and install it."
+            raise HostError(Code.VALIDATION_ERROR, f"This package is of another nekohost. {remedy}")
+        if (own := self._host.plugins.get(PLUGIN_ID)) and own.link.pid == poll.pid:
+            message = "This package belongs in N.E.K.O, and not in the nekohost that built it."
+            raise HostError(Code.VALIDATION_ERROR, message)
+        if poll.installation != self._installation and self._is_connected:
+            message = "Another N.E.K.O is connected to nekohost. This one takes over when it goes."
+            raise HostError(Code.CONFLICT, message)
+        self._installation, self._poll, self._heard_at = poll.installation, poll, time.monotonic()
+        peer = self._peer
+        if peer is None or (peer.token, peer.missing) != (token, poll.missing):
+            self._peer = Peer(token, poll.missing)
+            self._unsaved.set()
+        if self._outbox.confirm(poll.delivered):
+            self._unsaved.set()
+        self._news.set()
+
+    async def news(self, poll: Poll) -> BridgeNews:
+        """Wait until there is some, or a while. A cancel means that the plugin has hung up."""
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    while self._poll is poll and not self._has_news(poll):
+                        self._news.clear()
+                        await self._news.wait()
+        except asyncio.CancelledError:
+            if self._poll is poll:
+                self._installation, self._poll, self._heard_at = "", None, time.monotonic()
+            raise
+        if self._poll is not poll:
+            return BridgeNews(poll.revision, None, [], {}, wants_frames=False)
+        self._poll, self._heard_at = None, time.monotonic()
+        revision, offers = self._offers.current(has_tools=self._has("tools"))
+        progress, self._progress = self._progress, {}
+        host = self._host
+        return BridgeNews(
+            revision,
+            None if revision == poll.revision else offers,
+            self._outbox.batch(),
+            progress,
+            any(each.is_up and host.access.may_read_store(each, "frames") for each in host.plugins),
+        )
+
+    def call(self, request: BridgeCall, token: Token | None) -> PendingCall:
+        return self._calls.begin(request, token, has_tools=self._has("tools"))
+
+    def hear(self, news: ConversationNews, token: Token | None) -> None:
+        """A turn may come twice, if the answer to the first request was lost."""
+        if self._peer is None or self._peer.token != token:
+            raise HostError(Code.CONFLICT, "This N.E.K.O is not the one that is connected.")
+        conversation, (user, character, locale) = self._host.conversation, _fields(news.names)
+        names = Names(
+            user or self._peer.names.user, character or self._peer.names.character, locale
+        )
+        if names != self._peer.names:
+            self._peer.names = names
+            conversation.borrow_names(names)
+            self._changed()
+        for turn in news.turns:
+            if turn in self._turns_heard:
+                continue
+            self._turns_heard.append(turn)
+            details: dict[str, Any] = {"conversation_id": turn.conversation_id}
+            details["at"] = min(turn.at, time.time())
+            if turn.type == "user_message":
+                conversation.user_said(turn.text, is_voice=turn.is_voice, **details)
+            else:
+                conversation.add_turn(turn.type, turn.text, **details)
+        for frame in news.frames:
+            source = frame.source if frame.source in get_args(FrameSource) else "unknown"
+            conversation.frame_sent(frame.image, frame.mime, source=cast(FrameSource, source))
+
+    # The rest
+
+    @property
+    def _is_connected(self) -> bool:
+        patience = BETWEEN_POLLS_SECONDS + (POLL_SECONDS if self._poll else 0)
+        return bool(self._installation) and time.monotonic() - self._heard_at < patience
+
+    def _has(self, feature: str) -> bool:
+        return self._peer is not None and feature not in self._peer.missing
+
+    def _has_news(self, poll: Poll) -> bool:
+        if self._outbox.held or self._progress:
+            return True
+        return self._offers.current(has_tools=self._has("tools"))[0] != poll.revision
+
+    def _stir(self, _: object) -> None:
+        self._news.set()
+
+    def _changed(self) -> None:
+        self._news.set()
+        self._unsaved.set()
+
+    def _tell_character(self, plugin_id: str, text: str) -> None:
+        if self._peer:
+            self._outbox.add_push(messages.notice(plugin_id, text), None)
+            self._changed()
+
+    def _on_progress(self, run_id: str, progress: Progress) -> None:
+        if self._is_connected:
+            self._progress[run_id] = progress
+            self._news.set()
+
+    def _on_card(self, card: Card) -> None:
+        if self._has("cards") and card.plugin_id != PLUGIN_ID:
+            self._outbox.add_card(messages.sent_card(card, self._host))
+            self._changed()
+
+    def _let_go(self) -> None:
+        self._peer, self._installation, self._poll = None, "", None
+        self._host.conversation.borrow_names(None)
+        self._outbox.give_all_back()
+        self._changed()
+
+    async def _keep_saved(self) -> None:
+        """Also lets go of an N.E.K.O that has been away too long."""
+        while True:
+            left = self._heard_at + HOLD_SECONDS - time.monotonic() if self._peer else None
+            if left is not None and left <= 0 and not self._is_connected:
+                self._let_go()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left and max(left, SAVE_DELAY_SECONDS)):
+                    await self._unsaved.wait()
+                await asyncio.sleep(SAVE_DELAY_SECONDS)  # By then N.E.K.O has most pushes.
+                await run_to_end(self._save())
+
+    def _load(self) -> None:
+        try:
+            saved = msgspec.msgpack.decode(self._file.read_bytes(), type=_Saved)
+        except FileNotFoundError:
+            return
+        except (OSError, msgspec.DecodeError) as error:
+            logger.warning("The pushes for N.E.K.O in %s cannot be read: %s", self._file, error)
+            return
+        self._peer = saved.peer
+        self._outbox.restore(saved.held)
+        self._host.conversation.borrow_names(saved.peer.names)
+
+    async def _save(self) -> None:
+        if not self._unsaved.is_set():
+            return
+        self._unsaved.clear()
+        saved = self._peer and _Saved(self._peer, list(self._outbox.held))
+        try:
+            if saved:
+                content = msgspec.msgpack.encode(saved)
+                await asyncio.to_thread(write_atomically, self._file, content)
+            else:
+                self._file.unlink(missing_ok=True)
+        except (HostError, OSError) as error:
+            logger.warning("The pushes for N.E.K.O would not outlast a restart. %s", error)
+
+
+def _fields(names: Names) -> tuple[str, str, str]:
+    return names.user[:256], names.character[:256], names.locale if is_locale(names.locale) else ""
