@@ -93,6 +93,11 @@ def test_results_exports_reply_control_and_errors_come_through(bridge):
     assert (error.code, error.message, error.details) == ("UNLUCKY", "no luck", {"tries": 1})
 
 
+def test_its_calls_are_in_the_history(bridge, home):
+    bridge.call("demo__echo", text="for the record")
+    wait_for(lambda: "for the record" in home.cli("history", "--caller", "bridge", "--json").stdout)
+
+
 def test_entries_come_and_go_with_their_plugin(bridge, home):
     bridge.call("demo__grow", on=True)
     wait_for(lambda: "demo__sprout" in bridge.entries)

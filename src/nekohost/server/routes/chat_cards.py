@@ -3,6 +3,7 @@
 import msgspec
 from fastapi import APIRouter, Request, Response
 
+from nekohost.host import Run
 from nekohost.server.replies import replies
 from nekohost.server.routes.chat import CurrentCompanion
 from nekohost.server.web import CurrentHost, Json, json_body, read_object, shaped
@@ -63,10 +64,14 @@ async def press_button(plugin_id: str, card_id: str, request: Request, host: Cur
     """Run the action that the card has under `key`. `message` is that of its result, or empty."""
     press = shaped(await read_object(request), CardPress)
     run = await host.services.cards.press(plugin_id, card_id, press.key, press.revision)
+    return Json(feedback_of(run))
+
+
+def feedback_of(run: Run) -> CardFeedback:
     match run.data():
         case {"message": str(message)}:
-            return Json(CardFeedback(message))
-    return Json(CardFeedback(""))
+            return CardFeedback(message)
+    return CardFeedback("")
 
 
 @router.delete("", status_code=204)
