@@ -21,6 +21,7 @@ SUITES = (
     "ai",
     "models",
     "cluster",
+    "bridge",
     "sizes",
     "scale",
     "manager",

@@ -29,6 +29,14 @@ export interface ApprovalView {
   expires_at: number;
 }
 
+export interface BridgeStatus {
+  state: "connected" | "off" | "waiting";
+  token: string | null;
+  missing: string[];
+  offers: number;
+  held: number;
+}
+
 export interface BusRecord {
   id: string;
   time: number;

@@ -22,7 +22,7 @@ MAX_NAME_BYTES = 2000
 _INSTALLATIONS = r"\.neko-plugin-installations"
 OWN_FOLDERS = re.compile(rf"nekohost|plugins|logs|{_INSTALLATIONS}")
 _LEFT_OUT = re.compile(
-    r"lost\+found|nekohost/(lock|address\.json|restoring|environments)|plugins/[^/]+/cache"
+    r"lost\+found|nekohost/(lock|address\.json|restoring|environments|bridge)|plugins/[^/]+/cache"
     rf"|(nekohost|{_INSTALLATIONS})/\.scratch-[^/]+|{_INSTALLATIONS}/.+/.+/__pycache__"
 )
 _LINKED_BY_USER = re.compile(

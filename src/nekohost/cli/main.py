@@ -10,6 +10,7 @@ from contextlib import suppress
 from nekohost.cli.client import HostHasStartedError
 from nekohost.cli.commands import (
     backup,
+    bridge,
     call,
     chat,
     config,
@@ -53,6 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         tokens,
         chat,
         mcp,
+        bridge,
         node,
     ):
         module.register(commands)

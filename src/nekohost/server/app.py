@@ -13,6 +13,7 @@ from nekohost.server.direct import DirectRoutes
 from nekohost.server.replies import describe_replies
 from nekohost.server.routes import (
     approvals,
+    bridge,
     calls,
     chat,
     chat_cards,
@@ -35,6 +36,7 @@ PAGE_ROUTERS = (runs.router, config.router, info.router, pages.router)
 """What plugins' own pages may reach."""
 ALL_ROUTERS = (
     calls.router,
+    bridge.calls_router,
     *PAGE_ROUTERS,
     plugins.router,
     packages.router,
@@ -46,6 +48,7 @@ ALL_ROUTERS = (
     chat_inbox.router,
     saved_models.router,
     mcp.router,
+    bridge.router,
     sign_in.router,
     tokens.router,
     manager.router,
@@ -76,7 +79,7 @@ def create_app(host: Host, routers: Sequence[APIRouter] = ALL_ROUTERS) -> FastAP
     app = _App(title="nekohost", version=__version__, docs_url=None, redoc_url=None)
     app.state.host, app.state.body_budget = host, body_budget()
     app.direct = DirectRoutes(
-        each for each in routers if each is calls.router or each is runs.router
+        each for each in routers if each in (calls.router, bridge.calls_router, runs.router)
     )
     for router in routers:
         app.include_router(router)

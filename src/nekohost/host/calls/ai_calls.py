@@ -44,7 +44,7 @@ class AiCalls:
     async def admit(self, run: Run, plugin: Plugin) -> None:
         """Return once the run may go ahead, or raise `HostError`. Call `release` at its end."""
         callers = self.callers_behind(run) or [run.caller]
-        ai = next((each for each in callers if each.kind is CallerKind.MODEL), callers[0])
+        ai = next((each for each in callers if each.kind is not CallerKind.MCP), callers[0])
         pushers = frozenset(id for each in callers for id in each.pushers)
         run.acts_for = structs.replace(ai, pushers=pushers)
 

@@ -15,6 +15,8 @@ class CallerKind(StrEnum):
     """A plugin's static page."""
     MODEL = "model"
     MCP = "mcp"
+    BRIDGE = "bridge"
+    """N.E.K.O, which does not say whether the user or a push began its model's turn."""
     PLUGIN = "plugin"
 
 
@@ -58,5 +60,6 @@ HTTP = Caller(CallerKind.HTTP)
 CLI = Caller(CallerKind.CLI)
 MODEL = Caller(CallerKind.MODEL)
 MCP = Caller(CallerKind.MCP)
+BRIDGE = Caller(CallerKind.BRIDGE)
 
-AI_KINDS = frozenset([CallerKind.MODEL, CallerKind.MCP])
+AI_KINDS = frozenset([CallerKind.MODEL, CallerKind.MCP, CallerKind.BRIDGE])
