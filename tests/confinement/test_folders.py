@@ -95,6 +95,11 @@ def test_a_plugin_is_at_home_in_its_own_folders(level, scripted):
         memory = SharedMemory(create=True, size=8)
         SharedMemory(memory.name).close()
         memory.unlink()
+        import sqlite3
+        sqlite3.connect(":memory:").executescript(
+            "PRAGMA temp_store=FILE; PRAGMA temp.cache_size=1;"
+            "CREATE TEMP TABLE spilled AS SELECT randomblob(1000000)"
+        ).close()
     """)
     copy = (run.plugin.storage_dir / "cache" / "copy").stat()
     assert (copy.st_mtime, copy.st_mode & 0o600) == (7, 0o400)

@@ -22,7 +22,12 @@ _SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 
 def environment_for_children() -> dict[str, str]:
     """The host's environment without its own variables and its exporter's, which hold secrets."""
-    return {name: value for name, value in os.environ.items() if not name.startswith(_HOSTS_OWN)}
+    return {name: os.environ[name] for name in os.environ if not name.startswith(_HOSTS_OWN)}
+
+
+def guarded_variables() -> list[str]:
+    """The names of those that a plugin gets only with a right."""
+    return [name for name in os.environ if not (name.startswith(_HOSTS_OWN) or _is_harmless(name))]
 
 
 def harmless_environment() -> dict[str, str]:

@@ -49,8 +49,12 @@ def checkpoint_folder(folder: Path, others: Iterable[Path] = ()) -> list[str]:
 
     Returns a warning for each where that failed. Its WAL then stays, so nothing is lost.
     """
-    wals = folder.rglob(f"?*{WAL_SUFFIX}")
-    found = (wal.with_name(wal.name.removesuffix(WAL_SUFFIX)) for wal in wals)
+    found = (
+        Path(parent, name.removesuffix(WAL_SUFFIX))
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if name.endswith(WAL_SUFFIX)
+    )
     warnings = []
     for path in {*(each for each in found if not each.is_symlink()), *others}:
         try:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nekohost.host.confinement import kernel, system
-from nekohost.support.environment import environment_for_children, harmless_environment
+from nekohost.support.environment import guarded_variables
 from nekohost.support.layout import WRITTEN_BY_HOST, Layout
 from nekohost.wire.policy import Place, Policy, is_inside_any, own_entry, those_below
 from nekohost.wire.rights import DESKTOP, EVERYTHING, NETWORK, PROGRAMS, Right, RightKind, Rights
@@ -46,11 +46,11 @@ class Confinement:
         kinds = {right.kind for right in self.plugin.rights.granted}
         if kinds.isdisjoint((RightKind.ENV, RightKind.DESKTOP, RightKind.EVERYTHING)):
             return {}
-        allows, harmless = self.plugin.rights.allows, harmless_environment()
+        allows = self.plugin.rights.allows
         return {
-            name: value
-            for name, value in environment_for_children().items()
-            if name not in harmless and (allows(_right_to(name)) or allows(_by_name(name)))
+            name: os.environ[name]
+            for name in guarded_variables()
+            if allows(_right_to(name)) or allows(_by_name(name))
         }
 
     def worker_policy(self, report: Callable[[str], None]) -> Policy | None:
@@ -78,7 +78,7 @@ class Confinement:
             *(desktop if rights.allows(DESKTOP) else ()),
             *self._granted_places(closed, report),
         ]
-        given = {*harmless_environment(), *self.variables()}
+        withheld = guarded_variables() - self.variables().keys()
         # The rest of the data folder is N.E.K.O's, keys and all. Only a right that names it opens it.
         holes = [os.path.realpath(self.layout.root), *closed]
         return Policy(
@@ -93,7 +93,7 @@ class Confinement:
             desktop=rights.allows(DESKTOP),
             closed=tuple(closed[:_MAX_NAMED_AS_CLOSED]),
             desktop_paths=tuple(place.path for place in desktop),
-            withheld={n: str(_right_to(n)) for n in environment_for_children() if n not in given},
+            withheld={name: str(_right_to(name)) for name in withheld},
         )
 
     def fingerprint(self) -> object:

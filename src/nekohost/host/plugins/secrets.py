@@ -4,11 +4,13 @@ Text is secret if the manager's form hides it: by its name, or by `format: "pass
 """
 
 from collections.abc import Callable
+from enum import Enum
 from functools import reduce
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct, structs
 
+from nekohost.support.phrases import phrase_of, with_phrase
 from nekohost.wire.messages import Table
 from nekohost.wire.values import from_msgpack, to_json, to_msgpack
 
@@ -38,8 +40,9 @@ class Scrubber(tuple[str, ...]):
 
     def _scrub(self, value: object) -> object:
         match value:
-            case str() if type(value) is str:  # Not a member of an enum.
-                return reduce(lambda text, secret: text.replace(secret, HIDDEN), self, value)
+            case str() if not isinstance(value, Enum):
+                text = reduce(lambda text, secret: text.replace(secret, HIDDEN), self, value)
+                return with_phrase(text, self(phrase_of(value)))
             case dict():
                 return {key: self._scrub(item) for key, item in value.items()}
             case list():

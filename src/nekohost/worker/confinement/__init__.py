@@ -6,7 +6,7 @@
 | `guard`, with `unaudited` | The audit hook. It explains refusals, and elsewhere also makes them |
 | `refusals` | Which right would allow a thing, and telling the host |
 | `habits` | What plugins and libraries try without need, and nobody should be asked about |
-| `variables`, `shared_memory`, `bytecode` | The environment, `multiprocessing` and imports, as a confined plugin needs them |
+| `variables`, `temporary`, `shared_memory`, `bytecode` | Each of these, as a confined plugin needs it |
 
 All of it runs before a fresh interpreter has its libraries, and so imports none at first.
 """
@@ -14,14 +14,13 @@ All of it runs before a fresh interpreter has its libraries, and so imports none
 import os
 import socket
 import sys
-import tempfile
-from contextlib import closing
 
 from nekohost.wire.policy import POLICY_VARIABLE, Policy
 from nekohost.worker.confinement.bytecode import keep_bytecode
 from nekohost.worker.confinement.guard import Guard
 from nekohost.worker.confinement.habits import hide_netrc
 from nekohost.worker.confinement.refusals import refusals
+from nekohost.worker.confinement.temporary import use_temporary_folder
 from nekohost.worker.confinement.unaudited import audit_the_rest
 from nekohost.worker.confinement.variables import watch_variables
 
@@ -52,12 +51,3 @@ def guard_python(policy: Policy) -> None:
     guard = Guard(policy)
     audit_the_rest(guard)
     guard.install()
-
-
-def use_temporary_folder(folder: str) -> None:
-    os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), folder))
-    tempfile.tempdir = folder
-    if sqlite3 := sys.modules.get("sqlite3"):  # It has read the variables already.
-        with closing(sqlite3.connect(":memory:")) as connection:
-            quoted = folder.replace("'", "''")
-            connection.execute(f"PRAGMA temp_store_directory = '{quoted}'")

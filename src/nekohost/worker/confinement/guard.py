@@ -23,6 +23,7 @@ from nekohost.worker.confinement.refusals import (
     of_path,
     refusals,
 )
+from nekohost.worker.confinement.temporary import use_temporary_folder_in_sqlite
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _AF_UNIX = getattr(socket, "AF_UNIX", None)
@@ -180,6 +181,7 @@ class Guard:
         self._name(new, new_fd, is_new=True)
 
     def _database(self, database: Any) -> None:
+        use_temporary_folder_in_sqlite(self.policy.temporary)
         name, mode = os.fsdecode(database), ""
         if name.startswith("file:"):
             parts = urlsplit(name)
