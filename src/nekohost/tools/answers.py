@@ -8,10 +8,11 @@ from nekohost.host import Run
 from nekohost.host.bus.pushes import fill_names
 from nekohost.host.calls import run_views
 from nekohost.support.errors import Code, EntryError, HostError
+from nekohost.tools.large_json import LARGE_BYTES, read_outline
 from nekohost.tools.pictures import Picture, read_tool_images
 from nekohost.tools.tool import Tool
 from nekohost.wire.messages import Export, Names, Table
-from nekohost.wire.values import to_json
+from nekohost.wire.values import UNENCODABLE, to_json
 
 _HOST_CODES: dict[str, str] = {
     Code.TIMEOUT: "TOOL_TIMEOUT",
@@ -22,6 +23,7 @@ _HOST_CODES: dict[str, str] = {
 @dataclass
 class Answer:
     output: Any
+    """Its large lists and objects may be `Raw`, so encode it with `to_json`."""
     is_error: bool = False
     delivery: str = "proactive"
     """Or "passive", for the character to know without speaking, or "silent"."""
@@ -32,10 +34,19 @@ class Answer:
     exports_want_reply: bool = False
     pictures: list[Picture] = field(default_factory=list)
     image_warnings: list[str] = field(default_factory=list)
+    files: list[Export] = field(default_factory=list)
+    """Those of the exports that are bytes, which an MCP client can use."""
+    size: int = 0
+    """The bytes of the result that it was made from."""
 
     @property
     def wants_reply(self) -> bool:
         return self.delivery == "proactive" or self.exports_want_reply
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `text` is the output alone."""
+        return not (self.is_error or self.exports or self.image_warnings)
 
     @property
     def text(self) -> str:
@@ -61,7 +72,7 @@ def fraction_done(run: Run) -> float | None:
 
 async def answer_of(run: Run, tool: Tool, names: Names) -> Answer:
     try:
-        data = run_views.model_view(run)
+        data = run_views.for_model(run, await _data_of(run))
     except EntryError as error:
         return failure(error.code, error.message)
     except HostError as error:
@@ -72,6 +83,7 @@ async def answer_of(run: Run, tool: Tool, names: Names) -> Answer:
         data = finished.get("message") or None
     data = _with_names(data, names)
     answer = await _unwrap(data, tool) if _is_tool_envelope(data, tool) else Answer(data)
+    answer.size = len(run.returned.data) if run.returned else 0
     if not answer.is_error:
         agent = _for_agent(finished.get("meta"))
         answer.delivery = _delivery(agent)
@@ -81,7 +93,17 @@ async def answer_of(run: Run, tool: Tool, names: Names) -> Answer:
             if (agent := _for_agent(export.metadata)).get("include"):
                 answer.exports.append(_export_view(export, run, names))
                 answer.exports_want_reply |= _delivery(agent) == "proactive"
+                answer.files += [export] if export.binary else []
     return answer
+
+
+async def _data_of(run: Run) -> Any:
+    if run.error or not run.returned or len(run.returned.data) <= LARGE_BYTES:
+        return run.data()
+    try:
+        return await asyncio.to_thread(read_outline, run.returned.data, ("images",))
+    except UNENCODABLE:
+        return run.data()  # It says what is wrong.
 
 
 def _with_names(data: Any, names: Names) -> Any:

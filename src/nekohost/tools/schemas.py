@@ -46,15 +46,50 @@ def decode_arguments(value: Any, schema: Table, name: str = "") -> Any:
     return value
 
 
-class _Exporter:
+class Flattener:
+    """Resolves `$ref`, `allOf` and `const`, for a bounded number of one schema's nodes."""
+
     def __init__(self, root: Table) -> None:
         self._root = root
         self._nodes = 0
 
-    def export(self, node: object, trail: tuple[object, ...]) -> Table:
-        """`trail` has one item for each level above: its reference, if it had one."""
+    def flatten(
+        self, node: object, trail: tuple[object, ...], in_place_of_more: Table
+    ) -> tuple[Table, tuple[object, ...]]:
+        """`trail` has one item for each level above: its reference, if it had one.
+
+        A schema that recurs, or is too large, ends with its own type or with `in_place_of_more`.
+        """
         self._nodes += 1
-        node, trail = self._flatten(node, trail)
+        if not isinstance(node, dict):
+            return {}, trail
+        reference = node.get("$ref")
+        recurs = reference is not None and reference in trail
+        if recurs or len(trail) > MAX_DEPTH or self._nodes > MAX_NODES:
+            return {"type": node["type"]} if "type" in node else in_place_of_more, trail
+        trail = (*trail, reference)
+        merged: Table = {}
+        for part in [
+            *([self._target(reference)] if reference else []),
+            *_listed(node.get("allOf")),
+        ]:
+            merged = _merge(merged, self.flatten(part, trail, in_place_of_more)[0])
+        own = {key: value for key, value in node.items() if key not in ("$ref", "allOf", "const")}
+        return _merge(merged, own | ({"enum": [node["const"]]} if "const" in node else {})), trail
+
+    def _target(self, reference: object) -> object:
+        target: object = self._root
+        for step in str(reference).split("/")[1:]:
+            target = _table(target).get(step.replace("~1", "/").replace("~0", "~"))
+        return target
+
+
+class _Exporter:
+    def __init__(self, root: Table) -> None:
+        self._flattener = Flattener(root)
+
+    def export(self, node: object, trail: tuple[object, ...]) -> Table:
+        node, trail = self._flattener.flatten(node, trail, in_place_of_more={"type": "object"})
         options = [
             option
             for option in _listed(node.get("anyOf") or node.get("oneOf"))
@@ -71,31 +106,6 @@ class _Exporter:
         result = choices[0] if len(choices) == 1 else {"anyOf": choices}
         description = _describe(node, omit=result)
         return {**result, "description": description} if description else result
-
-    def _flatten(self, node: object, trail: tuple[object, ...]) -> tuple[Table, tuple[object, ...]]:
-        """Resolve `$ref`, `allOf` and `const`. A schema that recurs ends as a plain object."""
-        if not isinstance(node, dict):
-            return {}, trail
-        reference = node.get("$ref")
-        recurs = reference is not None and reference in trail
-        if recurs or len(trail) > MAX_DEPTH or self._nodes > MAX_NODES:
-            return {"type": node.get("type", "object")}, trail
-        trail = (*trail, reference)
-        merged: Table = {}
-        for part in [
-            *([self._target(reference)] if reference else []),
-            *_listed(node.get("allOf")),
-        ]:
-            self._nodes += 1
-            merged = _merge(merged, self._flatten(part, trail)[0])
-        own = {key: value for key, value in node.items() if key not in ("$ref", "allOf", "const")}
-        return _merge(merged, own | ({"enum": [node["const"]]} if "const" in node else {})), trail
-
-    def _target(self, reference: object) -> object:
-        target: object = self._root
-        for step in str(reference).split("/")[1:]:
-            target = _table(target).get(step.replace("~1", "/").replace("~0", "~"))
-        return target
 
     def _typed(self, name: str, node: Table, trail: tuple[object, ...]) -> Table:
         bounds = {key: node[key] for key in _BOUNDS[name] if type(node.get(key)) in (int, float)}

@@ -11,14 +11,18 @@ from nekohost.host import Plugin
 from nekohost.host.plugins.plugin_views import text_of
 from nekohost.host.plugins.tool_marks import is_dangerous
 from nekohost.tools.aliases import with_aliases, without_aliases
+from nekohost.tools.output_schemas import output_schema
 from nekohost.tools.schemas import decode_arguments, strict_schema
-from nekohost.wire.messages import HandlerInfo, Table
+from nekohost.wire.messages import ENTRY, HandlerInfo, Table
+from nekohost.wire.values import to_json
 
 SEARCH_TOOL_NAME = "find_tools"
 MAX_DESCRIPTION_CHARACTERS = 2048
 VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 _EXPOSURE_FLAGS = ("agent_auto", "agent_exposed", "llm_exposed")
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+_DANGER = {"readOnlyHint": False, "destructiveHint": True}
 
 
 @dataclass(eq=False)
@@ -53,8 +57,8 @@ class Tool:
         """MCP's hints at what it does. A tool that has no mark makes no claim."""
         given = self.handler.metadata.get("annotations")
         hints = given.items() if isinstance(given, dict) else ()
-        marks = {"destructiveHint": True} if is_dangerous(self.plugin, self.handler) else {}
-        return {name: hint for name, hint in hints if isinstance(hint, bool)} | marks
+        marks = _DANGER if is_dangerous(self.plugin, self.handler) else {}
+        return {name: hint for name, hint in hints if name in _HINTS and type(hint) is bool} | marks
 
     @cached_property
     def schema(self) -> Table:
@@ -63,13 +67,36 @@ class Tool:
 
     def arguments_from(self, given: Table) -> Table:
         """What a model wrote by `schema`, as the handler takes it. Raises `HostError`."""
+        arguments: Table
+        if not self._has_aliases:
+            arguments = decode_arguments(given, self.own_schema)
+            return arguments
         decoded = decode_arguments(without_aliases(given, self.own_schema), self.own_schema)
-        arguments: Table = without_aliases(decoded, self.own_schema)  # Also inside what was text.
+        arguments = without_aliases(decoded, self.own_schema)  # Also inside what was text.
         return arguments
 
     @cached_property
     def own_schema(self) -> Table:
         return strict_schema(self.plugin.i18n.resolve(self.handler.input_schema))
+
+    @cached_property
+    def mcp_schema(self) -> Table:
+        """One that names its dialect is meant for clients that read all of JSON Schema."""
+        declared: Table = self.plugin.i18n.resolve(self.handler.input_schema)
+        is_whole = isinstance(declared.get("$schema"), str) and declared.get("type") == "object"
+        # A client refuses the whole list of tools if one's root is malformed.
+        is_sound = _has_sound_root(declared) and b"x-mcp-header" not in to_json(declared)
+        return declared if is_whole and is_sound and not self._has_aliases else self.schema
+
+    @cached_property
+    def output_schema(self) -> Table | None:
+        entry = self.plugin.report.handlers.get((ENTRY, self.entry_id), self.handler)
+        declared = entry.llm_result_schema
+        return output_schema(declared, entry.llm_result_fields) if declared else None
+
+    @cached_property
+    def _has_aliases(self) -> bool:
+        return self.schema != self.own_schema
 
 
 def tools_of(plugins: Iterable[Plugin], character: str) -> list[Tool]:
@@ -99,6 +126,16 @@ def _exposed(plugin: Plugin, character: str) -> Iterator[Tool]:
         assert each.tool is not None
         # A method that is both runs as the entry if that has llm_result_fields, so they apply.
         yield Tool(each.tool.name, plugin, each, filtering_twins.get(each.method, each.id))
+
+
+def _has_sound_root(schema: Table) -> bool:
+    properties, required = schema.get("properties", {}), schema.get("required", [])
+    return (
+        isinstance(properties, dict)
+        and all(isinstance(each, dict) for each in properties.values())
+        and isinstance(required, list)
+        and all(isinstance(each, str) for each in required)
+    )
 
 
 def _is_hidden(entry: HandlerInfo) -> bool:

@@ -2,21 +2,24 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
-from msgspec import structs
+from msgspec import Raw, structs
 
 from nekohost.host import Host, Plugin, Run, Status
 from nekohost.host.calls.callers import Caller, Token
 from nekohost.host.plugins.tool_marks import approval_setting
-from nekohost.support.errors import HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.tools.answers import Answer, answer_of, failure
+from nekohost.tools.large_json import read_in_parts
 from nekohost.tools.search import ToolIndex
 from nekohost.tools.tool import Tool, tools_of
 from nekohost.wire.messages import Table
+from nekohost.wire.values import UNENCODABLE, check_nesting, to_msgpack
 
 
 class Toolbox:
-    """Follows the host's plugins. It does no work until it is asked."""
+    """Follows those of the host's plugins that `caller` may reach. It does no work until it is asked."""
 
     def __init__(self, host: Host, caller: Caller) -> None:
         self._host = host
@@ -46,7 +49,7 @@ class Toolbox:
     async def call(
         self,
         name: str,
-        arguments: Table,
+        arguments: Table | Raw,
         *,
         context: Table | None = None,
         on_progress: Callable[[Run], object] | None = None,
@@ -55,15 +58,17 @@ class Toolbox:
     ) -> Answer:
         """A failure is an answer too. Cancel the awaiting task to cancel the handler.
 
-        `pushers` are the plugins whose pushes began the turn, if the user did not.
+        `pushers` are the plugins whose pushes began the turn, if the user did not. Large
+        `arguments` are best given as the `Raw` JSON of their object, which is read on a thread.
         """
         tool = self.get(name)
         if tool is None:
             return failure("TOOL_NOT_REGISTERED", f"There is no tool {name[:200]!r}.")
-        # `_ctx` is the host's word on who is calling, so a model does not get to write it.
-        given = {key: value for key, value in arguments.items() if key != "_ctx"}
         try:
-            args = tool.arguments_from(given)
+            if isinstance(arguments, Raw):
+                args = await asyncio.to_thread(_encoded_arguments, tool, arguments)
+            else:
+                args = _arguments(tool, arguments)
         except HostError as error:
             return failure(error.code, error.message)
         caller = structs.replace(self._caller, pushers=pushers, token=token)
@@ -84,10 +89,26 @@ class Toolbox:
             for p in plugins
         ]
         if (facts, character) != self._made_from:
-            tools = tools_of(plugins, character)
+            may_reach = partial(self._host.access.may_reach, self._caller)
+            tools = [tool for tool in tools_of(plugins, character) if may_reach(tool.plugin.id)]
             self._by_name = {tool.name: tool for tool in tools}
             self._available = [tool for tool in tools if _is_on_offer(tool)]
         self._checked_at, self._made_from = moment, (facts, character)
+
+
+def _arguments(tool: Tool, given: Table) -> Table:
+    """`_ctx` is the host's word on who is calling, so a model does not get to write it."""
+    return tool.arguments_from({key: value for key, value in given.items() if key != "_ctx"})
+
+
+def _encoded_arguments(tool: Tool, text: Raw) -> Table:
+    """Each is checked and encoded here, which leaves the host's loop only bytes to copy."""
+    try:
+        args = _arguments(tool, read_in_parts(text))
+        check_nesting(args, len(text))
+        return {name: Raw(to_msgpack(value)) for name, value in args.items()}
+    except UNENCODABLE as error:
+        raise HostError(Code.VALIDATION_ERROR, f"The arguments cannot be sent: {error}.") from None
 
 
 def _is_on_offer(tool: Tool) -> bool:

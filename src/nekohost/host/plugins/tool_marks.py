@@ -24,7 +24,11 @@ def _with_twins(plugin: Plugin, handler: HandlerInfo) -> list[HandlerInfo]:
 
 
 def _is_marked(handler: HandlerInfo) -> bool:
+    """Hints can add a mark, and never take one away."""
     action, hints = handler.ui_action or {}, handler.metadata.get("annotations")
-    if isinstance(hints, dict):  # An MCP tool may be destructive unless it says otherwise.
-        return not hints.get("readOnlyHint") and hints.get("destructiveHint") is not False
-    return bool(action.get("confirm")) or action.get("tone") == "danger"
+    if action.get("confirm") or action.get("tone") == "danger":
+        return True
+    # In MCP, a tool that is not read-only is destructive unless it says otherwise.
+    return isinstance(hints, dict) and (
+        hints.get("destructiveHint", hints.get("readOnlyHint") is not True) is not False
+    )

@@ -1,35 +1,61 @@
 """The toolbox as an MCP server, for clients of the handshake era and of the one after it."""
 
 import asyncio
+import secrets
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
 
 from mcp import types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from msgspec import Raw
 
 from nekohost.host import Host, Run
-from nekohost.host.calls.callers import MCP
+from nekohost.host.calls.callers import Caller
 from nekohost.mcp_client import identity_of
-from nekohost.server.callers import token_of
+from nekohost.server.mcp.tool_calls import result_of, result_pieces
+from nekohost.support.sizes import KIB
 from nekohost.support.tasks import Tasks
 from nekohost.support.version import __version__
 from nekohost.tools.answers import Answer, fraction_done
+from nekohost.tools.large_json import LARGE_BYTES
+from nekohost.tools.output_schemas import mismatch
 from nekohost.tools.toolbox import Toolbox
+from nekohost.wire.messages import Table
 
 STARTUP_WAIT_SECONDS = 10
 """Many clients list the tools only once, so that first list waits for starting plugins."""
 SETTLE_SECONDS = 0.1
 MAX_UNSENT_PROGRESS = 100
+QUICKLY_CHECKED_BYTES = 4 * KIB
+DETOUR = "nekohost.mcp.detour"
+"""The key of a request's `Detour` in its scope."""
 
 Context = ServerRequestContext[Any]
+Report: TypeAlias = Callable[[float, float | None, str | None], Coroutine[Any, Any, object]]
+"""Sends a progress notification: how far, of how much, and its text."""
+
+
+@dataclass
+class Detour:
+    """Takes the large parts of one HTTP call round the SDK."""
+
+    arguments: Table | Raw | None = None
+    result: AsyncIterator[bytes] | None = None
+    stand_in: str = field(default_factory=secrets.token_hex)
+    """The text of the result that the SDK is given in place of `result`."""
 
 
 class ToolServer(Server[Any]):
-    def __init__(self, host: Host) -> None:
+    """It knows only of the tools that `caller` may use."""
+
+    def __init__(self, host: Host, caller: Caller) -> None:
         self._host = host
-        self._toolbox = Toolbox(host, MCP)
+        self._toolbox = Toolbox(host, caller)
         self._changes = InMemorySubscriptionBus()
         super().__init__(
             "nekohost",
@@ -44,6 +70,9 @@ class ToolServer(Server[Any]):
         self.add_notification_handler(
             "notifications/initialized", types.NotificationParams, self._keep_informed
         )
+        stamp = {types.SERVER_INFO_META_KEY: self.server_info_stamp}
+        self.modern_fields: Table = {"resultType": "complete", "_meta": stamp}
+        """What each result has since the handshake era."""
 
     def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
@@ -63,13 +92,40 @@ class ToolServer(Server[Any]):
                     known = listing
                     await self._changes.publish(ToolsListChanged())
 
+    async def answer(
+        self, name: str, arguments: Table | Raw, report: Report | None
+    ) -> tuple[Answer, bool]:
+        """Call a tool. Also returns whether its output is sent as structured content."""
+        if (tool := self._toolbox.get(name)) is None:
+            await self._plugins_started()
+            tool = self._toolbox.get(name)
+        progress = report and _ProgressRelay(report)
+        answer = await self._toolbox.call(name, arguments, on_progress=progress and progress.send)
+        if progress:
+            await progress.flush()
+        if answer.is_error or not (tool and (schema := tool.output_schema)):
+            # Some clients show the model only the structured part, so it must be all there is.
+            has_more = answer.pictures or answer.image_warnings or answer.exports
+            return answer, isinstance(answer.output, dict) and not has_more
+        if answer.size <= QUICKLY_CHECKED_BYTES:
+            fault = mismatch(answer.output, schema)
+        else:
+            fault = await asyncio.to_thread(mismatch, answer.output, schema)
+        if fault is None:
+            return answer, True
+        # A client would throw it away. As an error, the model still gets to read it.
+        error = f"The tool has run, but its result does not match its schema: {fault}."
+        output = {"error": error, "result": answer.output}
+        return replace(answer, output=output, is_error=True), False
+
     def _listing(self) -> list[types.Tool]:
         return [
             types.Tool(
                 name=tool.name,
                 title=tool.title,
                 description=tool.description,
-                input_schema=tool.schema,
+                input_schema=tool.mcp_schema,
+                output_schema=tool.output_schema,
                 annotations=types.ToolAnnotations(**hints) if (hints := tool.annotations) else None,
             )
             for tool in self._toolbox.available()
@@ -93,15 +149,17 @@ class ToolServer(Server[Any]):
     async def _call_tool(
         self, ctx: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if self._toolbox.get(params.name) is None:
-            await self._plugins_started()
-        progress = _ProgressRelay(ctx)
-        token = None if ctx.request is None else token_of(ctx.request)
-        answer = await self._toolbox.call(
-            params.name, params.arguments or {}, on_progress=progress.send, token=token
+        detour: Detour | None = ctx.request.scope.get(DETOUR) if ctx.request else None
+        arguments = (detour and detour.arguments) or params.arguments or {}
+        answer, is_structured = await self.answer(
+            params.name, arguments, ctx.session.report_progress
         )
-        await progress.flush()
-        return _result(answer)
+        if detour is None or answer.size <= LARGE_BYTES:
+            return types.CallToolResult.model_validate_json(result_of(answer, is_structured, {}))
+        is_modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
+        more = self.modern_fields if is_modern else {}
+        detour.result = result_pieces(answer, is_structured, more)
+        return types.CallToolResult(content=[types.TextContent(text=detour.stand_in)])
 
     async def _plugins_started(self) -> None:
         with suppress(TimeoutError):
@@ -113,8 +171,8 @@ class ToolServer(Server[Any]):
 class _ProgressRelay:
     """MCP requires the number to rise with every notice, even one that has only new text."""
 
-    def __init__(self, ctx: Context) -> None:
-        self._session = ctx.session
+    def __init__(self, report: Report) -> None:
+        self._report = report
         self._last = -1.0
         self._unsent = Tasks()
 
@@ -123,24 +181,8 @@ class _ProgressRelay:
             fraction = fraction_done(run)
             self._last = max(fraction or 0.0, self._last + 1e-9)
             text = run.progress.message or run.progress.stage
-            notice = self._session.report_progress(
-                self._last, None if fraction is None else 1, text
-            )
-            self._unsent.spawn(notice)
+            self._unsent.spawn(self._report(self._last, None if fraction is None else 1, text))
 
     async def flush(self) -> None:
         if self._unsent:
             await asyncio.wait(self._unsent)
-
-
-def _result(answer: Answer) -> types.CallToolResult:
-    content: list[types.ContentBlock] = [types.TextContent(text=answer.text)]
-    for picture in answer.pictures:
-        content.append(types.ImageContent(data=picture.base64, mime_type=picture.mime))
-        if picture.caption:
-            content.append(types.TextContent(text=picture.caption))
-    # Some clients show the model only the structured part if there is one, so it must be all.
-    has_more = answer.pictures or answer.image_warnings or answer.exports
-    is_all = isinstance(answer.output, dict) and not has_more
-    structured = {"structured_content": answer.output} if is_all else {}
-    return types.CallToolResult(content=content, is_error=answer.is_error, **structured)

@@ -1,31 +1,35 @@
-"""The two ways by which a client reaches the `ToolServer`."""
+"""The two ways by which a client reaches a `ToolServer`."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
-from typing import Any, Self
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import Self
 
-from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.types import INVALID_REQUEST
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
 from nekohost.host import Host
-from nekohost.server.mcp.tool_server import ToolServer
+from nekohost.host.calls.callers import Caller
+from nekohost.server.mcp.pipe import Pipe
+from nekohost.server.mcp.tool_calls import parse_call, refusal, reply_head
+from nekohost.server.mcp.tool_server import DETOUR, Detour, ToolServer
 from nekohost.server.web import MAX_BODY_BYTES, Json, read_body
 from nekohost.support.budget import Budget
 from nekohost.support.errors import HostError
-from nekohost.wire.messages import Table
+from nekohost.tools.large_json import LARGE_BYTES
 from nekohost.wire.surrogates import well_formed_json
-from nekohost.wire.values import to_json
+from nekohost.wire.values import from_own_json, to_json
 
 _COPIES_KEPT = 2
-"""As bytes, and decoded."""
+"""As it came, and as it is sent to the plugin."""
 
 
 class Transports:
-    def __init__(self, host: Host) -> None:
-        self._server = ToolServer(host)
+    """For one caller, so that no other can use its sessions."""
+
+    def __init__(self, host: Host, caller: Caller) -> None:
+        self._server = ToolServer(host, caller)
         # Host, Origin and the token have been checked before a request gets here.
         self._sessions = StreamableHTTPSessionManager(
             self._server, max_request_body_size=MAX_BODY_BYTES
@@ -38,64 +42,47 @@ class Transports:
             await self._server.announce_changes()
 
     async def http(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """The SDK keeps a request's body until it has answered, so the body counts until then."""
+        """A request's body is kept until it has been answered, so it counts until then."""
         request = Request(scope, receive)
         budget: Budget = request.app.state.body_budget
         try:
-            body = bytes(well_formed_json(await read_body(request)))
+            body = await read_body(request)
             budget.resize(0, size := _COPIES_KEPT * len(body))
         except HostError as error:
-            await Json(_refusal(error.message), error.http_status)(scope, receive, send)
+            await Json(refusal(error.message), error.http_status)(scope, receive, send)
             return
         except ClientDisconnect:
             return
-        unread: list[Message] = [{"type": "http.request", "body": body}]
+        unread: list[Message] = []
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
+        scope[DETOUR] = detour = Detour()
         try:
-            await self._sessions.handle_request(scope, receive_again, send)
+            if size > LARGE_BYTES and (parsed := await asyncio.to_thread(parse_call, body)):
+                call, detour.arguments = parsed
+                body = to_json(call)
+            unread.append({"type": "http.request", "body": bytes(well_formed_json(body))})
+            await self._sessions.handle_request(scope, receive_again, partial(_send, send, detour))
         finally:
+            del scope[DETOUR]  # An idle connection keeps its last scope.
             budget.resize(size, 0)
 
     async def pipe(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """One stdio session, carried by the two bodies of one HTTP exchange."""
-        headers = [(b"content-type", b"application/x-ndjson")]
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        file: Any = _Bodies(Request(scope, receive), send)
-        async with stdio_server(file, file) as (incoming, outgoing):
-            await self._server.run(incoming, outgoing, self._server.create_initialization_options())
-        await send({"type": "http.response.body"})
+        await Pipe(self._server, Request(scope, receive), send).serve()
 
 
-class _Bodies:
-    """As much of a text file as `stdio_server` uses."""
-
-    def __init__(self, request: Request, send: Send) -> None:
-        self._request = request
-        self._send = send
-
-    async def __aiter__(self) -> AsyncIterator[str]:
-        line = bytearray()
-        with suppress(ClientDisconnect):
-            async for chunk in self._request.stream():
-                *endings, beginning = chunk.split(b"\n")
-                for ending in endings:
-                    yield well_formed_json(line + ending).decode("utf-8-sig", "replace")
-                    line.clear()
-                line += beginning
-                if len(line) > MAX_BODY_BYTES:
-                    refusal = _refusal(f"A message may be at most {MAX_BODY_BYTES:,} bytes.")
-                    await self.write(f"{to_json(refusal).decode()}\n")
-                    return
-
-    async def write(self, text: str) -> None:
-        await self._send({"type": "http.response.body", "body": text.encode(), "more_body": True})
-
-    async def flush(self) -> None:
-        """`write` keeps nothing back."""
-
-
-def _refusal(message: str) -> Table:
-    return {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": message}}
+async def _send(send: Send, detour: Detour, message: Message) -> None:
+    """Pass on what the SDK sends, as JSON or as an event, with the result for its stand-in."""
+    body = message.get("body", b"")
+    if detour.result and message["type"] == "http.response.start":
+        message["headers"] = [each for each in message["headers"] if each[0] != b"content-length"]
+    elif detour.result and detour.stand_in.encode() in body:
+        start, end = body.index(b"{"), body.rindex(b"}")
+        head = reply_head(from_own_json(body[start : end + 1])["id"])
+        await send({**message, "body": body[:start] + head, "more_body": True})
+        async for piece in detour.result:
+            await send({**message, "body": piece, "more_body": True})
+        message["body"] = body[end:]
+    await send(message)
