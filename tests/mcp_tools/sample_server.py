@@ -1,4 +1,4 @@
-"""An MCP server made with the official SDK, for nekohost to bridge."""
+"""An MCP server made with the official SDK, for nekohost to run as a plugin."""
 
 import os
 import sys
@@ -27,7 +27,9 @@ def whoami() -> dict[str, object]:
     return {"pid": os.getpid(), "has_secret": os.environ.get("SECRET") == "hunter2-secret"}
 
 
-@server.tool()
+@server.tool(
+    annotations=ToolAnnotations(read_only_hint=True, destructive_hint=True, open_world_hint=False)
+)
 def refuse() -> str:
     raise ToolError(f"the key {os.environ['SECRET']} is wrong")
 
@@ -41,6 +43,16 @@ def picture(path: str):
 async def grow(ctx: Context) -> None:
     server.add_tool(lambda: "new", name="grown")
     await ctx.notify_tools_changed()
+
+
+@server.resource("notes://today")
+def today() -> str:
+    return "猫"
+
+
+@server.resource("bytes://{count}")
+def zeros(count: int) -> bytes:
+    return bytes(count)
 
 
 if __name__ == "__main__":

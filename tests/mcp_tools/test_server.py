@@ -15,13 +15,23 @@ from mcp.client.streamable_http import streamable_http_client
 from companion.provider import image
 from support import EXAMPLES, cli, cli_command, eventually, is_alive, serve, write_plugin
 
+MODELS = """
+    class Found(BaseModel):
+        count: int
+        note: str | None
+        raw: str = ""
+"""
 PLUGIN = """
     @plugin_entry(name="Search", description="Find things", llm_result_fields=["summary"])
     async def search(self, ids: list[int]):
         return Ok({"summary": f"猫 {sum(ids)}", "raw": "private"})
 
+    @plugin_entry(llm_result_model=Found)
+    async def typed(self, count: Any):
+        return {"count": count, "note": None, "raw": "private"}
+
     @ui.action(confirm=True)
-    @plugin_entry()
+    @plugin_entry(metadata={"annotations": {"readOnlyHint": True}})
     async def refuse(self):
         return Err(SdkError("no funds"))
 
@@ -42,6 +52,10 @@ PLUGIN = """
     async def echo(self, text: str):
         return text
 
+    @plugin_entry()
+    async def mirror(self, rows: list[dict]):
+        return {"rows": rows, "summary": "For {MASTER_NAME}"}
+
     @plugin_entry(metadata={"agent_hidden": True})
     async def inspect(self, add=None):
         if add:
@@ -53,7 +67,7 @@ PLUGIN = """
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
-    with serve(folder / "data", write_plugin(folder, PLUGIN)) as server:
+    with serve(folder / "data", write_plugin(folder, PLUGIN, module=MODELS)) as server:
         yield server
 
 
@@ -84,6 +98,7 @@ async def test_tools_are_listed_and_called_as_for_the_companion(connect):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert "demo__inspect" not in tools
         assert tools["demo__refuse"].annotations.destructive_hint
+        assert tools["demo__refuse"].annotations.read_only_hint is False
         assert tools["demo__search"].annotations is None
         assert (tools["demo__search"].title, tools["demo__search"].description) == (
             "Search",
@@ -100,6 +115,47 @@ async def test_tools_are_listed_and_called_as_for_the_companion(connect):
         data = base64.b64encode(image()).decode()
         text, picture = (await client.call_tool("echo_image", {"data": data})).content
         assert (text.text, picture.data, picture.mime_type) == ("here", data, "image/png")
+
+        assert tools["demo__typed"].output_schema["properties"].keys() == {"count", "note"}
+        typed = await client.call_tool("demo__typed", {"count": 2})
+        assert typed.structured_content == {"count": 2, "note": None}
+        mistyped = await client.call_tool("demo__typed", {"count": "many"})
+        assert mistyped.is_error
+        assert "has run" in mistyped.content[0].text
+        assert '"count":"many"' in mistyped.content[0].text
+
+        rows = [{"id": n, "text": '猫 "\\\n', "in": [{}]} for n in range(8000)]
+        large, small = await asyncio.gather(
+            client.call_tool("demo__mirror", {"rows": rows}),
+            client.call_tool("demo__mirror", {"rows": rows[:1]}),
+        )
+        assert large.structured_content == json.loads(large.content[0].text)
+        assert large.structured_content == {**small.structured_content, "rows": rows}
+
+
+async def test_a_named_token_has_its_own_tools_and_sessions(server, tmp_path):
+    paths = [str(write_plugin(tmp_path, "@plugin_entry()\nasync def hi(self): ...", id="other"))]
+    server.http.post("/mcp/paths", json={"paths": paths})
+    token = server.cli("token", "create", "limited", "--plugins", "other").stdout.strip()
+    headers = {"Authorization": f"Bearer {token}"}
+
+    async def reuse_session_as_owner(request):
+        if session := request.headers.get("mcp-session-id"):
+            statuses.add(
+                server.http.delete("/mcp", headers={"mcp-session-id": session}).status_code
+            )
+
+    statuses = set()
+    async with httpx2.AsyncClient(headers=headers, trust_env=False) as http:
+        http.event_hooks["request"].append(reuse_session_as_owner)
+        for mode in ("auto", "legacy"):
+            transport = streamable_http_client(f"{server.url}/mcp", http_client=http)
+            async with Client(transport, mode=mode) as client:
+                assert [tool.name for tool in (await client.list_tools()).tools] == ["other__hi"]
+                assert not (await client.call_tool("other__hi")).is_error
+                refused = await client.call_tool("demo__echo", {"text": "hi"})
+                assert "There is no tool" in refused.content[0].text
+    assert statuses == {404}
 
 
 async def test_progress_arrives_and_cancelling_ends_the_handler(connect, server):

@@ -170,7 +170,9 @@ class ServerPlugin(NekoPluginBase):
     async def _call_tool(self, name: str, arguments: Table, run_id: str) -> Any:
         async def relay(progress: float, total: float | None, message: str | None) -> None:
             fraction = min(max(progress / total, 0), 1) if total else None
-            await self.run_update(run_id=run_id, progress=fraction, message=message and message[:512])
+            await self.run_update(
+                run_id=run_id, progress=fraction, message=message and message[:512]
+            )
 
         result = await self._ask(
             lambda client: client.call_tool(name, arguments, progress_callback=relay), is_call=True

@@ -4,9 +4,10 @@ import asyncio
 import importlib
 import logging
 import shutil
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -16,7 +17,13 @@ import msgspec
 from nekohost.host import Host, Plugin
 from nekohost.mcp_client.folders import plugin_id_of, sign_in_folder, write_folder
 from nekohost.mcp_client.masks import Masks
-from nekohost.mcp_client.server_entry import OAuthClient, ServerEntry, entry_as_written, unknown_keys, usable_entry
+from nekohost.mcp_client.server_entry import (
+    OAuthClient,
+    ServerEntry,
+    entry_as_written,
+    unknown_keys,
+    usable_entry,
+)
 from nekohost.mcp_client.servers_file import ServersFile
 from nekohost.mcp_client.sign_in_files import SignInFiles
 from nekohost.support.errors import Code, HostError
@@ -31,6 +38,10 @@ logger = logging.getLogger(__name__)
 
 MAX_NAME_CHARACTERS = 64
 MAX_ATTEMPTS = 32
+
+
+async def _nothing() -> None:
+    pass
 
 
 @dataclass
@@ -91,50 +102,42 @@ class McpServers:
             await run_to_end(self._follow(await self.read()))
 
     async def add(self, name: str, item: Table) -> None:
-        def add(file: ServersFile) -> None:
+        if not (name.isprintable() and 0 < len(name) <= MAX_NAME_CHARACTERS and name.strip(" .")):
+            message = f"A server's name has 1 to {MAX_NAME_CHARACTERS} printable characters."
+            raise HostError(Code.VALIDATION_ERROR, message)
+        async with self._turn:
+            file = await self.read()
             if name in file.items or self._host.plugins.rival_for(plugin_id_of(name)):
                 message = f"The name {name!r} is taken. Choose another."
                 raise HostError(Code.CONFLICT, phrased(message, "mcp_name_taken", server=name))
             file.items[name] = self._checked(item, ServerEntry())
-
-        if not (name.isprintable() and 0 < len(name) <= MAX_NAME_CHARACTERS and name.strip(" .")):
-            message = f"A server's name has 1 to {MAX_NAME_CHARACTERS} printable characters."
-            raise HostError(Code.VALIDATION_ERROR, message)
-        await self._edit(add)
+            await run_to_end(self._save(file))
 
     async def change(self, name: str, item: Table) -> None:
         """`item` may have masks from `Masks`. The keys that only other clients know are kept."""
-
-        def change(file: ServersFile) -> None:
+        async with self._turn:
+            file = await self.read()
             saved = file.item(name)
             file.items[name] = unknown_keys(saved) | self._checked(item, readable_part(saved))
-
-        await self._edit(change)
+            await run_to_end(self._save(file))
 
     async def remove(self, name: str) -> None:
         """Also forget its sign-in and approvals, which a later one of that name must not get."""
-        removed: list[ServerEntry] = []
-
-        def remove(file: ServersFile) -> None:
+        async with self._turn:
+            file, entry = await self.read(), None
             file.item(name)
             with suppress(HostError):
-                removed.append(file.entry(name))
+                entry = file.entry(name)
             del file.items[name]
+            await run_to_end(self._save(file))
+            if not self._host.plugins.get(plugin_id := plugin_id_of(name)):
+                await self._host.grants.forget(plugin_id)
+                await self._host.preferences.forget(plugin_id)
+            await self._forget_sign_in(name, entry)
 
-        await self._edit(remove)
-        if not self._host.plugins.get(plugin_id := plugin_id_of(name)):
-            await self._host.grants.forget(plugin_id)
-            await self._host.preferences.forget(plugin_id)
-        await self._forget_sign_in(name, *removed)
-
-    async def _edit(self, change: Callable[[ServersFile], None]) -> None:
-        async def save_and_follow(file: ServersFile) -> None:
-            await asyncio.to_thread(file.save)
-            await self._follow(file)
-
-        async with self._turn:
-            change(file := await self.read())
-            await run_to_end(save_and_follow(file))
+    async def _save(self, file: ServersFile) -> None:
+        await asyncio.to_thread(file.save)
+        await self._follow(file)
 
     def _checked(self, item: Table, saved: ServerEntry) -> Table:
         try:
@@ -172,10 +175,14 @@ class McpServers:
             self._host.paths.served.remove(folder)
         await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
-    async def _restart(self, name: str) -> None:
+    async def _restart(
+        self, name: str, meanwhile: Callable[[], Awaitable[None]] = _nothing
+    ) -> None:
         """One that the user has stopped stays so. It does not wait for the start to end."""
         if plugin := self.plugin_of(name):
-            await self._host.lifecycle.swap(plugin.id, plugin.folder, lambda: asyncio.sleep(0))
+            await self._host.lifecycle.swap(plugin.id, plugin.folder, meanwhile)
+        else:
+            await meanwhile()
 
     # Signing in
 
@@ -212,10 +219,10 @@ class McpServers:
 
     async def sign_out(self, name: str) -> None:
         async with self._turn:
-            await self._forget_sign_in(name, (await self.read()).entry(name))
-            await self._restart(name)
+            entry = (await self.read()).entry(name)
+            await self._restart(name, partial(self._forget_sign_in, name, entry))
 
-    async def _forget_sign_in(self, name: str, entry: ServerEntry | None = None) -> None:
+    async def _forget_sign_in(self, name: str, entry: ServerEntry | None) -> None:
         files = self.sign_in_files(name)
         self._attempts = {key: it for key, it in self._attempts.items() if it.server != name}
         if entry and files.grant_for(entry.url):

@@ -67,13 +67,11 @@ class Tool:
 
     def arguments_from(self, given: Table) -> Table:
         """What a model wrote by `schema`, as the handler takes it. Raises `HostError`."""
-        arguments: Table
+        schema = self.own_schema
         if not self._has_aliases:
-            arguments = decode_arguments(given, self.own_schema)
-            return arguments
-        decoded = decode_arguments(without_aliases(given, self.own_schema), self.own_schema)
-        arguments = without_aliases(decoded, self.own_schema)  # Also inside what was text.
-        return arguments
+            return dict(decode_arguments(given, schema))
+        decoded = decode_arguments(without_aliases(given, schema), schema)
+        return dict(without_aliases(decoded, schema))  # Also inside what was text.
 
     @cached_property
     def own_schema(self) -> Table:

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Raw, structs
 
 from nekohost.host import Host, Plugin, Run, Status
-from nekohost.host.calls.callers import Caller, Token
+from nekohost.host.calls.callers import Caller
 from nekohost.host.plugins.tool_marks import approval_setting
 from nekohost.support.errors import Code, HostError
 from nekohost.tools.answers import Answer, answer_of, failure
@@ -54,7 +54,6 @@ class Toolbox:
         context: Table | None = None,
         on_progress: Callable[[Run], object] | None = None,
         pushers: frozenset[str] = frozenset(),
-        token: Token | None = None,
     ) -> Answer:
         """A failure is an answer too. Cancel the awaiting task to cancel the handler.
 
@@ -71,7 +70,7 @@ class Toolbox:
                 args = _arguments(tool, arguments)
         except HostError as error:
             return failure(error.code, error.message)
-        caller = structs.replace(self._caller, pushers=pushers, token=token)
+        caller = structs.replace(self._caller, pushers=pushers)
         run = Run(tool.plugin.id, tool.entry_id, args, caller=caller, on_progress=on_progress)
         run.context = context or {}
         await self._host.calls.perform(run)

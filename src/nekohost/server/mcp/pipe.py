@@ -15,7 +15,14 @@ from msgspec import Raw, Struct
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Send
 
-from nekohost.server.mcp.tool_calls import ToolCall, parse_call, refusal, reply_head, result_of, result_pieces
+from nekohost.server.mcp.tool_calls import (
+    ToolCall,
+    parse_call,
+    refusal,
+    reply_head,
+    result_of,
+    result_pieces,
+)
 from nekohost.server.mcp.tool_server import ToolServer
 from nekohost.server.web import MAX_BODY_BYTES
 from nekohost.support.tasks import Tasks, cancel_all
@@ -114,7 +121,9 @@ class Pipe:
         finally:  # A cancellation must not cut the reply off half way.
             self._unanswered.pop(call.id, None)
         if answer.size <= LARGE_BYTES:
-            await self._write_line(reply_head(call.id) + result_of(answer, is_structured, more) + b"}")
+            await self._write_line(
+                reply_head(call.id) + result_of(answer, is_structured, more) + b"}"
+            )
             return
         async with self._writing:
             await self._write(reply_head(call.id))

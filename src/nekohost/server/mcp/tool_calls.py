@@ -45,7 +45,7 @@ def parse_call(message: bytes | bytearray) -> tuple[ToolCall, Table | Raw] | Non
     try:
         call = _decode_call(well_formed_json(message))
         arguments, call.params.arguments = call.params.arguments, _NO_ARGUMENTS
-        if memoryview(arguments)[:1] != b"{":
+        if memoryview(arguments)[0] != ord("{"):
             return None
         return call, arguments if len(arguments) > LARGE_BYTES else from_own_json(arguments)
     except UNENCODABLE:

@@ -99,8 +99,9 @@ class ToolServer(Server[Any]):
         if (tool := self._toolbox.get(name)) is None:
             await self._plugins_started()
             tool = self._toolbox.get(name)
-        progress = report and _ProgressRelay(report)
-        answer = await self._toolbox.call(name, arguments, on_progress=progress and progress.send)
+        progress = _ProgressRelay(report) if report else None
+        on_progress = progress.send if progress else None
+        answer = await self._toolbox.call(name, arguments, on_progress=on_progress)
         if progress:
             await progress.flush()
         if answer.is_error or not (tool and (schema := tool.output_schema)):

@@ -151,7 +151,8 @@ async def finish_sign_in(request: Request, servers: Servers, state: str = "") ->
 
 def _view(servers: McpServers, file: ServersFile, name: str) -> McpServer:
     plugin, files = servers.plugin_of(name), servers.sign_in_files(name)
-    view = McpServer(name, plugin and plugin.id, Masks(readable_part(file.items[name])).entry, None)
+    shown = Masks(readable_part(file.items[name])).entry
+    view = McpServer(name, plugin.id if plugin else None, shown, None)
     with suppress(HostError):  # Its plugin tells what is wrong.
         if (entry := file.entry(name)).can_sign_in:
             view.sign_in = "done" if files.grant_for(entry.url) else "possible"

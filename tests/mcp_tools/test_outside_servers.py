@@ -1,18 +1,19 @@
 """Servers of an mcpServers file, as plugins."""
 
+import asyncio
 import json
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
+from mcp import Client, StdioServerParameters
 
 from companion.provider import calls, image, images_in, results_in
-from nekohost.host import HostError
-from nekohost.mcp_client.connecting import ServerEntry, read_entry
-from nekohost.mcp_client.folders import write_folders
-from nekohost.support.layout import Layout
+from nekohost.mcp_client.servers import McpServers
 from support import EXAMPLES, cli_command, is_alive, serve, wait_for
 
 SECRET = "hunter2-secret"
@@ -34,23 +35,13 @@ def server(tmp_path_factory, shared_provider):
     data = tmp_path_factory.mktemp("データ")
     command, *args = cli_command("mcp", "--port", 0, "--data", data)
     itself = {"command": command, "args": args}
-    write_servers(data / "nekohost/mcp.json", sample=SAMPLE, itself=itself, off={"disabled": True})
+    others = {"off": {"disabled": True}, "absent": {"command": "no-such-program"}}
+    write_servers(data / "nekohost/mcp.json", sample=SAMPLE, itself=itself, **others)
     with serve(
         data, EXAMPLES / "hello", env={"SAMPLE_SECRET": SECRET, **shared_provider.environ}
     ) as server:
         assert server.plugin("mcp_sample")["status"] == "running"
         yield server
-
-
-@pytest.fixture
-def bridge(neko, tmp_path):
-    """Bridge one server on this test's own host."""
-
-    def bridge(entry):
-        [folder] = write_folders(neko.host.layout, write_servers(tmp_path / "f.json", other=entry))
-        return neko.load(folder)
-
-    return bridge
 
 
 def test_its_tools_are_entries_with_schemas(server):
@@ -72,13 +63,39 @@ def test_its_secrets_reach_the_server_alone(server):
         assert SECRET not in server.http.get(path).raise_for_status().text
 
 
-def test_a_key_in_a_url_or_inside_another_secret_is_hidden():
-    entry = ServerEntry(
-        url="https://a.invalid/mcp?key=from%2Fthe-url",
-        env={"USER": "hunter2", "LOGIN": "hunter2:password"},
+def test_its_resources_are_read_through_entries(server):
+    listing = server.call("mcp_sample", "list_resources")["data"]
+    assert [each["uri"] for each in listing["resources"]] == ["notes://today"]
+    assert [each["uri_template"] for each in listing["templates"]] == ["bytes://{count}"]
+    (note,) = server.call("mcp_sample", "read_resource", uri="notes://today")["data"]["contents"]
+    assert note == {"uri": "notes://today", "mime": "text/plain", "text": "猫"}
+    (blob,) = server.call("mcp_sample", "read_resource", uri="bytes://3")["data"]["contents"]
+    assert blob["data_b64"] == "AAAA"
+    assert (
+        "notes://no"
+        in server.call("mcp_sample", "read_resource", uri="notes://no")["error"]["message"]
     )
-    said = entry.without_secrets("from/the-url from%2Fthe-url hunter2:password")
-    assert said == "[hidden] [hidden] [hidden]"
+
+
+def test_its_hints_and_output_schemas_are_passed_on(server):
+    command, *args = cli_command("mcp", "--data", server.data)
+
+    async def listed():
+        async with Client(StdioServerParameters(command=command, args=args)) as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            return tools, await client.call_tool("mcp_sample__add", {"a": 1, "b": 2})
+
+    tools, added = asyncio.run(listed())
+    assert tools["mcp_sample__picture"].annotations.read_only_hint
+    assert tools["mcp_sample__add"].annotations.destructive_hint
+    assert tools["mcp_sample__add"].output_schema["properties"]["result"]["type"] == "integer"
+    assert added.structured_content == {"result": 3}
+    both = tools["mcp_sample__refuse"].annotations
+    assert (both.read_only_hint, both.destructive_hint, both.open_world_hint) == (
+        False,
+        True,
+        False,
+    )
 
 
 def test_its_tools_and_their_images_reach_the_companion(server, shared_provider, tmp_path):
@@ -106,7 +123,7 @@ def test_its_new_tools_appear(server):
     wait_for(lambda: server.call("mcp_sample", "grown")["data"] == "new")
 
 
-def test_a_host_refuses_to_bridge_to_itself(server):
+def test_a_host_refuses_to_connect_to_itself(server):
     assert "this very host" in server.plugin("mcp_itself")["problem"]["message"]
 
 
@@ -122,8 +139,10 @@ def test_a_server_that_dies_is_restarted_and_one_that_is_stopped_ends(server):
     wait_for(lambda: not is_alive(second))
 
 
-def test_a_server_at_a_url_gets_its_headers_and_serves_other_plugins(server, bridge, load):
-    bridge({"url": f"{server.url}/mcp", "headers": {"Authorization": f"Bearer {server.token}"}})
+def test_a_server_at_a_url_gets_its_headers_and_serves_other_plugins(server, neko, load):
+    servers = McpServers(neko.host)
+    entry = {"url": f"{server.url}/mcp", "headers": {"Authorization": f"Bearer {server.token}"}}
+    neko.do(servers.add, "other", entry)
     caller = load("""
         @plugin_entry()
         async def relay(self):
@@ -132,35 +151,12 @@ def test_a_server_at_a_url_gets_its_headers_and_serves_other_plugins(server, bri
     caller.allow("call=mcp_other")
     assert "Ada" in str(caller.call("relay"))
 
-
-def test_a_server_that_cannot_start_says_why(bridge):
-    with pytest.raises(HostError, match=r"'other' .* failed: .*(No such file|WinError 2)"):
-        bridge({"command": "no-such-program"})
-
-
-@pytest.mark.parametrize(
-    ("entry", "reason"),
-    [
-        ({}, "needs a command or a url"),
-        ({"command": "x", "args": "-y"}, "args"),
-        ({"url": "${UNSET_FOR_THIS_TEST}"}, "UNSET_FOR_THIS_TEST is not set"),
-    ],
-)
-def test_a_faulty_entry_is_named(tmp_path, entry, reason):
-    with pytest.raises(ValueError, match=rf"mcpServers\.other.*{reason}"):
-        read_entry(write_servers(tmp_path / "servers.json", other=entry), "other")
+    neko.do(partial(neko.host.set_preference, "mcp_other", approval="allow"))
+    neko.do(servers.remove, "other")
+    neko.do(servers.add, "other", entry)
+    assert neko.host.plugins["mcp_other"].preference.approval is None
 
 
-@pytest.mark.parametrize("content", ["{oops", "[]", '{"servers": {}}'])
-def test_a_file_of_another_form_is_named(tmp_path, content):
-    (tmp_path / "servers.json").write_text(content)
-    with pytest.raises(HostError, match=r"servers\.json"):
-        write_folders(Layout(tmp_path), tmp_path / "servers.json")
-
-
-def test_any_names_become_distinct_ids(tmp_path):
-    names = ["a b", "a_b", "A_B", "天気", "時間", "../up"]
-    file = write_servers(tmp_path / "servers.json", **dict.fromkeys(names, SAMPLE))
-    folders = write_folders(Layout(tmp_path), file)
-    assert len({folder.name.lower() for folder in folders}) == len(names)
-    assert {folder.parent for folder in folders} == {Layout(tmp_path).own / "mcp"}
+def test_a_server_that_cannot_start_fails_alone_and_says_why(server):
+    problem = server.plugin("mcp_absent")["problem"]["message"]
+    assert re.search(r"'absent' .* failed: .*(No such file|WinError 2)", problem)
