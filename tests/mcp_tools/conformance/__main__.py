@@ -12,15 +12,17 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
-import httpx
-
+from mcp_tools.conformance.relay import adding_token
 from support import serve
 
 HERE = Path(__file__).parent
-SUITE = ["deno", "run", "--quiet", "--allow-all", "npm:@modelcontextprotocol/conformance@0.1.16"]
+VERSION = "0.1.16"
+MENDED_IN = {"auth/2025-03-26-oauth-metadata-backcompat": "0.2.0-alpha.12"}
+"""In `VERSION` its server names the wrong issuer, which RFC 8414 has a client refuse."""
 NOT_OFFERED = (
     "logging-*",
     "tools-call-with-logging",
@@ -37,28 +39,33 @@ NOT_OFFERED = (
 
 
 def scenarios(folder):
-    listing = subprocess.check_output([*SUITE, "list"], cwd=folder, text=True)
+    listing = subprocess.check_output([*suite(VERSION), "list"], cwd=folder, text=True)
     for side, part in zip(("server", "client"), listing.split("Client scenarios"), strict=True):
         yield from ((side, name) for name in re.findall(r"^ +- (\S+)", part, re.MULTILINE))
 
 
-def targets(server):
-    """The suite sends no token, so it is given the address that a signed-in browser could use."""
-    signed_in = httpx.get(
-        f"{server.url}/?token={server.token}", headers={"Accept": "text/html"}, trust_env=False
-    )
-    session = re.search(r'data-session="(.+?)"', signed_in.text)[1]
-    client = shlex.join([sys.executable, str(HERE / "client.py"), str(server.data)])
-    return {
-        "server": ["--url", f"{server.url}/mcp?nekohost_key={session}"],
-        "client": ["--command", client, "--timeout", "90000"],
-    }
+@contextmanager
+def targets(folder):
+    """The suite's options for each side."""
+    with serve(folder, HERE / "plugin") as server:
+        token = server.cli("token", "create", "suite", "--plugins", "conformance").stdout.strip()
+        client = shlex.join([sys.executable, str(HERE / "client.py"), str(folder)])
+        with adding_token(server.port, token) as port:
+            yield {
+                "server": ["--url", f"http://127.0.0.1:{port}/mcp"],
+                "client": ["--command", client, "--timeout", "90000"],
+            }
 
 
-def run(arguments, folder):
+def suite(version):
+    return ["deno", "run", "-q", "--allow-all", f"npm:@modelcontextprotocol/conformance@{version}"]
+
+
+def run(name, arguments, folder):
     """How many checks have passed, or None if any has failed or warned."""
     with tempfile.TemporaryDirectory() as results:
-        command = [*SUITE, *arguments, "--output-dir", results]
+        command = suite(MENDED_IN.get(name, VERSION))
+        command += [*arguments, "--scenario", name, "--output-dir", results]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         files = Path(results).rglob("checks.json")
         found = Counter(check["status"] for it in files for check in json.loads(it.read_bytes()))
@@ -70,15 +77,14 @@ def run(arguments, folder):
 
 def main(chosen):
     counts = Counter()
-    with tempfile.TemporaryDirectory() as folder, serve(Path(folder), HERE / "plugin") as server:
-        target = targets(server)
+    with tempfile.TemporaryDirectory() as folder, targets(Path(folder)) as target:
         for side, name in scenarios(folder):
             if chosen and name not in chosen:
                 continue
             if not chosen and any(fnmatch(name, pattern) for pattern in NOT_OFFERED):
                 counts[side, "skipped"] += 1
                 continue
-            checks = run([side, *target[side], "--scenario", name], folder)
+            checks = run(name, [side, *target[side]], folder)
             counts[side, "passed" if checks else "failed"] += 1
             counts[side, "checks"] += checks or 0
             print(f"{side} {name}: {'passed' if checks else 'FAILED'}", flush=True)
