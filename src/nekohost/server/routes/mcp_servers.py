@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 from msgspec import Struct
+from starlette.types import Scope
 
 from nekohost.mcp_client.masks import Masks
 from nekohost.mcp_client.server_entry import ServerEntry
@@ -147,6 +148,10 @@ async def finish_sign_in(request: Request, servers: Servers, state: str = "") ->
     if attempt.error:
         return PlainTextResponse(attempt.error.message, attempt.error.http_status, _PRIVATE)
     return PlainTextResponse(_SIGNED_IN, 200, _PRIVATE)
+
+
+def is_sign_in_callback(scope: Scope) -> bool:
+    return scope["method"] == "GET" and scope["path"].startswith(_CALLBACK.partition("{")[0])
 
 
 def _view(servers: McpServers, file: ServersFile, name: str) -> McpServer:
