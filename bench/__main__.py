@@ -23,6 +23,7 @@ SUITES = (
     "cluster",
     "bridge",
     "sizes",
+    "large_over_mcp",
     "scale",
     "manager",
     "faults",

@@ -54,7 +54,7 @@ async def _call() -> Row:
                 assert not (await client.call_tool("echo__echo", ARGS)).is_error
 
             ours, theirs = await side_by_side(partial(latency, call), partial(latency, native))
-    return Row("Call over MCP, stdio, p50", ours, "a native mcp tool", theirs, at_most=1.15)
+    return Row("Call over MCP, stdio, p50", ours, "a native mcp tool", theirs, at_most=0.7)
 
 
 async def _search() -> Row:

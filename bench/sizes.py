@@ -83,7 +83,7 @@ async def by_size(name: str, fetch, mcp) -> AsyncIterator[Row]:
 
 async def _beside_a_large_result(server: Served) -> Row:
     download = partial(_download, server, "POST", "/api/call/probe/rows", {"size": 20 * MB})
-    worst = await _slowest_small_call(server, download)
+    worst = await slowest_small_call(server, download)
     return Row(
         "Slowest call to another plugin during 20 MB over HTTP",
         worst,
@@ -109,7 +109,7 @@ async def _beside_a_large_config(server: Served) -> AsyncIterator[Row]:
     }
     for name, job in jobs.items():
         work = f"Slowest call to another plugin during a {name} of a 1 MB config"
-        yield Row(work, await _slowest_small_call(server, job), "limit", 0.05, at_most=1)
+        yield Row(work, await slowest_small_call(server, job), "limit", 0.05, at_most=1)
     text = (await server.json("GET", path))["text"]
     reading = await once(partial(asyncio.to_thread, tomllib.loads, text))
     yield Row("Saving one key of a 1 MB config", await once(save), "tomllib", reading, at_most=6)
@@ -121,7 +121,7 @@ async def _download(server: Served, method: str, path: str, body: object = None)
             pass
 
 
-async def _slowest_small_call(server: Served, job: Operation) -> float:
+async def slowest_small_call(server: Served, job: Operation) -> float:
     async def during_one() -> float:
         call = partial(server.json, "POST", "/api/call/echo/echo", peers.ARGS)
         running, samples = asyncio.ensure_future(job()), []

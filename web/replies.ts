@@ -485,6 +485,25 @@ export interface LocaleInUse {
   locale: string;
 }
 
+export interface McpServer {
+  name: string;
+  plugin_id: string | null;
+  entry: ServerEntry;
+  sign_in: "done" | "needed" | "possible" | null;
+}
+
+export interface McpServerList {
+  file: string;
+  servers: McpServer[];
+}
+
+export interface McpSignIn {
+  server: string;
+  url: string;
+  state: string;
+  is_over: boolean;
+}
+
 export interface ModelList {
   models: ModelView[];
   default: string | null;
@@ -520,6 +539,14 @@ export interface ModelView {
   tools: boolean;
   context_tokens: number;
   timeout_seconds: number;
+}
+
+/** For an authorization server at which a client cannot register itself. */
+export interface OAuthClient {
+  clientId?: string;
+  clientSecret?: string;
+  issuer?: string;
+  scopes?: string[];
 }
 
 /** What the manager needs to open a plugin's static pages. */
@@ -562,7 +589,7 @@ export interface Part {
 
 /** What a message says, in no language. A value may be the phrase of its cause. */
 export interface Phrase {
-  key: "bad_arguments" | "bad_manifest" | "bad_toml" | "call_timeout" | "changed_meanwhile" | "clashes" | "context_lowered" | "ended_while_starting" | "entry_failed" | "entry_raised" | "exited" | "exited_unanswered" | "installing_libraries" | "internals_lacking" | "keeps_crashing" | "key_ignored" | "killed" | "library_as_plugin" | "loop_blocked" | "missing_class" | "missing_module" | "model_broke_off" | "model_busy" | "model_endless" | "model_filtered" | "model_kept_calling" | "model_key_refused" | "model_not_found" | "model_out_of_credit" | "model_overflowed" | "model_proxy_unusable" | "model_refused_content" | "model_rejected" | "model_rejected_feature" | "model_said" | "model_server_failed" | "model_silent" | "model_unreachable" | "model_unreadable" | "needs_plugin" | "node_offline" | "not_a_plugin" | "not_an_archive" | "not_running" | "not_running_because" | "not_utf8" | "over_budget" | "over_memory_limit" | "plugin_disabled" | "preparing" | "profile_exists" | "profile_missing" | "profile_unusable" | "raised" | "requirements_unread" | "restarting" | "rolled_back" | "sdk_not_recommended" | "start_timeout" | "step_failed" | "stopped_unanswered" | "threads_exhausted" | "uninstalled" | "uninstalled_data_kept" | "uninstalled_in_part" | "uninstalled_with_data";
+  key: "bad_arguments" | "bad_manifest" | "bad_toml" | "call_timeout" | "changed_meanwhile" | "clashes" | "context_lowered" | "ended_while_starting" | "entry_failed" | "entry_raised" | "exited" | "exited_unanswered" | "installing_libraries" | "internals_lacking" | "keeps_crashing" | "key_ignored" | "killed" | "library_as_plugin" | "loop_blocked" | "mcp_comments" | "mcp_failed" | "mcp_hidden_values" | "mcp_name_taken" | "mcp_needs_sign_in" | "mcp_register" | "mcp_sign_in_failed" | "mcp_sign_in_unknown" | "missing_class" | "missing_module" | "model_broke_off" | "model_busy" | "model_endless" | "model_filtered" | "model_kept_calling" | "model_key_refused" | "model_not_found" | "model_out_of_credit" | "model_overflowed" | "model_proxy_unusable" | "model_refused_content" | "model_rejected" | "model_rejected_feature" | "model_said" | "model_server_failed" | "model_silent" | "model_unreachable" | "model_unreadable" | "needs_plugin" | "node_offline" | "not_a_plugin" | "not_an_archive" | "not_running" | "not_running_because" | "not_utf8" | "over_budget" | "over_memory_limit" | "plugin_disabled" | "preparing" | "profile_exists" | "profile_missing" | "profile_unusable" | "raised" | "requirements_unread" | "restarting" | "rolled_back" | "sdk_not_recommended" | "start_timeout" | "step_failed" | "stopped_unanswered" | "threads_exhausted" | "uninstalled" | "uninstalled_data_kept" | "uninstalled_in_part" | "uninstalled_with_data";
   values: Record<string, string | Phrase>;
 }
 
@@ -967,6 +994,18 @@ export interface Sample {
 export interface Script {
   path: string;
   source: string;
+}
+
+export interface ServerEntry {
+  type?: "http" | "sse" | "stdio";
+  command?: string;
+  args?: string[];
+  env?: Record<string, string>;
+  cwd?: string;
+  url?: string;
+  headers?: Record<string, string>;
+  oauth?: OAuthClient;
+  disabled?: boolean;
 }
 
 export interface ServerInfo {

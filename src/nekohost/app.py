@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nekohost.host import Host
-from nekohost.mcp_client.folders import write_folders
 from nekohost.server.listening import Address, listen
 from nekohost.support.tasks import in_background
 
@@ -33,6 +32,7 @@ async def running_app(host: Host, options: AppOptions) -> AsyncIterator[Address]
         await host.open(start=False)
 
         from nekohost.companion import Companion
+        from nekohost.mcp_client.servers import McpServers
         from nekohost.models import Models
         from nekohost.models.gateway import Gateway
         from nekohost.server.serving import serving
@@ -41,13 +41,15 @@ async def running_app(host: Host, options: AppOptions) -> AsyncIterator[Address]
         models = await parts.enter_async_context(aclosing(Models(host.layout)))
         await parts.enter_async_context(exporting(host, models))
         companion = await parts.enter_async_context(Companion(host, models).running())
-        address = await parts.enter_async_context(serving(host, models, companion, listener))
+        mcp_servers = McpServers(host, options.mcp_servers)
+        server = serving(host, models, companion, listener, mcp_servers=mcp_servers)
+        address = await parts.enter_async_context(server)
         gateway = await parts.enter_async_context(Gateway(host, models).running())
         parts.enter_context(
             gateway.over_budget.connected(lambda it: companion.inbox.add("budget", it[1], it[0].id))
         )
         host.start_wanted()  # Only now does the companion get pushes, and the host know the names.
-        host.add_paths(*write_folders(host.layout, options.mcp_servers))
+        mcp_servers.start()
 
         if options.nats_url:
             from nekohost.cluster import join

@@ -11,6 +11,7 @@ PUBLIC = {
     "/health",
     "/ready",
     "/assets/x",
+    "/mcp-sign-in/x",
     "/plugin-ui-sdk/display.js",
     "/plugin/hello/ui",
     "/plugin/hello/ui/",

@@ -20,6 +20,7 @@ from nekohost.cli.commands import (
     listing,
     logs,
     mcp,
+    mcp_servers,
     node,
     rights,
     serve,
@@ -54,6 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         tokens,
         chat,
         mcp,
+        mcp_servers,
         bridge,
         node,
     ):

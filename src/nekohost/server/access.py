@@ -19,6 +19,7 @@ from nekohost.server.origins import Origins
 from nekohost.server.pages.documents import HANDOVER, PRELUDE, handover_page, page_script
 from nekohost.server.pages.files import site_of
 from nekohost.server.pages.policy import offline_policy
+from nekohost.server.routes.mcp_servers import is_sign_in_callback
 from nekohost.server.sign_in import has_token_cookie, sign_in
 from nekohost.server.tokens import Tokens, opens
 from nekohost.server.web import error_response
@@ -116,7 +117,7 @@ class Guard:
         if token and opens(token, scope["method"], scope["path"]):
             scope[CALLER] = Caller(HTTP.kind, token=token)
             return None
-        if _is_public(scope):
+        if _is_public(scope) or is_sign_in_callback(scope):
             return None
         if token:
             message = f"The token {token.name!r} may only list and call plugins, and read its runs."

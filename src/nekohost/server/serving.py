@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 from nekohost.companion import Companion
 from nekohost.host import Host
 from nekohost.host.calls.callers import HTTP, Token
+from nekohost.mcp_client.servers import McpServers
 from nekohost.models import Models
 from nekohost.server.access import Guard
 from nekohost.server.app import PAGE_ROUTERS, create_app
@@ -71,7 +72,12 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def serving(
-    host: Host, models: Models, companion: Companion, listener: socket.socket
+    host: Host,
+    models: Models,
+    companion: Companion,
+    listener: socket.socket,
+    *,
+    mcp_servers: McpServers | None = None,
 ) -> AsyncIterator[Address]:
     """Serve an open host on a socket from `listen`, and tell the command line where."""
     address = Address(listener.getsockname()[1], load_token(host.layout))
@@ -80,6 +86,7 @@ async def serving(
     main, page_events = create_app(host), PageEvents(host)
     main.state.companion, main.state.credentials = companion, credentials
     main.state.models = models
+    main.state.mcp_servers = mcp_servers or McpServers(host)
     main.state.tokens = tokens = Tokens(host.layout)
     main.state.origins, main.state.page_events = origins, page_events
 

@@ -177,6 +177,42 @@ export const BY_PHRASE: Record<Phrase["key"], Sentence> = {
     "プロファイル {name} は、ファイルがないため無視されます。",
     "配置方案 {name} 的文件不存在，已被忽略。",
   ],
+  mcp_failed: [
+    "The MCP server {server} failed: {cause}",
+    "MCP サーバー {server} でエラーが起きました: {cause}",
+    "MCP 服务器 {server} 出错：{cause}",
+  ],
+  mcp_needs_sign_in: [
+    "{server} asks you to sign in. Do so under MCP servers.",
+    "{server} にはサインインが必要です。「MCP サーバー」からサインインしてください。",
+    "{server} 需要登录。请在“MCP 服务器”中登录。",
+  ],
+  mcp_sign_in_failed: [null, "サインインできませんでした: {cause}", "登录失败：{cause}"],
+  mcp_sign_in_unknown: [
+    null,
+    "このサインインは無効になりました。もう一度やり直してください。",
+    "此次登录已失效，请重新开始。",
+  ],
+  mcp_register: [
+    null,
+    "{issuer} で、リダイレクト URI を {redirect} としてクライアントを登録し、その ID とシークレットをサーバーの OAuth 設定に入力してください。",
+    "请在 {issuer} 注册客户端，重定向 URI 填 {redirect}，然后把其 ID 和密钥填入该服务器的 OAuth 设置。",
+  ],
+  mcp_name_taken: [
+    null,
+    "名前 {server} は使われています。別の名前にしてください。",
+    "名称 {server} 已被占用，请换一个。",
+  ],
+  mcp_hidden_values: [
+    null,
+    "サーバーが変わったため、隠されている値をもう一度入力してください。",
+    "服务器已变更，请重新输入被隐藏的值。",
+  ],
+  mcp_comments: [
+    null,
+    "{file} にはコメントがあり、保存すると失われます。ファイルを直接編集してください。",
+    "{file} 含有注释，保存会使其丢失。请直接编辑该文件。",
+  ],
   profile_unusable: [
     null,
     "プロファイル {name} は無視されます。{cause}",

@@ -8,6 +8,7 @@ import { LogsView } from "../activity/logs.tsx";
 import { PerformanceView } from "../activity/performance.tsx";
 import { ChatView } from "../chat/view.tsx";
 import { DocsView } from "../docs/docs.tsx";
+import { McpServersView } from "../mcp/view.tsx";
 import { PluginView } from "../plugins/detail.tsx";
 import { PluginsView } from "../plugins/list.tsx";
 import { RunsView } from "../runs/history.tsx";
@@ -22,6 +23,7 @@ const t = words({
 
 export const SECTIONS = [
   { id: "plugins", href: "/", icon: "grid" },
+  { id: "mcp-servers", href: "/mcp-servers", icon: "plug" },
   { id: "chat", href: "/chat", icon: "chat" },
   { id: "history", href: "/history", icon: "clock" },
   { id: "logs", href: "/logs", icon: "lines" },
@@ -39,6 +41,8 @@ function viewAt([section = "plugins", id, ...rest]: string[]) {
       return <PluginView id={id} tab={rest[0]} item={rest.slice(1).join("/")} />;
     case "history":
       return id ? <RunView id={id} /> : <RunsView />;
+    case "mcp-servers":
+      return <McpServersView />;
     case "chat":
       return <ChatView />;
     case "logs":

@@ -22,6 +22,7 @@ const PATHS = {
   menu: "M4 7h16M4 12h16M4 17h16",
   more: "M5 11.5v1h1v-1zM11.5 11.5v1h1v-1zM18 11.5v1h1v-1z",
   play: "M7 5v14l12-7z",
+  plug: "M9 3v5m6-5v5M6 8h12v4a6 6 0 0 1-12 0zM12 18v3",
   plus: "M12 5v14M5 12h14",
   reload: "M19.5 13a7.5 7.5 0 1 1-2-6L20 9.5M20 4.5v5h-5",
   search: "M11 4.5a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13M16 16l4 4",

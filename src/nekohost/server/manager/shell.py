@@ -17,6 +17,7 @@ _PATHS = (
     "/history",
     "/history/{run_id}",
     "/chat",
+    "/mcp-servers",
     "/logs",
     "/bus",
     "/performance",
