@@ -151,7 +151,8 @@ async def finish_sign_in(request: Request, servers: Servers, state: str = "") ->
 
 
 def is_sign_in_callback(scope: Scope) -> bool:
-    return scope["method"] == "GET" and scope["path"].startswith(_CALLBACK.partition("{")[0])
+    path: str = scope["path"]
+    return scope["method"] == "GET" and path.startswith(_CALLBACK.partition("{")[0])
 
 
 def _view(servers: McpServers, file: ServersFile, name: str) -> McpServer:
