@@ -1,6 +1,7 @@
 """No request gets a server error.
 
-The host reads whatever `?path=` of the installer, or `/mcp/paths`, names. Those two are not fuzzed.
+The host reads whatever the installer's `?path=` or `?source=`, or `/mcp/paths`, names. Those are
+not fuzzed.
 """
 
 import json
@@ -51,7 +52,9 @@ def test_schemathesis_finds_no_server_error(server, shared_provider, tmp_path, l
     schema = server.http.get("/openapi.json").json()
     for route in ("/api/packages/plan", "/api/packages/install"):
         operation = schema["paths"][route]["post"]
-        operation["parameters"] = [it for it in operation["parameters"] if it["name"] != "path"]
+        operation["parameters"] = [
+            it for it in operation["parameters"] if it["name"] not in ("path", "source")
+        ]
     write_files(tmp_path, {"openapi.json": json.dumps(schema), "schemathesis.toml": KNOWN_PLUGINS})
     command = [
         *(sys.executable, "-Xutf8", "-m", "schemathesis.cli", "run", "openapi.json"),

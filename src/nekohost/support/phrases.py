@@ -28,6 +28,22 @@ ModelFailure = Literal[
     "model_unreadable",
     "model_endless",
 ]
+SourcePhrase = Literal[
+    "fetching",
+    "downloading",
+    "downloaded",
+    "unknown_source",
+    "source_off",
+    "plain_http",
+    "site_unreachable",
+    "download_cut",
+    "wrong_hash",
+    "changed_since_plan",
+    "not_in_market",
+    "yanked",
+    "other_id",
+    "other_publisher",
+]
 PhraseKey = Literal[
     "raised",
     "missing_module",
@@ -61,6 +77,7 @@ PhraseKey = Literal[
     "not_an_archive",
     "not_a_plugin",
     "clashes",
+    SourcePhrase,
     "rolled_back",
     "uninstalled",
     "uninstalled_with_data",

@@ -1,13 +1,15 @@
 """Scratch folders beside their destination, so that finished work arrives by one rename."""
 
+import asyncio
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
 from nekohost.support.errors import Code, HostError
 from nekohost.support.file_trees import delete_tree
+from nekohost.support.tasks import run_to_end
 
 _PREFIX = ".scratch-"
 
@@ -29,6 +31,16 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         yield folder
     finally:
         delete_tree(folder)
+
+
+@asynccontextmanager
+async def slow_scratch_folder(parent: Path) -> AsyncIterator[Path]:
+    """A `scratch_folder` that may hold much, so it is swept and deleted in a thread."""
+    cleanup = ExitStack()
+    try:
+        yield await run_to_end(asyncio.to_thread(cleanup.enter_context, scratch_folder(parent)))
+    finally:
+        await run_to_end(asyncio.to_thread(cleanup.close))
 
 
 def _is_alive(pid: str) -> bool:

@@ -1,7 +1,7 @@
 /** What the character and plugins say. An image is only a link: loading it could carry words away. */
 
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { renderMarkdown } from "../../kit/markdown.ts";
+import { Markdown as AnyMarkdown } from "../ui/markdown.tsx";
 
 const ADDRESS = String.raw`https?://(?:[^\s()]|\([^\s()]*\))+`;
 /** `[title](url)`, or an address by itself, which ends before any punctuation or wide character. */
@@ -11,15 +11,7 @@ const LINK = new RegExp(
 );
 
 export function Markdown({ text }: { text: string }) {
-  const root = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    const content = renderMarkdown(text, { breaks: true });
-    for (const link of content.querySelectorAll("a")) {
-      Object.assign(link, { target: "_blank", rel: "noreferrer" });
-    }
-    root.current!.replaceChildren(content);
-  }, [text]);
-  return <div ref={root} class="markdown chat-reply" />;
+  return <AnyMarkdown text={text} class="chat-reply" breaks />;
 }
 
 /** A plugin's text, as it was written but for its links: as Markdown, `2*3*4` would read 234. */

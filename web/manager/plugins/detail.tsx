@@ -12,6 +12,7 @@ import { path } from "../core/api.ts";
 import { locale } from "../core/i18n.ts";
 import { useResource } from "../core/resource.ts";
 import { Link, useCurrentInSight, useQueryParameter, useTitle } from "../core/router.tsx";
+import { UpdateButton, useOrigins } from "../discover/updates.tsx";
 import { EntriesTab } from "../entries/entries.tsx";
 import { errorText } from "../messages/explain.ts";
 import { RunList } from "../runs/history.tsx";
@@ -73,6 +74,7 @@ function KnownPlugin({ plugin, ...place }: Place & { plugin: PluginOverview }) {
 }
 
 function Header({ plugin }: { plugin: PluginOverview }) {
+  const update = useOrigins().get(plugin.id)?.update;
   return (
     <header class="view-header plugin-header">
       <Avatar plugin={plugin} />
@@ -86,6 +88,7 @@ function Header({ plugin }: { plugin: PluginOverview }) {
         {plugin.description && <p class="neko-page-subtitle">{plugin.description}</p>}
       </div>
       <div class="neko-inline">
+        {update && <UpdateButton id={plugin.id} name={plugin.name} to={update} />}
         {commandsFor(plugin).map((name) => (
           <Button
             key={name}

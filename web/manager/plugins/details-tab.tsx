@@ -16,6 +16,7 @@ import { path } from "../core/api.ts";
 import { useDraft } from "../core/drafts.ts";
 import { useHostEvents } from "../core/events.ts";
 import { useResource } from "../core/resource.ts";
+import { originFacts, useOrigins } from "../discover/updates.tsx";
 import { Warnings } from "../ui/output.tsx";
 import { common } from "../ui/words.ts";
 import { savePreferences } from "./control.ts";
@@ -60,6 +61,7 @@ interface DetailsProps {
 export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
   // The page already shows a failed upgrade, above its tabs.
   const ownWarnings = detail.warnings.filter((each) => each !== detail.failed_upgrade?.message);
+  const origins = useOrigins();
   const facts = [
     { label: "ID", value: <code>{plugin.id}</code> },
     { label: t("author"), value: Object.values(detail.author ?? {}).filter(Boolean).join(" · ") },
@@ -67,6 +69,7 @@ export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
     { label: t("keywords"), value: plugin.keywords.join(", ") },
     { label: t("node"), value: plugin.node },
     { label: t("folder"), value: !plugin.node && <code>{detail.path}</code> },
+    ...originFacts(origins.get(plugin.id)?.origin),
     { label: t("process"), value: detail.pid },
   ];
   return (

@@ -1,8 +1,9 @@
-/** Packages that are dropped anywhere on the page, or chosen in a file dialog. */
+/** Packages that are dropped anywhere on the page, chosen in a file dialog, or offered by a view. */
 
 import { useEffect, useState } from "preact/hooks";
 import { words } from "../../kit/words.ts";
 import { Observable, useObservable } from "../core/observable.ts";
+import type { Offer } from "./install-steps.ts";
 import { InstallDialog } from "./install.tsx";
 
 const t = words({
@@ -10,16 +11,16 @@ const t = words({
 });
 
 /** Packages wait here for their turn in the dialog. */
-const offered = new Observable<File[]>([]);
+const offered = new Observable<Offer[]>([]);
 
-function offer(files: Iterable<File>) {
-  offered.set([...offered.value, ...files]);
+export function offer(...packages: Offer[]): void {
+  offered.set([...offered.value, ...packages]);
 }
 
 export function choosePackage(): void {
   const input = document.createElement("input");
   Object.assign(input, { type: "file", accept: ".neko-plugin,.neko-bundle,.zip", multiple: true });
-  input.onchange = () => offer(input.files!);
+  input.onchange = () => offer(...input.files!);
   input.click();
 }
 
@@ -54,11 +55,11 @@ export function useDrops(
 }
 
 export function Installer() {
-  const [file, ...waiting] = useObservable(offered);
+  const [first, ...waiting] = useObservable(offered);
   return (
     <>
-      {useDrops(offer) && <div class="drop-hint">{t("drop")}</div>}
-      {file && <InstallDialog key={file} file={file} onClose={() => offered.set(waiting)} />}
+      {useDrops((files) => offer(...files)) && <div class="drop-hint">{t("drop")}</div>}
+      {first && <InstallDialog key={first} offer={first} onClose={() => offered.set(waiting)} />}
     </>
   );
 }

@@ -30,7 +30,7 @@ export function usePlugins(): PluginOverview[] {
   return [...useObservable(plugins)!.values()].sort((a, b) => compare(a.name, b.name));
 }
 
-export function Avatar({ plugin }: { plugin: PluginOverview }) {
+export function Avatar({ plugin }: { plugin: Pick<PluginOverview, "id" | "name"> }) {
   const hue = [...plugin.id].reduce((sum, letter) => (sum * 37 + letter.charCodeAt(0)) % 360, 0);
   const initial = plugin.name.match(/[\p{L}\p{N}]/u)?.[0]?.toUpperCase();
   return <span class="avatar" style={{ "--hue": hue }} data-initial={initial} aria-hidden="true" />;

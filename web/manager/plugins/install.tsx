@@ -1,19 +1,21 @@
 /** The dialog that shows what a package would change, and then installs it. */
 
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Alert, Button, Modal, Progress, Stack, Text, useAsync } from "../../kit/index.ts";
 import { word, words } from "../../kit/words.ts";
-import type { InstallPlan, InstallStage, PlannedInstall } from "../../replies.ts";
-import { request } from "../../surface/request.ts";
+import type { InstallStage, PlannedInstall } from "../../replies.ts";
 import { PlannedRights } from "../access/right-label.tsx";
 import { BriefRights } from "../access/right-switches.tsx";
 import { t as accessWords } from "../access/words.ts";
-import { api, path } from "../core/api.ts";
+import { path } from "../core/api.ts";
 import { hostInfo } from "../core/events.ts";
-import { locale, localized } from "../core/i18n.ts";
+import { localized } from "../core/i18n.ts";
 import { navigate } from "../core/router.tsx";
+import { explain } from "../messages/explain.ts";
 import { Problem, Warnings } from "../ui/output.tsx";
 import { command } from "./control.ts";
+import * as requests from "./install-steps.ts";
+import type { Offer } from "./install-steps.ts";
 import { t as pluginWord } from "./words.ts";
 
 const t = words({
@@ -31,43 +33,30 @@ const t = words({
     "{id} {version} をインストールしました",
     "已安装 {id} {version}",
   ],
-  cut: [
-    "The connection was lost. See the list for whether it was installed.",
-    "接続が切れました。インストールされたかは一覧で確認してください。",
-    "连接已中断。请在列表中确认是否已安装。",
-  ],
+  from: ["From {source}", "入手元: {source}", "来源：{source}"],
+  replace: ["Replace", "置き換える", "替换"],
 });
 
-async function install(file: File, report: (stage: InstallStage) => void) {
-  const url = path`/api/packages/install?progress=true&accept_rights=true&name=${file.name}`;
-  const { body } = await request("POST", url, file);
-  const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
-  for (let unread = "";;) {
-    const { value, done } = await reader.read().catch(() => ({ value: "", done: true }));
-    if (done) throw new Error(t("cut"));
-    const lines = (unread + value).split("\n");
-    unread = lines.pop()!;
-    if (!lines.length) continue;
-    const stage: InstallStage = JSON.parse(lines.at(-1)!);
-    report(stage);
-    if (stage.progress === undefined) return;
-  }
-}
-
-export function InstallDialog({ file, onClose }: { file: File; onClose: () => void }) {
-  const plan = useAsync(() =>
-    api.post<InstallPlan>(path`/api/packages/plan?name=${file.name}&locale=${locale.value}`, file)
-  );
-  const [{ progress, installed, error }, setStage] = useState<InstallStage>({});
+export function InstallDialog({ offer, onClose }: { offer: Offer; onClose: () => void }) {
+  const [stage, setStage] = useState<InstallStage>({});
+  const [isBusy, setBusy] = useState(false);
+  const [closing] = useState(() => new AbortController());
+  const plan = useAsync(() => requests.plan(offer, setStage, closing.signal));
+  useEffect(() => () => closing.abort(), []);
+  const { installed, error } = stage;
   const steps = plan.data?.plugins ?? [];
-  const isBusy = progress !== undefined;
   const toStart = installed?.filter(({ restarted }) => !restarted) ?? [];
+  const origin = plan.data?.origin;
 
-  function begin() {
-    setStage({ progress: "" });
-    install(file, setStage).catch(({ message, code = "", phrase = null }) =>
-      setStage({ error: { code, message, phrase, traceback: "" } })
+  async function begin() {
+    setBusy(true);
+    setStage({});
+    setStage(
+      await requests.install(offer, plan.data!, setStage).catch((
+        { message, code = "", phrase = null },
+      ) => ({ error: { code, message, phrase, traceback: "", sha256: null } })),
     );
+    setBusy(false);
   }
 
   function start() {
@@ -84,7 +73,7 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
       {toStart.length > 0 && <Button look="solid" onClick={start}>{pluginWord("start")}</Button>}
       {!installed && plan.data && !steps.some(({ reason }) => reason) && (
         <Button look="solid" disabled={isBusy} onClick={begin}>
-          {t(steps.length === 1 ? steps[0]!.action : "install")}
+          {t(steps.length > 1 ? "install" : steps[0]!.takes_over ? "replace" : steps[0]!.action)}
         </Button>
       )}
     </>
@@ -92,12 +81,12 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
   return (
     <Modal
       open
-      title={t("title", { name: file.name })}
+      title={t("title", { name: offer.name })}
       footer={footer}
       closeOnBackdrop={false}
       onClose={isBusy ? undefined : onClose}
     >
-      {plan.loading && <Progress label={t("reading")} />}
+      {plan.loading && <StageProgress stage={stage} otherwise={t("reading")} />}
       {plan.error && (
         <Problem error={plan.error}>
           <Button tone="default" size="sm" onClick={plan.reload}>{word("retry")}</Button>
@@ -114,15 +103,38 @@ export function InstallDialog({ file, onClose }: { file: File; onClose: () => vo
         : plan.data && (
           <>
             {steps.map((step) => <PlannedStep key={step.plugin_id} step={step} />)}
+            {origin && origin.kind !== "file" && (
+              <p class="note package-origin">
+                {t("from", { source: origin.source })}
+                <br />SHA-256 {origin.sha256}
+              </p>
+            )}
             <Alert tone={hostInfo.value!.confinement === "sandboxed" ? "info" : "warning"}>
               {accessWords(`${hostInfo.value!.confinement}About`)}
             </Alert>
           </>
         )}
-      {isBusy && <Progress label={t("installing")} />}
-      {progress && <p class="note" lang="en">{progress}</p>}
+      {isBusy && <StageProgress stage={stage} otherwise={t("installing")} />}
       {error && <Problem {...error} />}
     </Modal>
+  );
+}
+
+/** A download has its own words and a percentage. Other lines, such as uv's, are a note. */
+function StageProgress({ stage, otherwise }: { stage: InstallStage; otherwise: string }) {
+  const { progress = "", phrase } = stage;
+  const { text, detail } = explain({ message: progress, phrase });
+  const percent = phrase?.values.percent;
+  if (phrase?.key === "downloading") {
+    return <Progress label={text} value={percent === undefined ? undefined : Number(percent)} />;
+  }
+  return (
+    <>
+      <Progress label={otherwise} />
+      {text && phrase?.key !== "downloaded" && (
+        <p class="note package-origin" lang={detail ? undefined : "en"}>{text}</p>
+      )}
+    </>
   );
 }
 

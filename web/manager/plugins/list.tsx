@@ -4,6 +4,8 @@ import { words } from "../../kit/words.ts";
 import type { PluginOverview } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { Link, useQueryChoice, useQueryParameter } from "../core/router.tsx";
+import { AddressButton } from "../discover/address.tsx";
+import { CheckButton, UpdateButton, useOrigins } from "../discover/updates.tsx";
 import { errorText } from "../messages/explain.ts";
 import { matcher, SearchBox } from "../ui/filters.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
@@ -33,9 +35,9 @@ const say = words({
   entries: ["{count} entries", "エントリー {count} 件", "{count} 个入口"],
   none: ["No plugins yet", "プラグインはまだありません", "还没有插件"],
   advice: [
-    "Drop a .neko-plugin or .zip file on this page, or try nekohost serve --examples.",
-    ".neko-plugin か .zip をこのページにドロップするか、nekohost serve --examples をお試しください。",
-    "将 .neko-plugin 或 .zip 文件拖到此页面，或试试 nekohost serve --examples。",
+    "Find one under Discover, drop a .neko-plugin or .zip file on this page, or try nekohost serve --examples.",
+    "「見つける」で探すか、.neko-plugin か .zip をこのページにドロップするか、nekohost serve --examples をお試しください。",
+    "在“发现”中查找，将 .neko-plugin 或 .zip 文件拖到此页面，或试试 nekohost serve --examples。",
   ],
 });
 
@@ -78,14 +80,21 @@ export function PluginsView() {
     .filter((it) => matches(it.id, it.name, it.description, it.node ?? "", ...it.keywords));
   const drawn = useGradually(plugins);
   const counts = { running: plugins.filter(isUp).length, count: plugins.length };
-  const install = (
-    <Button look="solid" onClick={choosePackage}>
-      <Icon name="upload" />
-      {say("install")}
-    </Button>
+  const origins = useOrigins();
+  const actions = (
+    <>
+      {[...origins.values()].some(({ origin }) => origin && origin.kind !== "file") && (
+        <CheckButton />
+      )}
+      <AddressButton />
+      <Button look="solid" onClick={choosePackage}>
+        <Icon name="upload" />
+        {say("install")}
+      </Button>
+    </>
   );
   return (
-    <View title={common("plugins")} subtitle={say("summary", counts)} actions={install}>
+    <View title={common("plugins")} subtitle={say("summary", counts)} actions={actions}>
       <div class="filters">
         <SearchBox label={say("search")} value={query} onChange={setQuery} />
         <SegmentedControl
@@ -101,7 +110,7 @@ export function PluginsView() {
       <div class="plugin-grid">
         {drawn.map((plugin) => (
           <div key={plugin.id} hidden={!shown.includes(plugin)}>
-            <PluginCard plugin={plugin} />
+            <PluginCard plugin={plugin} update={origins.get(plugin.id)?.update} />
           </div>
         ))}
       </div>
@@ -109,40 +118,45 @@ export function PluginsView() {
   );
 }
 
-const PluginCard = steady(({ plugin }: { plugin: PluginOverview }) => {
-  const { id, name, version, entry_count: count } = plugin;
-  const problem = problemOf(plugin);
-  const [main] = commandsFor(plugin);
-  const facts = [version, count > 0 && say(count === 1 ? "oneEntry" : "entries", { count })];
-  return (
-    <article class="neko-card plugin-card" aria-label={name}>
-      <header>
-        <Avatar plugin={plugin} />
-        <div class="min-w-0">
-          <h2 class="neko-card-title one-line">
-            <Link href={path`/plugins/${id}`}>{name}</Link>
-          </h2>
-          <div class="note one-line">
-            {facts.filter(Boolean).join(" · ")} <NodeTag plugin={plugin} />
+const PluginCard = steady(
+  ({ plugin, update }: { plugin: PluginOverview; update?: string | null }) => {
+    const { id, name, version, entry_count: count } = plugin;
+    const problem = problemOf(plugin);
+    const [main] = commandsFor(plugin);
+    const facts = [version, count > 0 && say(count === 1 ? "oneEntry" : "entries", { count })];
+    return (
+      <article class="neko-card plugin-card" aria-label={name}>
+        <header>
+          <Avatar plugin={plugin} />
+          <div class="min-w-0">
+            <h2 class="neko-card-title one-line">
+              <Link href={path`/plugins/${id}`}>{name}</Link>
+            </h2>
+            <div class="note one-line">
+              {facts.filter(Boolean).join(" · ")} <NodeTag plugin={plugin} />
+            </div>
           </div>
-        </div>
-        <PluginBadge plugin={plugin} />
-      </header>
-      <p class={isTroubled(plugin) ? "text-danger" : "text-muted"}>
-        {problem ?? plugin.description}
-      </p>
-      <footer>
-        <LifeSwitches plugin={plugin} />
-        <div class="flex">
-          <IconButton
-            icon={main === "stop" ? "stop" : "play"}
-            label={t("actOn", { action: t(main ?? "start"), name })}
-            disabled={!main}
-            onClick={() => command(id, main!)}
-          />
-          <PluginMenu plugin={plugin} />
-        </div>
-      </footer>
-    </article>
-  );
-});
+          <PluginBadge plugin={plugin} />
+        </header>
+        <p class={isTroubled(plugin) ? "text-danger" : "text-muted"}>
+          {problem ?? plugin.description}
+        </p>
+        {update && (
+          <UpdateButton id={id} name={name} to={update} size="sm" className="update-mark" />
+        )}
+        <footer>
+          <LifeSwitches plugin={plugin} />
+          <div class="flex">
+            <IconButton
+              icon={main === "stop" ? "stop" : "play"}
+              label={t("actOn", { action: t(main ?? "start"), name })}
+              disabled={!main}
+              onClick={() => command(id, main!)}
+            />
+            <PluginMenu plugin={plugin} />
+          </div>
+        </footer>
+      </article>
+    );
+  },
+);

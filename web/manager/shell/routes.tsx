@@ -7,6 +7,7 @@ import { BusView } from "../activity/bus.tsx";
 import { LogsView } from "../activity/logs.tsx";
 import { PerformanceView } from "../activity/performance.tsx";
 import { ChatView } from "../chat/view.tsx";
+import { DiscoverView, ListingView } from "../discover/view.tsx";
 import { DocsView } from "../docs/docs.tsx";
 import { McpServersView } from "../mcp/view.tsx";
 import { PluginView } from "../plugins/detail.tsx";
@@ -23,6 +24,7 @@ const t = words({
 
 export const SECTIONS = [
   { id: "plugins", href: "/", icon: "grid" },
+  { id: "discover", href: "/discover", icon: "compass" },
   { id: "mcp-servers", href: "/mcp-servers", icon: "plug" },
   { id: "chat", href: "/chat", icon: "chat" },
   { id: "history", href: "/history", icon: "clock" },
@@ -39,6 +41,8 @@ function viewAt([section = "plugins", id, ...rest]: string[]) {
     case "plugins":
       if (!id) return <PluginsView />;
       return <PluginView id={id} tab={rest[0]} item={rest.slice(1).join("/")} />;
+    case "discover":
+      return id ? <ListingView slug={id} /> : <DiscoverView />;
     case "history":
       return id ? <RunView id={id} /> : <RunsView />;
     case "mcp-servers":

@@ -15,6 +15,7 @@ const PATHS = {
   check: "m5 12.5 4.5 4.5L19 7",
   clock: `${CIRCLE}M12 7.5V12l3 2`,
   close: "m6 6 12 12M18 6 6 18",
+  compass: `${CIRCLE}M15.5 8.5l-2 5-5 2 2-5z`,
   copy: "M9 9h11v11H9zM5.5 15H4V4h11v1.5",
   download: "M12 4v11m-4.5-4.5L12 15l4.5-4.5M5 20h14",
   grid: "M4 4h6.5v6.5H4zM13.5 4H20v6.5h-6.5zM4 13.5h6.5V20H4zM16.75 13.5V20M13.5 16.75H20",

@@ -3,6 +3,7 @@ import { words } from "../../kit/words.ts";
 /** The names of the views, and the few words that many of them use. */
 export const common = words({
   plugins: ["Plugins", "プラグイン", "插件"],
+  discover: ["Discover", "見つける", "发现"],
   "mcp-servers": ["MCP servers", "MCP サーバー", "MCP 服务器"],
   chat: ["Chat", "チャット", "聊天"],
   history: ["Runs", "実行履歴", "运行记录"],

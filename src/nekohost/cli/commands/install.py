@@ -2,8 +2,12 @@
 
 import argparse
 import json
+import os
+import re
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +16,7 @@ from urllib.parse import urlencode
 from nekohost.cli.client import Client, segment
 from nekohost.cli.commands.rights import print_granted
 from nekohost.cli.parsing import Commands
-from nekohost.cli.terminal import user_agrees
+from nekohost.cli.terminal import printable, user_agrees
 from nekohost.support.errors import Code, HostError
 from nekohost.support.folder_lock import is_locked
 from nekohost.support.layout import Layout
@@ -20,6 +24,8 @@ from nekohost.support.layout import Layout
 if TYPE_CHECKING:
     from nekohost.host.install.installer import Installer
 
+_REMOTE = re.compile(r"market:|git[+@]|[a-z]{2,}://|(www\.)?github\.com/", re.IGNORECASE)
+_PROGRESS_WIDTH = 32
 _DONE = {
     "install": "Installed {plugin_id} {version}.",
     "reinstall": "Reinstalled {plugin_id} {version}.",
@@ -32,7 +38,10 @@ def register(commands: Commands) -> None:
     details = "It prepares the libraries and runs none of the code. Config and data are kept."
     command = commands.add("install", install, "Install or upgrade a plugin.", details)
     command.add_argument(
-        "path", metavar="PATH", type=Path, help="a .neko-plugin, .neko-bundle, zip or folder"
+        "source",
+        metavar="SOURCE",
+        help="a .neko-plugin, .neko-bundle, zip or folder, a package's URL, git+URL[@ref], "
+        "a GitHub repository's address, or market:SLUG",
     )
     command.add_argument("--yes", action="store_true", help="accept an upgrade's new rights")
     summary = "Return a plugin to the version before its last upgrade."
@@ -47,19 +56,13 @@ def register(commands: Commands) -> None:
 
 
 def install(arguments: argparse.Namespace) -> None:
-    layout, source = Layout(arguments.data), arguments.path.expanduser().resolve()
-    try:
-        installed = _install(layout, source, accept_rights=arguments.yes)
-    except HostError as error:
-        is_a_question = error.code == Code.PLUGIN_UPGRADE_NEEDS_RIGHTS
-        if not (is_a_question and user_agrees(f"{error.message}\nAccept them now?")):
-            raise
-        installed = _install(layout, source, accept_rights=True)
-    for plugin in installed:
-        print(_DONE[plugin["action"]].format_map(plugin), *plugin["notes"], sep="\n")
-        print_granted("It", plugin["rights"])
-        if plugin["may_ask_for"]:
-            print(f"It may later ask for: {', '.join(it['kind'] for it in plugin['may_ask_for'])}")
+    layout, source = Layout(arguments.data), arguments.source
+    if _REMOTE.match(source) and not os.path.exists(source):  # noqa: PTH110 - It never raises.
+        offer = {"source": source}
+    else:
+        offer = {"path": str(Path(source).expanduser().resolve())}
+    for plugin in install_with_consent(layout, offer, accept=arguments.yes):
+        print_installed(plugin)
         print(f"Change that with `nekohost allow` or `nekohost deny {plugin['plugin_id']} RIGHT`.")
         if plugin["restarted"]:
             print("It is running on the new code.")
@@ -67,6 +70,25 @@ def install(arguments: argparse.Namespace) -> None:
             print(f"Run it with `nekohost start {plugin['plugin_id']}`.")
         else:
             print(f"Run it with `nekohost serve`, then `nekohost start {plugin['plugin_id']}`.")
+
+
+def install_with_consent(layout: Layout, offer: dict[str, str], *, accept: bool) -> Any:
+    """`offer` has a `path`, a `source` or an `update`. It asks about new rights, if it can."""
+    try:
+        return _install(layout, offer, accept_rights=accept)
+    except HostError as error:
+        is_a_question = error.code == Code.PLUGIN_UPGRADE_NEEDS_RIGHTS
+        if not (is_a_question and user_agrees(f"{printable(error.message)}\nAccept now?")):
+            raise
+        pin = {} if "path" in offer else {"sha256": error.details}
+    return _install(layout, offer | pin, accept_rights=True)
+
+
+def print_installed(plugin: dict[str, Any]) -> None:
+    print(*map(printable, [_DONE[plugin["action"]].format_map(plugin), *plugin["notes"]]), sep="\n")
+    print_granted("It", plugin["rights"])
+    if plugin["may_ask_for"]:
+        print(f"It may later ask for: {', '.join(it['kind'] for it in plugin['may_ask_for'])}")
 
 
 def roll_back(arguments: argparse.Namespace) -> None:
@@ -100,18 +122,27 @@ def _with_idle_host(layout: Layout, change: "Callable[[Installer], Awaitable[obj
     return vars(run_async(run()))
 
 
-def _install(layout: Layout, source: Path, *, accept_rights: bool) -> Any:
+def _install(layout: Layout, offer: dict[str, str], *, accept_rights: bool) -> Any:
     if client := Client.find(layout):
-        return _install_through(client, source, accept_rights)
+        return _install_through(client, offer, accept_rights)
     from nekohost.cli.idle_host import install_alone
     from nekohost.cli.running import run_async
+    from nekohost.host.install.downloads import Update, downloaded
     from nekohost.wire.values import plain
 
-    return plain(run_async(install_alone(layout, source, _show, accept_rights=accept_rights)))
+    async def run() -> object:
+        install = partial(install_alone, layout, report=_show, accept_rights=accept_rights)
+        if "path" in offer:
+            return await install(Path(offer["path"]))
+        source = offer.get("source") or Update(offer["update"])
+        async with downloaded(layout, source, _show, sha256=offer.get("sha256")) as download:
+            return await install(download)
+
+    return plain(run_async(run()))
 
 
-def _install_through(client: Client, source: Path, accept_rights: bool) -> list[dict[str, Any]]:
-    options = {"path": source, "progress": True, "accept_rights": accept_rights}
+def _install_through(client: Client, offer: dict[str, str], accept_rights: bool) -> Any:
+    options = {**offer, "progress": True, "accept_rights": accept_rights}
     query = urlencode(options, errors="replace")
     with suppress(OSError, HTTPException):
         for line in client.open("POST", f"/api/packages/install?{query}"):
@@ -122,9 +153,12 @@ def _install_through(client: Client, source: Path, accept_rights: bool) -> list[
                     return installed
                 case {"error": error}:
                     code, message = Code.parse(error["code"]), error["message"]
-                    raise HostError(code, message, traceback=error["traceback"])
+                    raise HostError(code, message, error["sha256"], error["traceback"])
     raise HostError(Code.NOT_READY, "The host stopped before it had finished. Install again.")
 
 
 def _show(progress: str) -> None:
-    print(progress, flush=True)
+    """In a terminal, the next line takes the place of a download's."""
+    is_terminal = sys.stdout.isatty()
+    end = "\r" if is_terminal and progress.startswith("Downloading:") else "\n"
+    print(printable(progress).ljust(_PROGRESS_WIDTH if is_terminal else 0), end=end, flush=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from nekohost.cli.client import Client
 from nekohost.cli.parsing import Commands, names_a_folder
+from nekohost.cli.terminal import printable
 from nekohost.support.coercion import allowed_types, properties_of
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
@@ -36,6 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps(plugins, ensure_ascii=False, indent=2))
     elif arguments.plugin:
         _print_table(plugins)
+        _print_origin(plugins[0].get("origin"))
         _print_entries(plugins[0])
     elif plugins:
         _print_table(plugins)
@@ -45,20 +47,26 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _plugins(layout: Layout, *, summary: bool) -> Any:
     if client := Client.find(layout):
-        return client.request("GET", f"/plugins?summary={summary}")["plugins"]
-    from nekohost.cli.running import run_async
+        plugins = client.request("GET", f"/plugins?summary={summary}")["plugins"]
+        origins = [] if summary else client.request("GET", "/api/origins")["plugins"]
+    else:
+        from nekohost.cli.running import run_async
 
-    return run_async(_installed(layout))
+        plugins, origins = run_async(_installed(layout))
+    origin_of = {each["plugin_id"]: each["origin"] for each in origins}
+    return [{**each, "origin": origin_of.get(each["id"])} for each in plugins]
 
 
 async def _installed(layout: Layout) -> Any:
     from nekohost.cli.idle_host import idle_host
+    from nekohost.host.install.updates import list_origins
     from nekohost.host.plugins.plugin_views import describe
     from nekohost.wire.values import plain
 
     async with idle_host(layout) as host:
         previous = host.installer.previous_version
-        return plain([describe(each, previous_version=previous(each)) for each in host.plugins])
+        plugins = [describe(each, previous_version=previous(each)) for each in host.plugins]
+        return plain([plugins, list_origins(layout)])
 
 
 def _in_folder(folder: str) -> Any:
@@ -95,6 +103,12 @@ def _entries_or_problem(plugin: dict[str, Any]) -> str:
     entries = ", ".join(entry["id"] for entry in plugin["entries"])
     problem = f"({plugin['problem']['message']})" if plugin["problem"] else ""
     return f"{entries} {problem}".strip()
+
+
+def _print_origin(origin: dict[str, Any] | None) -> None:
+    for label, key in [("From", "source"), ("Revision", "revision"), ("SHA-256", "sha256")]:
+        if origin and origin[key]:
+            print(printable(f"{label}: {origin[key]}"))
 
 
 def _print_entries(plugin: dict[str, Any]) -> None:

@@ -7,10 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from nekohost.host.install.downloads import Download
 from nekohost.host.install.plan import Action, InstallPlan, PlannedInstall, plan_install
 from nekohost.host.install.staging import install_libraries, unpacked
 from nekohost.host.install.versions import Versions
 from nekohost.host.libraries import discard_environments
+from nekohost.host.packages.origin import Origin
 from nekohost.host.packages.source import Package
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.grants import Grants
@@ -84,7 +86,7 @@ class Installer:
         self._one_at_a_time = asyncio.Lock()
 
     async def plan(
-        self, source: Path, label: str | None = None, *, locale: str | None = None
+        self, source: Path | Download, label: str | None = None, *, locale: str | None = None
     ) -> InstallPlan:
         """What `install` would do. `label` is the name of `source` in messages."""
         async with unpacked(self._layout, source, label) as package:
@@ -92,16 +94,16 @@ class Installer:
 
     async def install(
         self,
-        source: Path,
+        source: Path | Download,
         report: Callable[[str], None],
         label: str | None = None,
         *,
         accept_rights: bool = False,
     ) -> list[Installed]:
-        """Install a package, bundle, zip or folder, and its libraries. `report` gets progress.
+        """Install a package, bundle, zip, folder or download, and its libraries.
 
-        None of its code runs, unless it replaces a plugin that was running. An upgrade that wants
-        more rights is refused without `accept_rights`.
+        `report` gets progress. None of its code runs, unless it replaces a plugin that was running.
+        An upgrade that wants more rights is refused without `accept_rights`.
         """
         async with unpacked(self._layout, source, label) as package:
             plan = await self.check(package, accept_rights)
@@ -113,7 +115,7 @@ class Installer:
         plan = await self._plan(package)
         plan.refuse_if_blocked()
         if not accept_rights:
-            plan.refuse_new_rights()
+            plan.refuse_without_consent()
         return plan
 
     async def install_staged(
@@ -123,7 +125,9 @@ class Installer:
         async with self._one_at_a_time:
             plan = await self.check(package, accept_rights)  # The libraries may have taken minutes.
             pairs = zip(plan.plugins, package.plugins, strict=True)
-            placed = [(it, *await self._place(it, each.folder, report)) for it, each in pairs]
+            placed = [
+                (it, *await self._place(it, each.folder, plan.origin, report)) for it, each in pairs
+            ]
         return [await self._outcome(*each) for each in placed]
 
     def previous_version(self, plugin: Plugin) -> str | None:
@@ -187,7 +191,11 @@ class Installer:
         return Uninstalled(not left, plugin_id, message, left, said)
 
     async def _place(
-        self, planned: PlannedInstall, staged: Path, report: Callable[[str], None]
+        self,
+        planned: PlannedInstall,
+        staged: Path,
+        origin: Origin | None,
+        report: Callable[[str], None],
     ) -> tuple[list[str], Plugin | None]:
         """Gives notes for the user, and the plugin if it is being restarted."""
         id, added = (
@@ -199,7 +207,7 @@ class Installer:
         versions = Versions(self._layout, id)
 
         async def place() -> list[str]:
-            notes = await self._change_files(id, partial(versions.place, staged, added))
+            notes = await self._change_files(id, partial(versions.place, staged, added, origin))
             # Only now, so that the code that was there never has them.
             if planned.action == "install" or id not in self._grants:
                 await self._grants.grant(id, versions.folder, planned.granted)

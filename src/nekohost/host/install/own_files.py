@@ -1,12 +1,12 @@
 """Tells the files that a plugin wrote into its own folder from those that it came with."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from nekohost.host.manifest import MANIFEST_NAME
+from nekohost.host.packages.archive import sha256_of
 from nekohost.support.file_trees import is_real_folder, walk
 from nekohost.support.plain_files import open_plain_file
 
@@ -76,10 +76,7 @@ def _files(folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _digest(path: Path) -> str:
-    if path.is_symlink():
-        return f"link to {path.readlink()}"
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return f"link to {path.readlink()}" if path.is_symlink() else sha256_of(path)
 
 
 def _is_code(name: str) -> bool:

@@ -8,11 +8,13 @@ from typing import Literal
 
 from packaging.version import InvalidVersion, Version
 
-from nekohost.host.install.versions import version_in
+from nekohost.host.install.takeover import names_plugin, other_publisher
+from nekohost.host.install.versions import Versions, version_in
 from nekohost.host.libraries.declared import declared_requirements
 from nekohost.host.libraries.internals import lacking_uses
 from nekohost.host.libraries.needs import parse_requirements
 from nekohost.host.manifest import Manifest
+from nekohost.host.packages.origin import Origin
 from nekohost.host.packages.source import Kind, Package
 from nekohost.host.plugins.default_rights import default_rights
 from nekohost.host.plugins.grants import Grants
@@ -43,6 +45,8 @@ class PlannedInstall:
     new_rights: list[RightView]
     """Those of `rights` that the installed version lacks. An upgrade waits for consent to them."""
     may_ask_for: list[RightView]
+    takes_over: bool
+    """It replaces a plugin from elsewhere, which its source does not name. That takes consent."""
     warnings: list[str]
     phrases: dict[str, Phrase]
     """Of `reason` and `warnings`."""
@@ -58,20 +62,19 @@ class InstallPlan:
     package_id: str
     payload_hash_verified: bool | None
     plugins: list[PlannedInstall]
+    origin: Origin | None
 
     def refuse_if_blocked(self) -> None:
         if reasons := [each.reason for each in self.plugins if each.reason]:
             raise HostError(Code.CONFLICT, "\n".join(reasons))
 
-    def refuse_new_rights(self) -> None:
-        for each in (each for each in self.plugins if each.new_rights):
-            wishes = "; ".join(f"{new.description} ({new.right})" for new in each.new_rights)
-            message = (
-                f"{each.plugin_id} {each.version} wants rights that the installed version does not "
-                f"have: {wishes}. Nothing has changed. Accept them with `nekohost install --yes`, "
-                "or first decide on each with `nekohost allow` or `deny`."
-            )
-            raise HostError(Code.PLUGIN_UPGRADE_NEEDS_RIGHTS, message)
+    def refuse_without_consent(self) -> None:
+        """The error's `details` is the package's SHA-256, to which consent can then be held."""
+        sha256 = self.origin.sha256 if self.origin else None
+        for each in self.plugins:
+            if each.takes_over or each.new_rights:
+                message = _question(each, self.origin)
+                raise HostError(Code.PLUGIN_UPGRADE_NEEDS_RIGHTS, message, sha256)
 
 
 def plan_install(
@@ -89,11 +92,12 @@ def plan_install(
         plugin, folder = manifest.plugin, manifest.folder
         current = (version_in(installed[plugin.id]) or None) if plugin.id in installed else None
         reason = _obstacle(manifest, layout.installed / plugin.id, taken)
-        if not reason and package.kind == "bundle" and plugin.id in installed:
-            reason = f"{plugin.id} is installed, and a bundle never replaces. Uninstall it first."
         action = _compare(current, plugin.version) if plugin.id in installed else "install"
-        warnings = list(_warnings(manifest))
+        reason = reason or _unwanted_change(package, manifest, action)
         old, is_upgrade = grants.of(plugin.id), plugin.id in installed
+        origin, old_origin = package.origin, Versions(layout, plugin.id).origin
+        moved = other_publisher(plugin.id, old_origin, origin) if is_upgrade else None
+        warnings = [*filter(None, [moved]), *_warnings(manifest)]
         kept = Rights(old.granted if is_upgrade else frozenset())
         added = {right for right in default_rights(manifest) - old.denied if not kept.allows(right)}
         describe = partial(describe_rights, manifest=manifest, locale=locale)
@@ -110,12 +114,42 @@ def plan_install(
                 rights=describe(kept.granted | added),
                 new_rights=describe(added if is_upgrade else ()),
                 may_ask_for=describe(not_granted(manifest, kept.granted | added) - old.denied),
+                takes_over=bool(moved and origin and not names_plugin(origin, plugin.id)),
                 warnings=warnings,
                 phrases=phrases_of([reason, *warnings]),
             )
         )
         taken[plugin.id] = layout.installed / plugin.id
-    return InstallPlan(package.kind, package.id, package.verified, steps)
+    return InstallPlan(package.kind, package.id, package.verified, steps, package.origin)
+
+
+def _question(step: PlannedInstall, origin: Origin | None) -> str:
+    wishes = "; ".join(f"{new.description} ({new.right})" for new in step.new_rights)
+    if step.takes_over and origin:
+        return (
+            f"{origin.source} has the id {step.plugin_id}, which an installed plugin from elsewhere "
+            "has too. It would replace that one, and get its settings, data and rights"
+            f"{f', and these: {wishes}' if wishes else ''}. Nothing has changed. If it is the same "
+            "plugin, accept that with --yes."
+        )
+    return (
+        f"{step.plugin_id} {step.version} wants rights that the installed version does not have: "
+        f"{wishes}. Nothing has changed. Accept them with --yes, or first decide on each with "
+        "`nekohost allow` or `deny`."
+    )
+
+
+def _unwanted_change(package: Package, manifest: Manifest, action: Action) -> str | None:
+    id, version = manifest.id, manifest.plugin.version
+    if not package.is_update:
+        is_refused = package.kind == "bundle" and action != "install"
+        reason = f"{id} is installed, and a bundle never replaces. Uninstall it first."
+        return reason if is_refused else None
+    if action == "install":
+        return f"{id} was uninstalled while its update was being fetched."
+    if action == "downgrade":
+        return f"The update of {id} is refused: {version} is older than the installed version."
+    return None
 
 
 def _warnings(manifest: Manifest) -> Iterator[str]:

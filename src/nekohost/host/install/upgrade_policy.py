@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 
 from nekohost.host.config import Config
+from nekohost.host.install.downloads import discard_old_downloads
 from nekohost.host.install.versions import Versions
 from nekohost.host.libraries import discard_environments
 from nekohost.host.manifest import read_manifest
@@ -34,6 +35,7 @@ class UpgradePolicy(StartPolicy):
 
     def recover_all(self) -> None:
         """Before the plugins are listed. One that cannot be recovered fails at its start."""
+        discard_old_downloads(self._layout)
         for versions in Versions.with_history(self._layout):
             try:
                 versions.recover()

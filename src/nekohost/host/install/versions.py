@@ -5,13 +5,15 @@ An upgrade puts the code that it replaces onto a stack, with a snapshot of the p
     previous/<id>/<number>/code/        the plugin's folder, as it was
                            storage/     a copy of plugins/<id>/, less the cache
                            report.json  what its worker last reported
+                           origin.json  where that code came from
                            new-rights   those that came with the version that replaced it
                            on-trial     there until the version that replaced it has started
                            attempted    there once that version has had a worker
                            restore-to   there while a rollback is under way
 
 Folders arrive and leave by a rename, and `code` is the last to do either. So `recover` can tell
-from what exists how far a change had come.
+from what exists how far a change had come. The origin of the code in place is in origins/<id>.json,
+out of the plugin's reach, and changes only while no code is in place.
 """
 
 import re
@@ -22,8 +24,11 @@ from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
+import msgspec
+
 from nekohost.host.install.own_files import carry_over, keep_own_files, record_shipped
-from nekohost.host.manifest import read_manifest
+from nekohost.host.manifest import MANIFEST_NAME, read_manifest
+from nekohost.host.packages.origin import Origin
 from nekohost.host.plugins.report import WorkerReport
 from nekohost.support.atomic_write import make_folder, rename, replace_file, sync_folder
 from nekohost.support.errors import Code, HostError
@@ -46,6 +51,7 @@ class Versions:
         self._layout = layout
         self._storage = layout.storage_dir(plugin_id)
         self._report = layout.worker_report(plugin_id)
+        self._origin = layout.installations / "origins" / f"{plugin_id}.json"
         self._stack = layout.installations / "previous" / plugin_id
         self._format_1_stack = layout.installations / "earlier" / plugin_id
 
@@ -53,6 +59,16 @@ class Versions:
     def with_history(cls, layout: Layout) -> list["Versions"]:
         stacks = [layout.installations / name for name in ("previous", "earlier")]
         return [cls(layout, id) for id in {p.name for stack in stacks for p in stack.glob("*")}]
+
+    @classmethod
+    def of_installed(cls, layout: Layout) -> dict[str, "Versions"]:
+        names = sorted(file.parent.name for file in layout.installed.glob(f"*/{MANIFEST_NAME}"))
+        return {name: cls(layout, name) for name in names}
+
+    @property
+    def origin(self) -> Origin | None:
+        """Where the code in place came from, if that is known."""
+        return _read_origin(self._origin)
 
     @property
     def previous_folder(self) -> Path | None:
@@ -97,7 +113,9 @@ class Versions:
         with self._explaining("could not be started"):
             replace_file(self._entries()[-1] / "attempted", b"")
 
-    def place(self, staged: Path, new_rights: frozenset[Right] = frozenset()) -> list[str]:
+    def place(
+        self, staged: Path, new_rights: frozenset[Right] = frozenset(), origin: Origin | None = None
+    ) -> list[str]:
         """Move `staged` into place, with the plugin's own files. Returns notes for the user."""
         kept, aside = self._storage / KEPT, self._storage / REPLACED / _timestamp()
         with self._changing("could not be installed"):
@@ -110,6 +128,7 @@ class Versions:
             make_folder(self.folder.parent)
             if old == self.folder:
                 self._push(self.folder, new_rights)
+            _write_origin(self._origin, origin)
             rename(staged, self.folder)
             if old == kept:
                 self._discard(kept)
@@ -163,6 +182,7 @@ class Versions:
                 self._discard(self._stack)
             self._discard(folder)
             self._report.unlink(missing_ok=True)
+            self._origin.unlink(missing_ok=True)
 
     def remove_data(self) -> list[Path]:
         """Delete the plugin's config, data and cache. Returns what could not be deleted."""
@@ -186,6 +206,7 @@ class Versions:
         copy_tree(self._storage, entry / "storage", skip=_NOT_VERSIONED)
         if self._report.exists():
             (entry / "report.json").write_bytes(self._report.read_bytes())
+        _write_origin(entry / "origin.json", self.origin)
         if new_rights:
             _save_new_rights(entry, new_rights)
         (entry / "on-trial").touch()
@@ -197,7 +218,7 @@ class Versions:
             if (journal := entry / "restore-to").exists():
                 self._restore(entry, self._storage / ROLLED_BACK / journal.read_text("utf-8"))
             elif not self.folder.exists():  # An upgrade got no further.
-                rename(entry / "code", self.folder)
+                self._bring_back_code(entry)
         for remains in set(self._stack.glob("*")) - set(self._entries()):
             delete_tree(remains)
         self._migrate_format_1()
@@ -211,6 +232,10 @@ class Versions:
         if (entry / "report.json").exists():
             make_folder(self._report.parent)
             rename(entry / "report.json", self._report)
+        self._bring_back_code(entry)
+
+    def _bring_back_code(self, entry: Path) -> None:
+        _write_origin(self._origin, _read_origin(entry / "origin.json"))
         rename(entry / "code", self.folder)
 
     def _undo_attempt(self) -> None:
@@ -269,6 +294,18 @@ def version_in(folder: Path) -> str:
         return read_manifest(folder).plugin.version
     except HostError:
         return ""
+
+
+def _read_origin(file: Path) -> Origin | None:
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=Origin)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+def _write_origin(file: Path, origin: Origin | None) -> None:
+    if origin != _read_origin(file):
+        replace_file(file, msgspec.json.encode(origin))
 
 
 def _new_rights_in(entry: Path) -> frozenset[Right]:

@@ -81,6 +81,11 @@ def extract(archive: Path, destination: Path, source: object) -> dict[str, Path]
     return {name: destination / name for name in members}
 
 
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def payload_hash(files: Mapping[str, Path]) -> str:
     """N.E.K.O's digest of the files under `payload/`, given all files by archive name."""
     digest = hashlib.sha256()

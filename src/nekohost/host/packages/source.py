@@ -10,6 +10,7 @@ from typing import Literal
 
 from nekohost.host.manifest import MANIFEST_NAME, Manifest, read_manifest
 from nekohost.host.packages.archive import PACKAGE_MANIFEST, extract, payload_hash, refusal
+from nekohost.host.packages.origin import Origin
 from nekohost.host.packages.selection import is_clutter, select_files
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import read_toml
@@ -27,6 +28,9 @@ class Package:
     payload_hash: str | None = None
     verified: bool | None = None
     """True if the hash is the one in `metadata.toml`; None if there is none to compare with."""
+    origin: Origin | None = None
+    is_update: bool = False
+    """It was fetched to update its one plugin, from where that came."""
 
 
 def unpack(source: Path, scratch: Path, label: str | None = None) -> Package:
