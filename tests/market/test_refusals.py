@@ -61,7 +61,9 @@ def test_a_yanked_version_is_passed_over_and_refused_by_name(server, market):
     assert installed(server, "market:demo")["version"] == "1.0.0"
     assert updates(server) == {"demo": None}
     first["yanked_at"] = "2026-01-02"
-    assert "yanked" in updates(server)["demo"]
+    assert "yanked it" in updates(server)["demo"]
+    market.list("demo")["versions"].append(first | {"version": "0.9.0", "yanked_at": None})
+    assert "goes back to 0.9.0" in updates(server)["demo"]
     assert "no version 3.0" in refusal(install(server, "market:demo@3.0"))
     assert "no plugin 'nothing'" in refusal(install(server, "market:nothing"))
 

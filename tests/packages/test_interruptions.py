@@ -12,7 +12,7 @@ import pytest
 
 from nekohost import Host
 from nekohost.cli.idle_host import install_alone
-from nekohost.host.install.versions import Versions
+from nekohost.host.install.versions import Versions, version_in
 from nekohost.support.layout import Layout
 from packages.samples import read_files, write_release
 from support import write_files
@@ -67,6 +67,10 @@ def after_each_kill(start, tmp_path, work):
 def installed_files(layout):
     Versions(layout, "demo").recover()
     files = read_files(layout.installed / "demo")
+    if files:  # Each release is in a folder that is named after its version.
+        assert Versions(layout, "demo").origin.source.endswith(
+            version_in(layout.installed / "demo")
+        )
     return {name: content for name, content in files.items() if not name.startswith(".")}
 
 

@@ -21,6 +21,9 @@ import { t } from "./words.ts";
 
 /** Longer than for a search on this machine, since each one is a request to the Market. */
 const TYPING_MS = 400;
+const RECHECK_MS = 60_000;
+
+let checkedAt = 0;
 
 interface ListingProps {
   listing: Listing;
@@ -96,8 +99,11 @@ export function ListingView({ slug }: { slug: string }) {
 /** Gives the installed plugin that came from a listing. It also has their updates looked for. */
 function useInstalled(): (listing: Listing) => PluginOrigin | undefined {
   const origins = [...useOrigins().values()];
-  // The view itself says so if the Market cannot be reached.
-  useEffect(() => void checkForUpdates("market").catch(() => {}), []);
+  useEffect(() => {
+    if (Date.now() - checkedAt < RECHECK_MS) return;
+    checkedAt = Date.now();
+    checkForUpdates("market").catch(() => {}); // The view's own request reports such a failure.
+  }, []);
   return ({ id }) =>
     origins.find(({ origin }) => origin?.kind === "market" && origin.publisher === id);
 }

@@ -115,7 +115,7 @@ function MemoryLimit({ plugin }: { plugin: PluginOverview }) {
   return (
     <Form onSubmit={save}>
       <Field label={t("limit")} help={t("limitHelp")} error={fault}>
-        <div class="number-control">
+        <div class="neko-number-control">
           <NumberInput value={limit} min={MIN_MEMORY_MB} step={1} onChange={setLimit} />
           <Button type="submit" tone="default">{common("save")}</Button>
         </div>

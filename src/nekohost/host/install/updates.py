@@ -76,12 +76,24 @@ async def check_for_updates(
 
 
 async def _newer(layout: Layout, plugin: PluginOrigin, origin: Origin) -> str | None:
-    offered = (await source_of_updates(plugin.plugin_id, origin).release()).origin
-    if offered.revision is not None:
-        return offered.revision if is_newer(offered.revision, origin.revision or "") else None
-    if offered.sha256 == origin.sha256:  # The address names its hash.
-        return None
-    # Only the package at an address can say what it is.
+    release = await source_of_updates(plugin.plugin_id, origin).release()
+    offered = release.origin
+    if offered.revision is None:
+        is_pinned = offered.sha256 == origin.sha256
+        return None if is_pinned else await _newer_at_url(layout, plugin, origin)
+    if is_newer(offered.revision, origin.revision or ""):
+        return offered.revision
+    if origin.revision in release.yanked:
+        message = (
+            f"The installed version, {origin.revision}, has been yanked by its author. "
+            f"`nekohost install {origin.source}` goes back to {offered.revision}."
+        )
+        raise HostError(Code.CONFLICT, message)
+    return None
+
+
+async def _newer_at_url(layout: Layout, plugin: PluginOrigin, origin: Origin) -> str | None:
+    """Only the package itself can say what it is."""
     async with downloaded(layout, Update(plugin.plugin_id), lambda _: None) as download:
         if download.origin.sha256 == origin.sha256:
             return None

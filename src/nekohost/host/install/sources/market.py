@@ -120,7 +120,8 @@ class MarketSource:
 
     async def release(self) -> Release:
         market_id = self.market_id or (await find(self.slug)).id
-        chosen = self._choose(await self._versions(market_id))
+        versions = await self._versions(market_id)
+        chosen = self._choose(versions)
         if chosen.yanked_at:
             raise self._withdrawn(chosen)
         sha256 = (chosen.package_sha256 or "").lower()
@@ -132,7 +133,8 @@ class MarketSource:
             raise HostError(Code.INVALID_FILE, message)
         origin = Origin("market", f"market:{self.slug}", sha256, chosen.version, market_id)
         save = partial(web.download, chosen.package_url, _api())
-        return Release(origin, save, chosen.payload_hash)
+        yanked = frozenset(each.version for each in versions if each.yanked_at)
+        return Release(origin, save, chosen.payload_hash, yanked)
 
     async def _versions(self, market_id: str) -> list[_Version]:
         path = f"/plugins/{quote(market_id, safe='')}/versions"

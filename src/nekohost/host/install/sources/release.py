@@ -24,6 +24,8 @@ class Release:
     save: Callable[[Path, Report], Awaitable[None]]
     """Writes the archive to a file, whose folder it may use meanwhile."""
     payload_hash: str | None = None
+    yanked: frozenset[str] = frozenset()
+    """The other revisions that their author has withdrawn."""
 
 
 class Source(Protocol):

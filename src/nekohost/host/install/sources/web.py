@@ -102,7 +102,8 @@ async def get_json(url: str, shape: type[T], headers: Mapping[str, str] | None =
 async def download(url: str, named_by: str | None, target: Path, report: Report) -> None:
     async with _opened(url, named_by) as response:
         length = response.headers.get("content-length", "")
-        size, received, reported_at = int(length) if length.isdecimal() else 0, 0, 0.0
+        size = int(length) if length.isdecimal() else 0
+        received, reported, reported_at = 0, 0, 0.0
         check_archive_size(url, size)
         with target.open("wb") as file:
             unwritten = bytearray()
@@ -113,9 +114,10 @@ async def download(url: str, named_by: str | None, target: Path, report: Report)
                 if len(unwritten) >= MIB:
                     await run_to_end(asyncio.to_thread(file.write, unwritten))
                     unwritten.clear()
-                if time.monotonic() - reported_at > _REPORT_SECONDS:
+                has_leapt = size and received - reported > size / 10
+                if has_leapt or time.monotonic() - reported_at > _REPORT_SECONDS:
                     report(downloading(received, size))
-                    reported_at = time.monotonic()
+                    reported, reported_at = received, time.monotonic()
             await run_to_end(asyncio.to_thread(file.write, unwritten))
 
 
