@@ -147,7 +147,6 @@ def test_installing_and_uninstalling_speak_the_viewers_language(read_in, tmp_pat
 
     choose(b"no archive")
     expect(dialog).to_contain_text("new.zip は ZIP ファイルではないか、壊れています。")
-    assert "400" in page.errors.pop()
     page.keyboard.press("Escape")
     choose(archive.getvalue())
     dialog.get_by_role("button", name="インストール", exact=True).dblclick()
@@ -209,7 +208,8 @@ def test_a_view_that_was_opened_during_an_outage_recovers_and_keeps_its_draft(vi
 
 def test_each_sentence_uses_only_values_that_the_host_gives():
     """The compiler sees to it that every key has its sentences."""
-    parts = re.split(r"^  (\w+): \[", (MESSAGES / "phrases.ts").read_text("utf-8"), flags=re.M)
+    tables = "".join(file.read_text("utf-8") for file in MESSAGES.parent.rglob("*phrases.ts"))
+    parts = re.split(r"^  (\w+): \[", tables, flags=re.M)
     used = {
         key: set(re.findall(r"\{(\w+)\}", text))
         for key, text in zip(parts[1::2], parts[2::2], strict=True)

@@ -34,6 +34,7 @@ def test_what_is_read_has_the_declared_type_and_no_other_field(served):
     served.call("lab", "echo", word="a")
     run_id = served.http.get("/api/runs").json()["runs"][0]["run_id"]
     values = {"plugin_id": "showcase", "run_id": run_id, "store": "events", "card_id": "none"}
+    values["slug"] = "none"
     answered = 0
     for path, method, (declared, *_) in declared_replies(ROUTES):
         if method == "get" and not path.endswith("/events"):
