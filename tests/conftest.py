@@ -1,3 +1,4 @@
+import os
 from functools import partial
 
 import pytest
@@ -16,6 +17,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# No test reaches the real services. One that needs them names a mock.
+os.environ.update(NEKO_MARKET_API_URL="off", NEKOHOST_GITHUB_API_URL="off")
 
 
 @pytest.fixture(scope="module")

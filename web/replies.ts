@@ -152,6 +152,7 @@ export type Code =
   | "PLUGIN_UI_ACTION_FAILED"
   | "PLUGIN_UPGRADE_ROLLED_BACK"
   | "MODEL_FAILED"
+  | "DOWNLOAD_FAILED"
   | "NOT_READY"
   | "TIMEOUT"
   | "STORAGE_ERROR";
@@ -401,6 +402,7 @@ export interface InstallFailure {
   message: string;
   traceback: string;
   phrase: Phrase | null;
+  sha256: string | null;
 }
 
 export interface InstallPlan {
@@ -408,11 +410,14 @@ export interface InstallPlan {
   package_id: string;
   payload_hash_verified: boolean | null;
   plugins: PlannedInstall[];
+  origin: Origin | null;
 }
 
-/** It has exactly one of its fields. */
+/** It has exactly one of its fields, but that `phrase` goes with `progress`. */
 export interface InstallStage {
   progress?: string;
+  phrase?: Phrase;
+  plan?: InstallPlan;
   installed?: Installed[];
   error?: InstallFailure;
 }
@@ -481,8 +486,32 @@ export interface ListedEntry {
   needs_arguments: boolean;
 }
 
+export interface Listing {
+  id: string;
+  slug: string;
+  name: string;
+  description: string;
+  author: string;
+  repository: string | null;
+  tags: string[];
+  downloads: number;
+  version: string | null;
+}
+
+export interface Listings {
+  items: Listing[];
+  total: number;
+  page: number;
+  pages: number;
+}
+
 export interface LocaleInUse {
   locale: string;
+}
+
+export interface MarketPlugin {
+  listing: Listing;
+  readme: string;
 }
 
 export interface McpServer {
@@ -549,6 +578,14 @@ export interface OAuthClient {
   scopes?: string[];
 }
 
+export interface Origin {
+  kind: "file" | "git" | "github" | "market" | "url";
+  source: string;
+  sha256: string | null;
+  revision: string | null;
+  publisher: string;
+}
+
 /** What the manager needs to open a plugin's static pages. */
 export interface PageAccess {
   origin: string;
@@ -589,7 +626,7 @@ export interface Part {
 
 /** What a message says, in no language. A value may be the phrase of its cause. */
 export interface Phrase {
-  key: "bad_arguments" | "bad_manifest" | "bad_toml" | "call_timeout" | "changed_meanwhile" | "clashes" | "context_lowered" | "ended_while_starting" | "entry_failed" | "entry_raised" | "exited" | "exited_unanswered" | "installing_libraries" | "internals_lacking" | "keeps_crashing" | "key_ignored" | "killed" | "library_as_plugin" | "loop_blocked" | "mcp_comments" | "mcp_failed" | "mcp_hidden_values" | "mcp_name_taken" | "mcp_needs_sign_in" | "mcp_register" | "mcp_sign_in_failed" | "mcp_sign_in_unknown" | "missing_class" | "missing_module" | "model_broke_off" | "model_busy" | "model_endless" | "model_filtered" | "model_kept_calling" | "model_key_refused" | "model_not_found" | "model_out_of_credit" | "model_overflowed" | "model_proxy_unusable" | "model_refused_content" | "model_rejected" | "model_rejected_feature" | "model_said" | "model_server_failed" | "model_silent" | "model_unreachable" | "model_unreadable" | "needs_plugin" | "node_offline" | "not_a_plugin" | "not_an_archive" | "not_running" | "not_running_because" | "not_utf8" | "over_budget" | "over_memory_limit" | "plugin_disabled" | "preparing" | "profile_exists" | "profile_missing" | "profile_unusable" | "raised" | "requirements_unread" | "restarting" | "rolled_back" | "sdk_not_recommended" | "start_timeout" | "step_failed" | "stopped_unanswered" | "threads_exhausted" | "uninstalled" | "uninstalled_data_kept" | "uninstalled_in_part" | "uninstalled_with_data";
+  key: "bad_arguments" | "bad_manifest" | "bad_toml" | "call_timeout" | "changed_meanwhile" | "changed_since_plan" | "clashes" | "context_lowered" | "download_cut" | "downloaded" | "downloading" | "ended_while_starting" | "entry_failed" | "entry_raised" | "exited" | "exited_unanswered" | "fetching" | "installing_libraries" | "internals_lacking" | "keeps_crashing" | "key_ignored" | "killed" | "library_as_plugin" | "loop_blocked" | "mcp_comments" | "mcp_failed" | "mcp_hidden_values" | "mcp_name_taken" | "mcp_needs_sign_in" | "mcp_register" | "mcp_sign_in_failed" | "mcp_sign_in_unknown" | "missing_class" | "missing_module" | "model_broke_off" | "model_busy" | "model_endless" | "model_filtered" | "model_kept_calling" | "model_key_refused" | "model_not_found" | "model_out_of_credit" | "model_overflowed" | "model_proxy_unusable" | "model_refused_content" | "model_rejected" | "model_rejected_feature" | "model_said" | "model_server_failed" | "model_silent" | "model_unreachable" | "model_unreadable" | "needs_plugin" | "node_offline" | "not_a_plugin" | "not_an_archive" | "not_in_market" | "not_running" | "not_running_because" | "not_utf8" | "other_id" | "other_publisher" | "over_budget" | "over_memory_limit" | "plain_http" | "plugin_disabled" | "preparing" | "profile_exists" | "profile_missing" | "profile_unusable" | "raised" | "requirements_unread" | "restarting" | "rolled_back" | "sdk_not_recommended" | "site_unreachable" | "source_off" | "start_timeout" | "step_failed" | "stopped_unanswered" | "threads_exhausted" | "uninstalled" | "uninstalled_data_kept" | "uninstalled_in_part" | "uninstalled_with_data" | "unknown_source" | "wrong_hash" | "yanked";
   values: Record<string, string | Phrase>;
 }
 
@@ -605,6 +642,7 @@ export interface PlannedInstall {
   rights: RightView[];
   new_rights: RightView[];
   may_ask_for: RightView[];
+  takes_over: boolean;
   warnings: string[];
   phrases: Record<string, Phrase>;
 }
@@ -715,6 +753,18 @@ export interface PluginModelsView {
   default_id: string | null;
   default_daily_tokens: number;
   spending: PluginSpending;
+}
+
+export interface PluginOrigin {
+  plugin_id: string;
+  version: string;
+  origin: Origin | null;
+  update: string | null;
+  problem: Problem | null;
+}
+
+export interface PluginOrigins {
+  plugins: PluginOrigin[];
 }
 
 /** A plugin as the event stream keeps it current. */

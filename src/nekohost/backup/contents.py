@@ -24,6 +24,7 @@ OWN_FOLDERS = re.compile(rf"nekohost|plugins|logs|{_INSTALLATIONS}")
 _LEFT_OUT = re.compile(
     r"lost\+found|nekohost/(lock|address\.json|restoring|environments|bridge)|plugins/[^/]+/cache"
     rf"|(nekohost|{_INSTALLATIONS})/\.scratch-[^/]+|{_INSTALLATIONS}/.+/.+/__pycache__"
+    rf"|{_INSTALLATIONS}/downloads"
 )
 _LINKED_BY_USER = re.compile(
     rf"{OWN_FOLDERS.pattern}|(nekohost|logs|{_INSTALLATIONS})/[^/]+|{_INSTALLATIONS}/plugins/[^/]+"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nekohost.cli.client import Client, HostHasStartedError
 from nekohost.host import Host
+from nekohost.host.install.downloads import Download
 from nekohost.host.install.installer import Installed
 from nekohost.host.install.staging import install_libraries, unpacked
 from nekohost.support.errors import Code, HostError
@@ -40,7 +41,11 @@ async def idle_host(layout: Layout) -> AsyncIterator[Host]:
 
 
 async def install_alone(
-    layout: Layout, source: Path, report: Callable[[str], None], *, accept_rights: bool = False
+    layout: Layout,
+    source: Path | Download,
+    report: Callable[[str], None],
+    *,
+    accept_rights: bool = False,
 ) -> list[Installed]:
     """Libraries may take minutes, so the folder is not locked meanwhile."""
     async with unpacked(layout, source, None) as package:

@@ -19,6 +19,7 @@ from nekohost.cli.commands import (
     install,
     listing,
     logs,
+    market,
     mcp,
     mcp_servers,
     node,
@@ -28,6 +29,7 @@ from nekohost.cli.commands import (
     tokens,
 )
 from nekohost.cli.parsing import Commands
+from nekohost.cli.terminal import printable
 from nekohost.support.errors import HostError
 from nekohost.support.version import __version__
 
@@ -51,6 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         history,
         backup,
         install,
+        market,
         rights,
         tokens,
         chat,
@@ -68,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _run(arguments)
         sys.stdout.flush()
     except HostError as error:
-        print(f"{error.traceback}error: {error.message}", file=sys.stderr)
+        print(printable(f"{error.traceback}error: {error.message}"), file=sys.stderr)
         return 1
     except BrokenPipeError:  # As in `nekohost logs x | head`. Python would complain at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -63,6 +63,7 @@ export const BY_CODE: Record<Code | WarningCode, Sentence> = {
     "新版本无法启动，已回滚。",
   ],
   MODEL_FAILED: [null, "モデルから応答を得られませんでした。", "未能获得模型的回复。"],
+  DOWNLOAD_FAILED: [null, "ダウンロードに失敗しました。", "下载失败。"],
   NOT_READY: [null, "プラグインまたはホストが、まだ応答できません。", "插件或主机尚未就绪。"],
   TIMEOUT: [null, "時間内に完了しませんでした。", "未能在限定时间内完成。"],
   STORAGE_ERROR: [null, "ファイルの読み書きに失敗しました。", "读写文件失败。"],

@@ -1,9 +1,11 @@
 /** A whole sentence for each message that users meet often. See support/phrases.py. */
 
 import type { Phrase } from "../../replies.ts";
+import { SOURCE_PHRASES } from "../discover/phrases.ts";
 import type { Sentence } from "./explain.ts";
 
 export const BY_PHRASE: Record<Phrase["key"], Sentence> = {
+  ...SOURCE_PHRASES,
   raised: [
     "{cause} ({file}, line {line})",
     "{cause}（{file} の {line} 行目）",

@@ -14,6 +14,8 @@ _PATHS = (
     "/",
     "/plugins/{plugin_id}",
     "/plugins/{plugin_id}/{tab:path}",
+    "/discover",
+    "/discover/{slug}",
     "/history",
     "/history/{run_id}",
     "/chat",
