@@ -84,6 +84,10 @@ async def wipe(self, label):
     self.note(f"{label} wiped")
     return f"{label} is gone"
 
+@plugin_entry()
+async def delegate(self, label):
+    return await self.plugins.call_entry("demo:wipe", {"label": label})
+
 @llm_tool(description="Adds one.", parameters={"type": "object", "properties": {"to": {"type": "number"}}})
 async def add(self, to=0):
     return {"output": to + 1, "is_error": to < 0}

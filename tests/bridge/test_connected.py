@@ -3,12 +3,13 @@ import io
 import json
 import stat
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 from PIL import Image
 
-from bridge.rig import connect, heard, in_our_chat, notes, numbered, status, unpack
+from bridge.rig import build, connect, heard, in_our_chat, notes, numbered, status, unpack
 from nekohost.host import Run
 from support import wait_for
 
@@ -63,6 +64,12 @@ def test_a_package_that_cannot_be_made_leaves_no_token(home, package):
     refused = home.http.post("/api/bridge-packages", json={"url": "http://a\r\nb"})
     assert "not a host's address" in refused.json()["detail"]
     assert home.http.get("/api/tokens").json() == before
+
+
+def test_packages_that_are_built_at_once_each_get_a_token(home, tmp_path):
+    with ThreadPoolExecutor() as threads:
+        names = {name for _, name in threads.map(build, [home] * 3, [tmp_path] * 3)}
+    assert len(names) == 3
 
 
 def test_entries_and_tools_appear_as_their_authors_declared_them(bridge, home):
@@ -188,11 +195,16 @@ def test_a_dangerous_entry_asks_and_the_character_is_told(bridge, home, shared_h
     run = submit(shared_host, "demo__wipe", label="shelf")
     answer(home, allow=False)
     assert shared_host.do(shared_host.host.calls.finished, run).error.code == "CALL_NOT_APPROVED"
+
+    run = submit(shared_host, "demo__wipe", label="sink")
+    wait_for(lambda: home.http.get("/api/approvals").json()["approvals"])
+    shared_host.do(run.cancel)
+    wait_for(lambda: not home.http.get("/api/approvals").json()["approvals"])
     assert notes(home, "wiped") == ["desk wiped"]
 
 
 def test_a_question_outlasts_the_call_and_the_outcome_is_pushed(bridge, home):
-    impatient = bridge.run("demo__wipe", label="attic", _ctx={"entry_timeout": 1.5})
+    impatient = bridge.run("demo__delegate", label="attic", _ctx={"entry_timeout": 1.5})
     assert impatient.error.code == "OUTCOME_PENDING"
     answer(home, allow=True)
     wait_for(lambda: heard(bridge, "attic is gone"))

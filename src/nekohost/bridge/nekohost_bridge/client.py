@@ -51,7 +51,7 @@ class Client:
         self._busy.add(connection)
         try:
             connection.writer.write(f"{head}\r\n\r\n".encode() + content)
-            status, headers, reply = await _read_reply(connection.reader)
+            reply_head, reply = await _read_reply(connection.reader)
         except BaseException as error:
             connection.writer.transport.abort()
             if isinstance(error, OSError | EOFError | ValueError | asyncio.LimitOverrunError):
@@ -61,10 +61,12 @@ class Client:
         finally:
             self._busy.discard(connection)
         self._idle.setdefault(connection.loop, []).append((connection, time.monotonic()))
-        with suppress(ValueError, KeyError):
-            if status == 200:
-                return json.loads(reply)
-            raise RequestError(headers["x-error-code"], json.loads(reply)["detail"])
+        status = reply_head[9:12].decode("latin-1")
+        with suppress(ValueError):
+            if status == "200":
+                return json.loads(reply.decode())
+            if code := _header(reply_head, b"x-error-code"):
+                raise RequestError(code.decode().upper(), json.loads(reply)["detail"])
         raise RequestError("UNREACHABLE", f"What answers at {self.url} is not nekohost ({status}).")
 
     def hang_up(self) -> None:
@@ -96,16 +98,18 @@ class Client:
         return _Connection(reader, writer, asyncio.get_running_loop())
 
 
-async def _read_reply(reader: asyncio.StreamReader) -> tuple[int, dict[str, str], bytes]:
-    first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").split("\r\n")
-    fields = (line.partition(":") for line in lines)
-    headers = {name.lower(): value.strip() for name, _, value in fields}
-    status = int(first[9:12])
-    if "transfer-encoding" not in headers:
-        return status, headers, await reader.readexactly(int(headers.get("content-length", 0)))
+async def _read_reply(reader: asyncio.StreamReader) -> tuple[bytes, bytes]:
+    """The head, in lower case, and the body."""
+    head = (await reader.readuntil(b"\r\n\r\n")).lower()
+    if not _header(head, b"transfer-encoding"):
+        return head, await reader.readexactly(int(_header(head, b"content-length") or 0))
     chunks = []
     while size := int(await reader.readline(), 16):
         chunks.append(await reader.readexactly(size))
         await reader.readline()
     await reader.readline()
-    return status, headers, b"".join(chunks)
+    return head, b"".join(chunks)
+
+
+def _header(head: bytes, name: bytes) -> bytes:
+    return head.partition(b"\r\n%b:" % name)[2].partition(b"\r")[0].strip()

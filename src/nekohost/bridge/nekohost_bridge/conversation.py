@@ -3,9 +3,10 @@
 import asyncio
 import inspect
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from .client import RequestError
 from .entries import Post, Table
 from .features import language_of
 
@@ -42,20 +43,26 @@ class Conversation:
             names = {"user": self.user, "character": self.character, "locale": locale}
             if turns or frames or names != told:
                 said = [turn for store, turn in turns if not self._is_echo(store, turn, turns)]
-                await self._post("conversation", {"names": names, "turns": said, "frames": frames})
+                await self._send({"names": names, "turns": said, "frames": frames})
                 told = names
                 self._note_sent(turns, frames)
             await asyncio.sleep(READ_SECONDS)
 
+    async def _send(self, news: Table) -> None:
+        try:
+            await self._post("conversation", news)
+        except RequestError as error:
+            if error.code not in ("MALFORMED_BODY", "TOO_LARGE"):
+                raise
+            self._plugin.logger.warning("nekohost refused a part of the conversation: {}", error)
+
     async def _new_turns(self) -> list[tuple[str, Table]]:
         if not self._is_readable:
             return []
-        spoken = await self._read(
-            "conversations", max_count=MAX_RECORDS, since_ts=self._turns_since
-        )
-        remembered = await self._read("memory", bucket_id="default", limit=20)
-        turns = [("conversations", _turn(each)) for each in spoken]
-        turns += [("memory", _utterance(each)) for each in remembered]
+        since = self._turns_since
+        spoken = await self._read("conversations", _turn, max_count=MAX_RECORDS, since_ts=since)
+        remembered = await self._read("memory", _utterance, bucket_id="default", limit=20)
+        turns = [("conversations", it) for it in spoken] + [("memory", it) for it in remembered]
         new = [it for it in turns if it[1]["at"] >= self._turns_since and it not in self._sent]
         return sorted((it for it in new if it[1]["text"]), key=lambda it: it[1]["at"])
 
@@ -72,10 +79,7 @@ class Conversation:
     async def _new_frames(self) -> list[Table]:
         if not (self._is_readable and self.wants_frames):
             return []
-        frames = [
-            {"image": it.image_base64, "mime": it.mime, "source": it.source, "at": it.timestamp}
-            for it in await self._read("frames", max_count=4, since_ts=self._frames_since)
-        ]
+        frames = await self._read("frames", _frame, max_count=4, since_ts=self._frames_since)
         return sorted(frames, key=lambda frame: frame["at"])
 
     def _note_sent(self, turns: list[tuple[str, Table]], frames: list[Table]) -> None:
@@ -86,13 +90,13 @@ class Conversation:
             oldest = self._turns_since - LATE_SECONDS
             self._sent = [it for it in self._sent + turns if it[1]["at"] >= oldest]
 
-    async def _read(self, name: str, **query: Any) -> list[Any]:
+    async def _read(self, name: str, shape: Callable[[Any], Table], **query: Any) -> list[Table]:
         if (store := getattr(self._plugin.bus, name, None)) is None:
             return []
         try:
             records = store.get(**query)
-            found = list(await records if inspect.isawaitable(records) else records)
-        except (RuntimeError, OSError) as error:
+            found = list(map(shape, await records if inspect.isawaitable(records) else records))
+        except Exception as error:  # noqa: BLE001  Calls and pushes go on without it.
             if name not in self._unreadable:
                 self._plugin.logger.warning("bus.{} cannot be read: {}", name, error)
             self._unreadable.add(name)
@@ -109,6 +113,11 @@ def _turn(record: Any) -> Table:
         "character": record.lanlan_name or "",
         "conversation_id": record.conversation_id or "default",
     }
+
+
+def _frame(record: Any) -> Table:
+    image = {"image": record.image_base64, "mime": record.mime}
+    return {**image, "source": record.source, "at": float(record.timestamp)}
 
 
 def _utterance(record: Any) -> Table:

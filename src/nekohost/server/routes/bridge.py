@@ -6,7 +6,6 @@ Those are for its plugin alone, and `bridge/protocol.py` has their messages.
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from itertools import count
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
@@ -27,7 +26,7 @@ from nekohost.server.replies import replies
 from nekohost.server.routes.chat_cards import CardFeedback, feedback_of
 from nekohost.server.tokens import Tokens
 from nekohost.server.web import ON_HANG_UP, CurrentHost, Json, json_body, read_object, shaped
-from nekohost.support.errors import HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.values import to_json
 
 
@@ -51,7 +50,7 @@ calls_router = APIRouter(tags=["Bridge"])
 
 class NewPackage(Struct, forbid_unknown_fields=True):
     url: str | None = None
-    """Where N.E.K.O reaches this host. By default, where this request did."""
+    """Where N.E.K.O reaches this host. By default, at the address of its manager."""
 
 
 @router.get("/api/bridge")
@@ -66,9 +65,7 @@ async def create_package(request: Request, host: CurrentHost) -> Response:
     own = request.app.state.origins.main
     url = package.checked_url(shaped(await read_object(request), NewPackage).url or own)
     tokens: Tokens = request.app.state.tokens
-    taken = {token.name for token in tokens.all()}
-    name = next(name for n in count(1) if (name := f"bridge-{n}") not in taken)
-    _, secret = await tokens.create(name, None, bridge=True)
+    name, secret = await _new_token(tokens)
     try:
         content = await asyncio.to_thread(package.paired_package, host.layout, url, secret)
         await asyncio.to_thread(package.leave_address, host.layout, own)
@@ -118,6 +115,19 @@ async def hear_conversation(request: Request) -> Json:
     """N.E.K.O's names and language, and what was said and shown there."""
     _bridge(request).hear(shaped(await read_object(request), ConversationNews), token_of(request))
     return Json({})
+
+
+async def _new_token(tokens: Tokens) -> tuple[str, str]:
+    """Its name and secret. Each package has its own, so that a new one cuts off no other."""
+    number = 1
+    while True:
+        try:
+            token, secret = await tokens.create(f"bridge-{number}", None, bridge=True)
+            return token.name, secret
+        except HostError as error:
+            if error.code != Code.CONFLICT:
+                raise
+        number += 1
 
 
 def _bridge(request: Request) -> Bridge:
