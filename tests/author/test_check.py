@@ -162,7 +162,6 @@ def test_an_entry_class_is_followed_to_the_module_that_defines_it(plugin):
 @pytest.mark.parametrize(
     ("name", "content", "line"),
     [
-        ("requirements.txt", "httpx", "httpx"),
         ("config.example.toml", "a = 1\n[plugin]", "[plugin]"),
         ("pyproject.toml", "[project]\ndependencies = ['a b']", "dependencies = ['a b']"),
         ("pyproject.toml", "[tool.neko.build]\nskip = []", "skip = []"),

@@ -1,11 +1,14 @@
+import json
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
 from nekohost.cli.author.init import git
 from nekohost.cli.author.main import main
+from nekohost.host.packages.selection import select_files
 from support import program, write_files
 
 
@@ -47,3 +50,42 @@ def test_a_bad_id_or_a_folder_in_use_is_refused(tmp_path, monkeypatch, plugin_id
 def test_asking_for_help_imports_nothing_heavy():
     code = "import sys, nekohost.cli.author.main; print({'pydantic', 'asyncio'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("origin", "source"),
+    [
+        ({"url": "file:///home/ada/nekohost", "dir_info": {}}, ""),
+        ({"url": "https://a.example/n.whl?token=1", "archive_info": {}}, ""),
+        (
+            {"url": "https://ada:pw@a.example/n", "vcs_info": {"vcs": "git", "commit_id": "c0"}},
+            "git+https://a.example/n@c0",
+        ),
+    ],
+)
+def test_the_workflow_installs_nekohost_from_where_the_author_did(
+    tmp_path, monkeypatch, capsys, origin, source
+):
+    record = {
+        "nekohost-1.dist-info/direct_url.json": json.dumps(origin),
+        "nekohost-1.dist-info/METADATA": "Name: nekohost",
+    }
+    monkeypatch.syspath_prepend(write_files(tmp_path / "site", record))
+
+    main(["init", "cat", "--output", str(tmp_path / "cat")])
+
+    workflow = (tmp_path / "cat/.github/workflows/release.yml").read_text()
+    assert f"vars.NEKOHOST_SOURCE || '{source}' " in workflow
+    assert ("NEKOHOST_SOURCE" in capsys.readouterr().out) == (not source)
+
+
+def test_what_is_for_the_editor_is_written_and_does_not_ship(tmp_path):
+    main(["init", "cat", "--output", str(folder := tmp_path / "cat")])
+    write_files(folder, {".coverage": "", "htmlcov/index.html": ""})
+
+    (attach,) = json.loads((folder / ".vscode/launch.json").read_bytes())["configurations"]
+    assert attach["connect"] == {"host": "127.0.0.1", "port": 5678}
+    paths = json.loads((folder / "tsconfig.json").read_bytes())["compilerOptions"]["paths"]
+    assert "ActionButton" in (folder / paths["@neko/plugin-ui"][0]).read_text("utf-8")
+    assert {Path(name).suffix for name in select_files(folder)} == {"", ".md", ".py", ".toml"}
+    assert ".coverage" not in select_files(folder)

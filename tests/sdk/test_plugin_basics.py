@@ -141,9 +141,8 @@ def test_tools_are_declared_or_registered_and_stand_apart_from_entries(scripted)
             return word.upper()
     """)
     tool = {"name": "lookup", "description": "Look it up", "timeout_seconds": 5, "role": "Mika"}
-    assert sdk("self.list_llm_tools()") == [
-        {**tool, "parameters": {"type": "object", "properties": {}}}
-    ]
+    parameters = sdk.plugin.entries["lookup"]["input_schema"]
+    assert sdk("self.list_llm_tools()") == [{**tool, "parameters": parameters}]
     assert (
         sdk.plugin.call("__llm_tool__lookup", word="a")
         == sdk.plugin.call("lookup", word="a")

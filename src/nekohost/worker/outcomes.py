@@ -14,7 +14,7 @@ from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import Problem, Returned
 from nekohost.wire.values import UNENCODABLE, plain, to_json, to_msgpack
 from nekohost.worker.confinement.refusals import Refusal, refusals
-from nekohost.worker.remedies import with_remedy
+from nekohost.worker.remedies import with_import_remedy, with_remedy
 from plugin.sdk.plugin.errors import SdkError
 from plugin.sdk.plugin.results import Err, Ok
 
@@ -64,7 +64,7 @@ def entry_error(error: object, *, raised: bool = False) -> EntryError:
         code, details = error.get("code"), error.get("details")
         message = str(error.get("message") or message)
     elif raised:
-        message = f"Unexpected error: {with_remedy(message)}"
+        message = f"Unexpected error: {with_import_remedy(error) or with_remedy(message)}"
     if refusal := refusals.behind(error):
         code = code or Code.PLUGIN_PERMISSION_DENIED
         details = details or {"right": refusal.right}
@@ -85,7 +85,7 @@ def problem_of(error: BaseException, folder: str) -> Problem:
     """Say what went wrong, and on which line of the plugin in `folder`."""
     frames = traceback.extract_tb(error.__traceback__)
     places = [(frame.filename, frame.lineno) for frame in frames]
-    cause = str(error)
+    cause = with_import_remedy(error) or str(error)
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
         cause = error.msg

@@ -33,6 +33,7 @@ from nekohost.worker.binding import Binding, wait_for_threads
 from nekohost.worker.dispatcher import Dispatcher
 from nekohost.worker.logs import flush_output
 from nekohost.worker.outcomes import problem_of
+from nekohost.worker.timers.schedule import Schedule
 from plugin.sdk.plugin import Err, NekoPluginBase, PluginContext, unwrap
 from plugin.sdk.plugin.meta import EventHandler, EventMeta, HandlerKey
 from plugin.sdk.plugin.open_files import open_files
@@ -118,12 +119,12 @@ class Runtime:
         is_timer = meta.event_type == "timer" and meta.extra.get("mode") == "interval"
         if is_timer and meta.auto_start and meta.key not in self._ticking:
             self._ticking.add(meta.key)
-            self._background.spawn(self._tick(meta.key, meta.extra["seconds"]))
+            self._background.spawn(self._tick(meta.key, Schedule(self._ctx, meta)))
 
-    async def _tick(self, key: HandlerKey, seconds: float) -> None:
+    async def _tick(self, key: HandlerKey, schedule: Schedule) -> None:
         while timer := self._ctx.registry.active.get(key):
             await self._run(timer, {})
-            await asyncio.sleep(seconds)
+            await schedule.wait()
         self._ticking.discard(key)
 
     async def _stop(self) -> None:
@@ -177,7 +178,8 @@ class Runtime:
             configs = to_builtins({"old_config": old.config, "new_config": snapshot.config})
             problem = await self._run_lifecycle("config_change", **configs, mode="permanent")
             if problem and self._ctx.config_snapshot is snapshot:
-                self._announced = self._ctx.config_snapshot = old
+                self._announced = old
+                self._ctx.use_config(old)
             return problem
 
     async def _save_after(self, meta: EventMeta) -> None:

@@ -9,7 +9,11 @@ from pathlib import Path
 import tomlkit
 
 from nekohost.cli.author.template import FILES
+from nekohost.cli.author.workflow import public_source
+from nekohost.cli.debugging import DEBUG_PORT
 from nekohost.support.errors import Code, HostError
+
+_PANEL_TYPES = Path(__file__).parents[2] / "server" / "assets" / "plugin-ui.d.ts"
 
 
 def run(options: argparse.Namespace) -> None:
@@ -26,10 +30,13 @@ def run(options: argparse.Namespace) -> None:
         "name": name,
         "quoted_name": tomlkit.string(name).as_string(),
         "class": f"{words.replace(' ', '')}Plugin",
+        "debug_port": DEBUG_PORT,
+        "source": public_source(),
     }
     for file, template in FILES.items():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_bytes(template.substitute(values).encode())
+    shutil.copyfile(_PANEL_TYPES, folder / _PANEL_TYPES.name)
     if shutil.which("git"):
         git(folder, "init", "--initial-branch=main")
         if options.remote:
@@ -38,6 +45,11 @@ def run(options: argparse.Namespace) -> None:
         print("git is not installed, so the remote was not added.")
     print(f"[OK] {options.id}: created {folder}. In that folder, try:")
     print("  nekohost call . greet name=Neko\n  nekohost serve . --reload\n  pytest")
+    if not values["source"]:
+        print(
+            "Its GitHub workflow has to install nekohost. Set the repository variable "
+            "NEKOHOST_SOURCE to git+https://ADDRESS@COMMIT of nekohost, or to its wheel's address."
+        )
 
 
 def check_new_id(plugin_id: str) -> None:

@@ -20,7 +20,7 @@ def run(options: argparse.Namespace) -> None:
     plugin_id, vendor = read_plugin_folder(folder).id, folder / "vendor"
     requirements = [str(each) for each in parse_requirements(declared_requirements(folder), folder)]
     if not requirements and not options.clean:
-        print(f"[OK] {plugin_id}: pyproject.toml declares no libraries")
+        print(f"[OK] {plugin_id}: it declares no libraries")
         return
     with scratch_folder(folder) as scratch:
         staged = scratch / "vendor"

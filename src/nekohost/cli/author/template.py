@@ -2,6 +2,8 @@
 
 from string import Template
 
+from nekohost.cli.author.workflow import WORKFLOW
+
 _MANIFEST = """\
 [plugin]
 id = "$id"
@@ -72,10 +74,15 @@ requires-python = ">=3.11"
 dependencies = []
 
 [tool.neko.build]
-exclude_files = [".env"]
+exclude_files = [".env", ".coverage*", "plugin-ui.d.ts", "tsconfig.json"]
+exclude_dirs = ["htmlcov"]
 
 [tool.pytest.ini_options]
 testpaths = ["tests"]
+
+[tool.coverage.run]
+source = ["."]
+omit = ["tests/*", "vendor/*"]
 """
 
 _README = """\
@@ -87,18 +94,49 @@ A plugin for N.E.K.O and nekohost.
 |---|---|
 | Call an entry | `nekohost call . greet name=Neko` |
 | Work on it, restarting on each save | `nekohost serve . --reload` |
-| Test it | `pytest` |
+| Debug it | `nekohost serve . --reload --debug $id`, and then F5 in VS Code |
+| Test it | `pytest`, or with pytest-cov installed `pytest --cov` |
 | Find mistakes | `neko-plugin check` |
 | Package it, into `dist/` | `neko-plugin build` |
+| Release it on GitHub | Raise `version` in `plugin.toml`, commit, and push a tag such as `v0.1.0` |
 """
 
 _IGNORED = """\
 __pycache__/
+.coverage*
 .env
 .pytest_cache/
 .venv/
 dist/
+htmlcov/
 vendor/
+"""
+
+_LAUNCH = """\
+{
+  "version": "0.2.0",
+  "configurations": [
+    {
+      "name": "Attach to $id",
+      "type": "debugpy",
+      "request": "attach",
+      "connect": { "host": "127.0.0.1", "port": $debug_port }
+    }
+  ]
+}
+"""
+
+_TYPESCRIPT = """\
+{
+  "compilerOptions": {
+    "strict": true,
+    "noEmit": true,
+    "jsx": "preserve",
+    "module": "preserve",
+    "target": "esnext",
+    "paths": { "@neko/plugin-ui": ["./plugin-ui.d.ts"] }
+  }
+}
 """
 
 FILES = {
@@ -109,4 +147,7 @@ FILES = {
     "pyproject.toml": Template(_PROJECT),
     "README.md": Template(_README),
     ".gitignore": Template(_IGNORED),
+    "tsconfig.json": Template(_TYPESCRIPT),
+    ".vscode/launch.json": Template(_LAUNCH),
+    ".github/workflows/release.yml": WORKFLOW,
 }

@@ -1,4 +1,4 @@
-"""The libraries that a plugin declares in its `pyproject.toml`."""
+"""The libraries that a plugin declares, in its `pyproject.toml` or its `requirements.txt`."""
 
 from pathlib import Path
 
@@ -7,7 +7,19 @@ from nekohost.support.files import read_toml
 
 
 def declared_requirements(folder: Path) -> list[str]:
-    """`[project] dependencies` as written, or nothing if there is no `pyproject.toml`."""
+    """`[project] dependencies` as written or, if there are none, those of `requirements.txt`."""
+    if (declared := project_dependencies(folder)) or not (folder / "requirements.txt").is_file():
+        return declared
+    from nekohost.host.libraries.requirements_file import read_requirements
+
+    return read_requirements(folder / "requirements.txt")
+
+
+def has_unread_requirements(folder: Path) -> bool:
+    return (folder / "requirements.txt").exists() and bool(project_dependencies(folder))
+
+
+def project_dependencies(folder: Path) -> list[str]:
     file = folder / "pyproject.toml"
     if not file.is_file():
         return []

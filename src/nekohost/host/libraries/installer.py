@@ -9,11 +9,13 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+import tomlkit
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from nekohost.host.confinement.programs import started
+from nekohost.host.libraries import mirrors
 from nekohost.host.libraries.needs import name_of
 from nekohost.support.environment import environment_for_children
 from nekohost.wire.policy import Policy
@@ -44,11 +46,16 @@ async def run_uv(
     limits: Limits | None = None,
 ) -> str:
     """Returns what uv printed, and passes its progress lines to `report` as they come."""
-    policy, variables = limits or (None, environment_for_children())
+    policy, variables = limits or (
+        None,
+        environment_for_children() | mirrors.certificates_from_pip(),
+    )
     async with AsyncExitStack() as resources:
-        # An empty working folder keeps the [tool.uv] of any project out of it. The user's uv.toml
-        # and UV_* variables, which is where a mirror is set, still apply.
+        # A working folder of its own keeps the [tool.uv] of any project out of it. The user's
+        # uv.toml and UV_* variables still apply.
         nowhere = resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        if not limits and (settings := mirrors.settings_from_pip()):
+            Path(nowhere, "uv.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
         try:
             process = await resources.enter_async_context(
                 started(

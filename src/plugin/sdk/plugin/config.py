@@ -31,7 +31,7 @@ class PluginConfig:
 
     async def get(self, path: str, default: Any = None, *, timeout: float = 5.0) -> Any:
         check_timeout(timeout)
-        return _look_up(self.ctx.config_snapshot.config, path, default)
+        return look_up(self.ctx.config_snapshot.config, path, default)
 
     async def require(self, path: str, *, timeout: float = 5.0) -> Any:
         value = await self.get(path, _MISSING, timeout=timeout)
@@ -91,18 +91,18 @@ class PluginConfig:
         return await self._read(ReadConfig("base"), timeout)
 
     async def base_get(self, path: str, default: Any = None, *, timeout: float = 5.0) -> Any:
-        return _look_up(await self.base_dump(timeout=timeout), path, default)
+        return look_up(await self.base_dump(timeout=timeout), path, default)
 
     async def profile_state(self, *, timeout: float = 5.0) -> Table:
         return await self._read(ReadConfig("profiles"), timeout)
 
     async def profile_list(self, *, timeout: float = 5.0) -> list[str]:
         state = await self.profile_state(timeout=timeout)
-        return sorted(_look_up(state, "config_profiles.files", {}))
+        return sorted(look_up(state, "config_profiles.files", {}))
 
     async def profile_active(self, *, timeout: float = 5.0) -> str | None:
         state = await self.profile_state(timeout=timeout)
-        active: str | None = _look_up(state, "config_profiles.active", None)
+        active: str | None = look_up(state, "config_profiles.active", None)
         return active
 
     async def profile_get(self, profile_name: str, *, timeout: float = 5.0) -> Table:
@@ -193,7 +193,7 @@ def _keys(path: str) -> list[str]:
     return path.split(".") if path else []
 
 
-def _look_up(config: Table, path: str, default: Any) -> Any:
+def look_up(config: Table, path: str, default: Any) -> Any:
     value: Any = config
     for key in _keys(path):
         if not isinstance(value, dict) or key not in value:

@@ -1,5 +1,6 @@
 """`ctx`: what the host hands to a plugin's constructor."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -49,6 +50,8 @@ class PluginContext(RunReporting):
         self.launch = launch
         self.names = launch.names
         self.config_snapshot = launch.config
+        self.config_changed = asyncio.Event()
+        """Wakes whoever is waiting, on the plugin's loop. It never stays set."""
         self.declared_settings: DeclaredSettings | None = None
         self.registry = Registry(link)
         self.pages = Pages(link)
@@ -100,7 +103,16 @@ class PluginContext(RunReporting):
 
     def adopt_config(self, snapshot: ConfigSnapshot) -> None:
         if snapshot.revision >= self.config_snapshot.revision:
-            self.config_snapshot = snapshot
+            self.use_config(snapshot)
+
+    def use_config(self, snapshot: ConfigSnapshot) -> None:
+        """From any thread."""
+        self.config_snapshot = snapshot
+        self.link.loop.call_soon_threadsafe(self._announce_config)
+
+    def _announce_config(self) -> None:
+        self.config_changed.set()
+        self.config_changed.clear()
 
     def push_message(self, **options: Unpack[PushOptions]) -> PushMessageResult:
         return submit(self.link, options)

@@ -19,6 +19,13 @@ class DeclaredSettings:
         for change in changes:
             check_change(self.section, change.before, change.after, self._find_faults)
 
+    def default_of(self, path: str) -> Any:
+        """What the class has for a key such as "settings.poll.seconds", or None."""
+        field = self.schema
+        for key in path.removeprefix(f"{self.section}.").split("."):
+            field = field.get("properties", {}).get(key, {})
+        return field.get("default") if path.startswith(f"{self.section}.") else None
+
     def _find_faults(self, table: Any) -> list[Fault]:
         from pydantic import ValidationError
 

@@ -115,13 +115,19 @@ def timer_interval(
     *,
     id: str,
     seconds: float,
+    setting: str | None = None,
     name: Text | None = None,
     description: Text = "",
     auto_start: bool = True,
     metadata: Table | None = None,
     permissions: Sequence[str] | None = None,
 ) -> Callable[[F], F]:
-    """Run right after startup, and again `seconds` after each run ends."""
+    """Run right after startup, and again `seconds` after each run ends.
+
+    `setting` is a key of the config, such as "settings.poll_seconds", that overrides `seconds`.
+    """
+    if setting is not None and not (isinstance(setting, str) and all(setting.split("."))):
+        raise ValueError(f"setting must be a key such as 'settings.poll_seconds', not {setting!r}.")
     return on_event(
         event_type="timer",
         id=id,
@@ -131,6 +137,7 @@ def timer_interval(
         auto_start=auto_start,
         mode="interval",
         seconds=seconds,
+        extra={"setting": setting} if setting else None,
         metadata=metadata,
     )
 

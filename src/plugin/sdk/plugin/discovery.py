@@ -9,9 +9,14 @@ from typing import Any
 from nekohost.wire.messages import LIFECYCLE, UI_CONTEXT
 from plugin.sdk.plugin.errors import ConflictError
 from plugin.sdk.plugin.hooks import Hook, HookMeta
-from plugin.sdk.plugin.llm_tool import LlmToolMeta
+from plugin.sdk.plugin.llm_tool import InferredTool, LlmToolMeta
 from plugin.sdk.plugin.meta import EventHandler, EventMeta, HandlerKey, marks_of
-from plugin.sdk.plugin.signature import argument_hints, model_in, with_inferred_schemas
+from plugin.sdk.plugin.signature import (
+    argument_hints,
+    model_in,
+    with_inferred_arguments,
+    with_inferred_schemas,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +46,8 @@ def discover(owner: object, *, strict: bool) -> tuple[dict[HandlerKey, EventHand
 
 
 def _handler_meta(mark: object, method: Callable[..., Any]) -> EventMeta | None:
+    if isinstance(mark, InferredTool):
+        return with_inferred_arguments(replace(mark.as_entry(), input_schema=None), method)
     if isinstance(mark, LlmToolMeta):
         return replace(mark.as_entry(), params=_tool_model(mark, method))
     if not isinstance(mark, EventMeta):
@@ -50,7 +57,7 @@ def _handler_meta(mark: object, method: Callable[..., Any]) -> EventMeta | None:
 
 
 def _tool_model(tool: LlmToolMeta, method: Callable[..., Any]) -> Any:
-    """A tool's schema is never inferred, but a lone model parameter still has to be filled."""
+    """A lone model parameter has to be filled, though the tool declares its own schema."""
     hints = argument_hints(method)
     is_lone = len(hints) == 1 and hints.keys().isdisjoint(tool.parameters.get("properties", ()))
     return model_in(*hints.values()) if is_lone else None

@@ -39,6 +39,10 @@ class LlmToolMeta:
         return cls(meta.tool.name, meta.description, schema, timeout, meta.tool.role)
 
 
+class InferredTool(LlmToolMeta):
+    """Its `parameters` are empty, since the signature is read only once the class is whole."""
+
+
 def llm_tool(
     *,
     name: str | None = None,
@@ -48,11 +52,13 @@ def llm_tool(
     role: str | None = None,
     permissions: Sequence[str] | None = None,
 ) -> Callable[[F], F]:
-    """Offer a method to the model. `parameters` is its JSON Schema, and is never inferred."""
+    """Offer a method to the model. `parameters` is its JSON Schema, by default the signature's."""
 
     def decorate(function: F) -> F:
         tool_name = function.__name__ if name is None else name
         meta = define_tool(tool_name, description, parameters, timeout, role)
+        if parameters is None:
+            meta = InferredTool(**vars(meta))
         return mark(function, LLM_TOOL_META_ATTR, meta)
 
     return decorate

@@ -57,15 +57,18 @@ def model_in(hint: Any) -> Any:
     return hint if isinstance(hint, type) and hasattr(hint, "model_validate") else None
 
 
-def with_inferred_schemas(meta: EventMeta, function: Callable[..., Any]) -> EventMeta:
-    """Fill in what the decorator left to the signature."""
+def with_inferred_arguments(meta: EventMeta, function: Callable[..., Any]) -> EventMeta:
     hints = argument_hints(function)
     params = meta.params or (model_in(*hints.values()) if len(hints) == 1 else None)
     schema = meta.input_schema
     if schema is None:
         schema = model_schema(params) if params else _signature_schema(function, hints)
-    meta = replace(meta, params=params, input_schema=schema)
+    return replace(meta, params=params, input_schema=schema)
 
+
+def with_inferred_schemas(meta: EventMeta, function: Callable[..., Any]) -> EventMeta:
+    """Fill in what the decorator left to the signature."""
+    meta = with_inferred_arguments(meta, function)
     if meta.llm_result_fields is None:
         returns = _evaluate(inspect.signature(function).return_annotation, function)
         if model := meta.llm_result_model or model_in(returns):

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 
 from nekohost.cli.author.checks.findings import Findings, line_of
 from nekohost.host.libraries import needs
-from nekohost.host.libraries.declared import declared_requirements
+from nekohost.host.libraries.declared import declared_requirements, project_dependencies
 from nekohost.host.packages.selection import read_build_rules, select_files
 from nekohost.support.errors import HostError
 from nekohost.support.files import read_optional_toml, read_text
@@ -23,19 +23,23 @@ def check_files(findings: Findings, *, strict: bool) -> list[Requirement]:
     for name in _EXPECTED:
         if not (folder / name).exists():
             (findings.error if strict else findings.warn)(folder / name, 0, "is missing")
-    if (folder / "requirements.txt").exists():
-        remedy = "Move its lines to [project] dependencies in pyproject.toml"
-        findings.error(
-            folder / "requirements.txt", 1, f"is not read. {remedy}", affects_package=True
-        )
     _check_default_config(findings)
+    file, listed = folder / "pyproject.toml", folder / "requirements.txt"
     try:
-        declared = needs.parse_requirements(declared_requirements(folder), folder)
         read_build_rules(folder)
+        if listed.exists():
+            remedy = "Move its lines to [project] dependencies in pyproject.toml"
+            if project_dependencies(folder):
+                findings.error(listed, 1, f"is not read. {remedy}", affects_package=True)
+            else:
+                findings.only_here(
+                    file := listed, 1, f"reading this. {remedy}", affects_package=True
+                )
+        declared = needs.parse_requirements(declared_requirements(folder), folder)
     except HostError as error:
-        findings.refused(folder / "pyproject.toml", error)
+        findings.refused(file, error)
         return []
-    _check_vendored(findings, declared)
+    _check_vendored(findings, declared, file)
     _check_what_ships(findings)
     return declared
 
@@ -60,8 +64,7 @@ def _check_default_config(findings: Findings) -> None:
         findings.refused(file, error)
 
 
-def _check_vendored(findings: Findings, declared: list[Requirement]) -> None:
-    file = findings.folder / "pyproject.toml"
+def _check_vendored(findings: Findings, declared: list[Requirement], file: Path) -> None:
     vendored = needs.installed_in(findings.folder / "vendor")
     for requirement in filter(needs.applies, declared):
         copy, line = vendored.get(needs.name_of(requirement)), line_of(file, "project.dependencies")

@@ -174,6 +174,8 @@ class _Handler:
 
     def _check_timer(self) -> None:
         self._require("seconds")
+        if "setting" in self.options:
+            self.only_here("a timer's setting. In N.E.K.O the plugin would not load")
         seconds = self.options.get("seconds", 1)
         if isinstance(seconds, ast.AST) or (isinstance(seconds, float) and seconds > 0):
             self.only_here("these timer seconds. N.E.K.O's check wants a literal whole number")
