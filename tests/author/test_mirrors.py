@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from nekohost import HostError
+from nekohost.host.confinement import mirror_passwords
 from nekohost.host.confinement.kernel import this_kernel
 from nekohost.host.libraries.mirrors import settings_from_pip
 from nekohost.host.libraries.relay import relayed
@@ -157,3 +158,13 @@ def test_pips_settings_rank_as_in_pip_and_yield_to_uvs(home, monkeypatch):
 
     write_files(home, {"uv/uv.toml": 'index-url = "http://uv"'})
     assert settings_from_pip() == {}
+
+
+def test_shared_settings_with_a_password_are_kept_from_plugins(scripted, home, monkeypatch):
+    write_files(home, {"secret.conf": f"index-url = http://{LOGIN}@a", "plain.conf": "http://a"})
+    monkeypatch.setattr(mirror_passwords, "SHARED_SETTINGS", list(home.iterdir()))
+    run = scripted(allow=[f"read={home}"])
+
+    assert run(f"open({str(home / 'plain.conf')!r}).read()") == "http://a"
+    with pytest.raises(HostError, match="tried to read"):
+        run(f"open({str(home / 'secret.conf')!r}).read()")
