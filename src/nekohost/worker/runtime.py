@@ -178,8 +178,8 @@ class Runtime:
             configs = to_builtins({"old_config": old.config, "new_config": snapshot.config})
             problem = await self._run_lifecycle("config_change", **configs, mode="permanent")
             if problem and self._ctx.config_snapshot is snapshot:
-                self._announced = old
-                self._ctx.use_config(old)
+                self._announced = self._ctx.config_snapshot = old
+                self._ctx.adopt_config(old)  # So that timers go back too.
             return problem
 
     async def _save_after(self, meta: EventMeta) -> None:

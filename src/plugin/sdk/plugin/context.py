@@ -103,12 +103,8 @@ class PluginContext(RunReporting):
 
     def adopt_config(self, snapshot: ConfigSnapshot) -> None:
         if snapshot.revision >= self.config_snapshot.revision:
-            self.use_config(snapshot)
-
-    def use_config(self, snapshot: ConfigSnapshot) -> None:
-        """From any thread."""
-        self.config_snapshot = snapshot
-        self.link.loop.call_soon_threadsafe(self._announce_config)
+            self.config_snapshot = snapshot
+            self.link.loop.call_soon_threadsafe(self._announce_config)
 
     def _announce_config(self) -> None:
         self.config_changed.set()
