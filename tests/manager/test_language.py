@@ -134,8 +134,9 @@ def test_a_refused_field_and_a_broken_config_file_are_in_the_viewers_language(re
 
 def test_installing_and_uninstalling_speak_the_viewers_language(read_in, tmp_path):
     archive = io.BytesIO()
+    files = {"requirements.txt": "", "pyproject.toml": 'project.dependencies = ["pydantic"]'}
     with zipfile.ZipFile(archive, "w") as zipped:
-        for file in write_plugin(tmp_path, id="new", files={"requirements.txt": ""}).iterdir():
+        for file in write_plugin(tmp_path, id="new", files=files).iterdir():
             zipped.write(file, f"new/{file.name}")
     page = read_in("ja", "/")
     dialog = page.get_by_role("dialog")

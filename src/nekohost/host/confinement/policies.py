@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nekohost.host.confinement import kernel, system
+from nekohost.host.confinement.mirror_passwords import settings_with_passwords
 from nekohost.support.environment import guarded_variables
 from nekohost.support.layout import WRITTEN_BY_HOST, Layout
 from nekohost.wire.policy import Place, Policy, is_inside_any, own_entry, those_below
@@ -80,7 +81,7 @@ class Confinement:
         ]
         withheld = guarded_variables() - self.variables().keys()
         # The rest of the data folder is N.E.K.O's, keys and all. Only a right that names it opens it.
-        holes = [os.path.realpath(self.layout.root), *closed]
+        holes = [os.path.realpath(self.layout.root), *closed, *settings_with_passwords()]
         return Policy(
             plugin_id=self.plugin.id,
             kernel=kernel.this_kernel(),

@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from nekohost.host.install.takeover import names_plugin, other_publisher
 from nekohost.host.install.versions import Versions, version_in
-from nekohost.host.libraries.declared import declared_requirements
+from nekohost.host.libraries.declared import declared_requirements, has_unread_requirements
 from nekohost.host.libraries.internals import lacking_uses
 from nekohost.host.libraries.needs import parse_requirements
 from nekohost.host.manifest import Manifest
@@ -154,7 +154,7 @@ def _unwanted_change(package: Package, manifest: Manifest, action: Action) -> st
 
 def _warnings(manifest: Manifest) -> Iterator[str]:
     yield from manifest.warnings
-    if (manifest.folder / "requirements.txt").exists():
+    if has_unread_requirements(manifest.folder):
         warning = "requirements.txt is not read. Libraries go in pyproject.toml."
         yield phrased(warning, "requirements_unread")
     if lacking := {use.name for use in lacking_uses(manifest.folder)}:
