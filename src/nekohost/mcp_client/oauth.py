@@ -93,12 +93,13 @@ def _explained(entry: ServerEntry) -> Iterator[None]:
     try:
         yield
     except PreRegistrationRequiredError as error:
-        where = {"issuer": error.issuer, "redirect": error.redirect_uri}
+        issuer, redirect = error.issuer, error.redirect_uri
         message = (
-            "Register a client at {issuer}, with the redirect URI {redirect}. "
+            f"Register a client at {issuer}, with the redirect URI {redirect}. "
             "Then give its id and secret in the server's OAuth settings."
-        ).format_map(where)
-        raise HostError(Code.CONFLICT, phrased(message, "mcp_register", **where)) from None
+        )
+        message = phrased(message, "mcp_register", issuer=issuer, redirect=redirect)
+        raise HostError(Code.CONFLICT, message) from None
     except (OAuthError, ValueError) as error:
         said = getattr(error, "description", None)
         cause = entry.without_secrets(f"{error}: {said[:300]}" if said else str(error)).rstrip(".")
