@@ -159,4 +159,4 @@ def test_a_server_at_a_url_gets_its_headers_and_serves_other_plugins(server, nek
 
 def test_a_server_that_cannot_start_fails_alone_and_says_why(server):
     problem = server.plugin("mcp_absent")["problem"]["message"]
-    assert re.search(r"'absent' .* failed: .*(No such file|WinError 2)", problem)
+    assert re.search(r"'absent' .* failed: .*command is not found", problem)

@@ -123,6 +123,7 @@ async def test_tools_are_listed_and_called_as_for_the_companion(connect):
         assert mistyped.is_error
         assert "has run" in mistyped.content[0].text
         assert '"count":"many"' in mistyped.content[0].text
+        assert (await client.call_tool("demo__typed")).structured_content is None
 
         rows = [{"id": n, "text": '猫 "\\\n', "in": [{}]} for n in range(8000)]
         large, small = await asyncio.gather(
@@ -131,6 +132,13 @@ async def test_tools_are_listed_and_called_as_for_the_companion(connect):
         )
         assert large.structured_content == json.loads(large.content[0].text)
         assert large.structured_content == {**small.structured_content, "rows": rows}
+
+
+def test_a_secret_among_megabytes_of_arguments_reaches_only_the_plugin(load):
+    plugin = load("@plugin_entry()\nasync def log_in(self, password, filler): return password")
+    run = plugin.run("log_in", password="hunter2", filler="x" * 2_000_000)
+    assert run.data() == "hunter2"
+    assert b"hunter2" not in run.encoded_args
 
 
 async def test_a_named_token_has_its_own_tools_and_sessions(server, tmp_path):

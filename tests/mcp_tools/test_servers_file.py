@@ -9,7 +9,7 @@ import pytest
 from nekohost.host import HostError
 from nekohost.mcp_client.folders import plugin_id_of
 from nekohost.mcp_client.masks import Masks
-from nekohost.mcp_client.server_entry import ServerEntry
+from nekohost.mcp_client.server_entry import ServerEntry, readable_part
 from nekohost.mcp_client.servers_file import ServersFile
 
 URL = "https://a.invalid"
@@ -66,6 +66,7 @@ def test_variables_have_defaults(read, monkeypatch):
         ({"command": "x", "args": "-y"}, "args"),
         ({"type": "ws", "url": URL}, "its type is 'ws'"),
         ({"url": "a.invalid"}, "must begin with http"),
+        ({"url": "http://[::1"}, "name a host"),
         ({"url": "${UNSET_FOR_THIS_TEST}"}, "UNSET_FOR_THIS_TEST is not set"),
         ({"url": "${input:api-key}"}, "only VS Code"),
     ],
@@ -73,6 +74,11 @@ def test_variables_have_defaults(read, monkeypatch):
 def test_a_faulty_item_is_named(read, item, reason):
     with pytest.raises(HostError, match=rf"mcpServers\.other.*{reason}"):
         read({"mcpServers": {"other": item}}).entry("other")
+
+
+def test_a_faulty_item_can_be_mended_without_losing_its_other_keys():
+    item = {"command": "x", "args": "-y", "env": {"KEY": "hush"}}
+    assert readable_part(item) == ServerEntry(command="x", env={"KEY": "hush"})
 
 
 @pytest.mark.parametrize("content", ["{oops", "[]", '{"servers": []}', '{"name": "x"}'])

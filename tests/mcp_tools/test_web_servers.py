@@ -102,6 +102,8 @@ def test_a_sign_in_from_the_command_line_is_private_and_lasts_until_the_sign_out
 def test_a_registered_client_signs_in_and_again_for_a_wider_scope(server):
     authority = Authority(client=("mine", "client-secret"))
     with WebServer(authority=authority) as web:
+        wrong = add(server, "keyed", url=web.url, headers={"Authorization": "Bearer wrong"})
+        assert "HTTP 401" in wrong["problem"]["message"]
         add(server, "closed", url=web.url)
         refusal = server.http.post("/api/mcp-sign-ins/closed").json()["detail"]
         assert f"redirect URI {server.url}/mcp-sign-in/" in refusal

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -83,17 +84,26 @@ def entry_as_written(item: object) -> ServerEntry:
     for key in ("env", "headers"):
         if isinstance(given.get(key), dict):
             given[key] = {name: _as_text(value) for name, value in _present(given[key]).items()}
-    entry = msgspec.convert(given, ServerEntry)
-    if not (entry.command or entry.url):
-        raise ValueError("it needs a command or a url")
-    return entry
+    return msgspec.convert(given, ServerEntry)
+
+
+def readable_part(item: object) -> ServerEntry:
+    """As written, less each faulty key, so that mending one in a form loses no other."""
+    sound: Table = {}
+    for key, value in item.items() if isinstance(item, dict) else ():
+        with suppress(ValueError):
+            entry_as_written({key: value})
+            sound[key] = value
+    return entry_as_written(sound)
 
 
 def usable_entry(item: object, file: Path) -> ServerEntry:
     """With its variables filled in. Raises `ValueError`."""
     entry = with_texts(entry_as_written(item), partial(_VARIABLE.sub, partial(_variable, file)))
-    if not (entry.command or re.match(r"https?://[^/\s]", entry.url, re.IGNORECASE)):
-        raise ValueError("its url must begin with http:// or https://")
+    if not (entry.command or entry.url):
+        raise ValueError("it needs a command or a url")
+    if not (entry.command or _is_web_address(entry.url)):
+        raise ValueError("its url must begin with http:// or https://, and name a host")
     return entry
 
 
@@ -112,6 +122,14 @@ def unknown_keys(item: object) -> Table:
     """What another client has put in an item."""
     known = {*ServerEntry.__struct_fields__, *_OTHER_SPELLINGS}
     return {k: v for k, v in item.items() if k not in known} if isinstance(item, dict) else {}
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:  # Its message would quote the URL.
+        return False
 
 
 def _present(table: Table) -> Table:

@@ -21,6 +21,7 @@ from nekohost.mcp_client.server_entry import (
     OAuthClient,
     ServerEntry,
     entry_as_written,
+    readable_part,
     unknown_keys,
     usable_entry,
 )
@@ -233,20 +234,8 @@ class McpServers:
         await asyncio.to_thread(files.delete)
 
 
-def readable_part(item: object) -> ServerEntry:
-    """An empty entry for an item that cannot be read, so that it can still be replaced."""
-    try:
-        return entry_as_written(item)
-    except ValueError:
-        return ServerEntry(disabled=_is_disabled(item))
-
-
 def _enabled(file: ServersFile) -> Table:
-    return {name: item for name, item in file.items.items() if not _is_disabled(item)}
-
-
-def _is_disabled(item: object) -> bool:
-    return isinstance(item, dict) and item.get("disabled") is True
+    return {name: item for name, item in file.items.items() if not readable_part(item).disabled}
 
 
 async def _oauth() -> ModuleType:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -43,13 +44,22 @@ async def _open(
         process = StdioServerParameters(
             command=entry.command, args=entry.args, env=entry.env, cwd=entry.cwd or None
         )
-        return await stack.enter_async_context(stdio_client(process))
+        try:
+            return await stack.enter_async_context(stdio_client(process))
+        except FileNotFoundError:
+            if entry.cwd and not Path(entry.cwd).is_dir():
+                raise ValueError("its working folder does not exist") from None
+            raise ValueError(
+                "its command is not found. Install it, or give its full path"
+            ) from None
     if kind == "sse":
         return await stack.enter_async_context(
             sse_client(entry.url, entry.headers, auth=auth, max_sse_event_size=MAX_FRAME_BYTES)
         )
     http = await stack.enter_async_context(create_mcp_http_client(entry.headers, auth=auth))
     http.event_hooks["response"].append(_recognize_lost_session)
+    if auth is None:
+        http.event_hooks["response"].append(_explain_refusal)
     return await stack.enter_async_context(
         streamable_http_client(
             entry.url,
@@ -58,6 +68,12 @@ async def _open(
             keep_open_on_network_error=True,
         )
     )
+
+
+async def _explain_refusal(response: httpx2.Response) -> None:
+    """The SDK would say only that there was an error."""
+    if response.status_code == 401:
+        raise httpx2.TransportError("it refused the authorization that it was sent (HTTP 401)")
 
 
 async def _recognize_lost_session(response: httpx2.Response) -> None:

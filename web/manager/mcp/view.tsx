@@ -9,6 +9,7 @@ import { plugins } from "../core/events.ts";
 import { useObservable } from "../core/observable.ts";
 import { useResource } from "../core/resource.ts";
 import { useQueryParameter } from "../core/router.tsx";
+import type { HostMessage } from "../messages/explain.ts";
 import { command, usePlugin } from "../plugins/control.ts";
 import { PluginBadge, PluginLink } from "../plugins/identity.tsx";
 import { Icon } from "../ui/icon.tsx";
@@ -115,7 +116,7 @@ function ServerCard({ server, reload }: { server: McpServer; reload: () => Promi
           ? <StatusBadge tone="warning" label={t("needsSignIn")} />
           : <PluginBadge plugin={plugin} />}
       </header>
-      {hasFailed && <Problem {...plugin.problem} traceback="" />}
+      {hasFailed && <Problem {...causeOf(plugin.problem!)} />}
       {!!error && <Problem error={error} />}
       {isEdited
         ? (
@@ -154,6 +155,12 @@ function ServerCard({ server, reload }: { server: McpServer; reload: () => Promi
         )}
     </article>
   );
+}
+
+/** That it was the plugin's `startup` that failed tells nothing here. */
+function causeOf({ message, code, phrase }: HostMessage): HostMessage {
+  const cause = phrase?.key === "step_failed" && phrase.values.cause;
+  return { message, code, phrase: cause && typeof cause === "object" ? cause : phrase };
 }
 
 function SmallButton({ label, onClick }: { label: string; onClick: () => unknown }) {

@@ -41,9 +41,11 @@ def show(arguments: argparse.Namespace) -> None:
             _status(client, server["plugin_id"], settled=True)
     listing = client.request("GET", "/api/mcp-servers")
     for server in listing["servers"]:
-        is_off = server["entry"].get("disabled")
-        status = "disabled" if is_off else _status(client, server["plugin_id"], settled=False)[0]
+        status, problem = _status(client, server["plugin_id"], settled=False)
+        status = "disabled" if server["entry"].get("disabled") else status
         print(f"{server['name']}: {status}{_SIGN_IN_NOTES.get(server['sign_in'], '')}")
+        if problem:
+            print(f"  {problem}")
     if not listing["servers"]:
         print(f"There are none. Add one in the manager, or in {listing['file']}.")
 

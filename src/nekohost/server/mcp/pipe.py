@@ -25,7 +25,9 @@ from nekohost.server.mcp.tool_calls import (
 )
 from nekohost.server.mcp.tool_server import ToolServer
 from nekohost.server.web import MAX_BODY_BYTES
+from nekohost.support.errors import Code
 from nekohost.support.tasks import Tasks, cancel_all
+from nekohost.tools.answers import failure
 from nekohost.tools.large_json import LARGE_BYTES
 from nekohost.wire.messages import Table
 from nekohost.wire.surrogates import well_formed_json
@@ -116,18 +118,24 @@ class Pipe:
     async def _answer(self, call: ToolCall, arguments: Table | Raw, more: Table) -> None:
         token = call.params.meta.get("progressToken")
         report = partial(self._report, token) if isinstance(token, int | str) else None
+        head, pieces = reply_head(call.id), None
         try:
             answer, is_structured = await self._server.answer(call.params.name, arguments, report)
+            if answer.size > LARGE_BYTES:
+                pieces = await result_pieces(answer, is_structured, more)
+            else:
+                head += result_of(answer, is_structured, more)
+        except UNENCODABLE as error:
+            unsent = failure(Code.INTERNAL, f"The result cannot be sent: {error}.")
+            head += result_of(unsent, False, more)
         finally:  # A cancellation must not cut the reply off half way.
             self._unanswered.pop(call.id, None)
-        if answer.size <= LARGE_BYTES:
-            await self._write_line(
-                reply_head(call.id) + result_of(answer, is_structured, more) + b"}"
-            )
+        if pieces is None:
+            await self._write_line(head + b"}")
             return
         async with self._writing:
-            await self._write(reply_head(call.id))
-            async for piece in result_pieces(answer, is_structured, more):
+            await self._write(head)
+            async for piece in pieces:
                 await self._write(piece)
             await self._write(b"}\n")
 

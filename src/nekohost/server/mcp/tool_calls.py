@@ -63,16 +63,18 @@ def reply_head(request_id: int | str) -> bytes:
 
 async def result_pieces(answer: Answer, is_structured: bool, more: Table) -> AsyncIterator[bytes]:
     """A `CallToolResult` with the fields of `more`, on one line. Other tasks run between pieces."""
-    if answer.size <= LARGE_BYTES:
-        yield result_of(answer, is_structured, more)
-        return
     text = await asyncio.to_thread(lambda: answer.text)
-    for piece in _pieces(answer, text, is_structured, more):
-        yield piece
-        await asyncio.sleep(0)
+
+    async def in_turns() -> AsyncIterator[bytes]:
+        for piece in _pieces(answer, text, is_structured, more):
+            yield piece
+            await asyncio.sleep(0)
+
+    return in_turns()
 
 
 def result_of(answer: Answer, is_structured: bool, more: Table) -> bytes:
+    """The same in one piece, for a small answer."""
     return b"".join(_pieces(answer, answer.text, is_structured, more))
 
 

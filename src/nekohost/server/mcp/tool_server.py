@@ -104,10 +104,12 @@ class ToolServer(Server[Any]):
         answer = await self._toolbox.call(name, arguments, on_progress=on_progress)
         if progress:
             await progress.flush()
-        if answer.is_error or not (tool and (schema := tool.output_schema)):
+        if not (tool and (schema := tool.output_schema)):
             # Some clients show the model only the structured part, so it must be all there is.
             has_more = answer.pictures or answer.image_warnings or answer.exports
             return answer, isinstance(answer.output, dict) and not has_more
+        if answer.is_error:
+            return answer, False  # Some clients would hold even an error to the schema.
         if answer.size <= QUICKLY_CHECKED_BYTES:
             fault = mismatch(answer.output, schema)
         else:
@@ -159,7 +161,7 @@ class ToolServer(Server[Any]):
             return types.CallToolResult.model_validate_json(result_of(answer, is_structured, {}))
         is_modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
         more = self.modern_fields if is_modern else {}
-        detour.result = result_pieces(answer, is_structured, more)
+        detour.result = await result_pieces(answer, is_structured, more)
         return types.CallToolResult(content=[types.TextContent(text=detour.stand_in)])
 
     async def _plugins_started(self) -> None:

@@ -9,8 +9,8 @@ from msgspec import Struct
 from starlette.types import Scope
 
 from nekohost.mcp_client.masks import Masks
-from nekohost.mcp_client.server_entry import ServerEntry
-from nekohost.mcp_client.servers import McpServers, readable_part
+from nekohost.mcp_client.server_entry import ServerEntry, readable_part
+from nekohost.mcp_client.servers import McpServers
 from nekohost.mcp_client.servers_file import ServersFile
 from nekohost.server.replies import replies
 from nekohost.server.web import Json, json_body, read_object, shaped
