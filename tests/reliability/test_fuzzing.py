@@ -1,7 +1,7 @@
 """No request gets a server error.
 
 The host reads whatever the installer's `?path=` or `?source=`, or `/mcp/paths`, names. Those are
-not fuzzed.
+not fuzzed, and nor is adding an MCP server, whose command it would run.
 """
 
 import json
@@ -55,6 +55,7 @@ def test_schemathesis_finds_no_server_error(server, shared_provider, tmp_path, l
         operation["parameters"] = [
             it for it in operation["parameters"] if it["name"] not in ("path", "source")
         ]
+    del schema["paths"]["/api/mcp-servers"]["post"]
     write_files(tmp_path, {"openapi.json": json.dumps(schema), "schemathesis.toml": KNOWN_PLUGINS})
     command = [
         *(sys.executable, "-Xutf8", "-m", "schemathesis.cli", "run", "openapi.json"),

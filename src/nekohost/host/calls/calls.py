@@ -35,6 +35,7 @@ DEFAULT_TIMEOUT = 30.0
 MAX_BACKGROUND_RUNS = 10_000
 MAX_UNFINISHED_BYTES = 256 * MIB
 MAX_EVENT_ARGS_BYTES = 64 * KIB
+QUICKLY_HIDDEN_BYTES = MIB
 
 
 class CallObserver(Protocol):
@@ -141,12 +142,15 @@ class Calls:
         if not run.encoded_args:
             self._accept(run)
         args, context, key = run.encoded_args, run.context, (run.event_type, run.entry_id)
+        hidden = await self._hide_on_thread(run) if len(args) > QUICKLY_HIDDEN_BYTES else None
         if (plugin := self._catalog.get(run.plugin_id)) is None or not plugin.is_up:
+            run.encoded_args, hidden = args, None
             plugin = await self._wait_for_plugin(run)
         try:
             self._access.check_call(run, plugin)
             if run.caller.kind in AI_KINDS or (run.depth and self._ai_calls.callers_behind(run)):
-                run.encoded_args = plugin.hide_secrets(key, args)  # The user may be shown them.
+                # The user may be shown them.
+                run.encoded_args = hidden or plugin.hide_secrets(key, args)
                 await self._ai_calls.admit(run, plugin)
             if "latest_user_request" in context:
                 self._pass_on_users_words(plugin, context)
@@ -156,8 +160,8 @@ class Calls:
             run.started_at = run.updated_at = time.time()
             reply = plugin.link.request(call)
         finally:  # From here on the call is on its way, and the worker need not wait.
-            run.encoded_args, run.scrub = plugin.hide_secrets(key, args), plugin.secrets.scrub
-            run.has_secrets = run.encoded_args is not args
+            run.encoded_args = hidden or plugin.hide_secrets(key, args)
+            run.has_secrets, run.scrub = run.encoded_args is not args, plugin.secrets.scrub
         run.status = "running"
         run.handler = plugin.report.handlers.get(key)
         self._deadlines.set(run, _time_limit(run))
@@ -167,6 +171,13 @@ class Calls:
         context = run.context = {}
         del call, args
         return await reply
+
+    async def _hide_on_thread(self, run: Run) -> bytes | None:
+        """Searching megabytes for secrets would hold up other calls. Meanwhile it shows none."""
+        if (plugin := self._catalog.get(run.plugin_id)) is None or not plugin.is_up:
+            return None
+        args, run.encoded_args, run.has_secrets = run.encoded_args, to_msgpack({}), True
+        return await asyncio.to_thread(plugin.hide_secrets, (run.event_type, run.entry_id), args)
 
     def _pass_on_users_words(self, plugin: Plugin, context: Table) -> None:
         if self._access.may_read_store(plugin, "conversations"):
