@@ -3,7 +3,8 @@
 import asyncio
 import codecs
 import time
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Callable
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -16,8 +17,10 @@ from nekohost.host import Host, Plugin
 from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import MIB
+from nekohost.wire.large_values import LARGE_BYTES, encoded_arguments, read_in_parts
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.messages import Table
+from nekohost.wire.surrogates import well_formed_json
 from nekohost.wire.values import UNENCODABLE, from_json, iso_time, to_json
 
 T = TypeVar("T")
@@ -113,8 +116,32 @@ async def _read_long_body(request: Request, message: Message, limit: int) -> byt
 
 async def read_object(request: Request) -> Table:
     """The body as a JSON object, whatever its Content-Type. An empty body is an empty object."""
+    return _object_in(await read_body(request) or b"{}", from_json)
+
+
+async def read_call(request: Request, field: str = "") -> Table:
+    """`read_object` for a body that is a call's arguments, or has them in `field`.
+
+    Large ones are read and encoded on a thread, so that other calls go on meanwhile.
+    """
+    body = await read_body(request) or b"{}"
+    if len(body) <= LARGE_BYTES:
+        return _object_in(body, from_json)
+
+    def read_large() -> Table:
+        found = _object_in(well_formed_json(body).lstrip(), read_in_parts)
+        args = found.get(field) if field else found
+        if isinstance(args, dict):
+            with suppress(HostError):  # It comes up again, as the call's outcome.
+                args.update(encoded_arguments(args))
+        return found
+
+    return await asyncio.to_thread(read_large)
+
+
+def _object_in(body: bytes | bytearray, decode: Callable[[bytes | bytearray], object]) -> Table:
     try:
-        value = from_json(await read_body(request) or b"{}")
+        value = decode(body)
     except UNENCODABLE as error:
         raise HostError(Code.MALFORMED_BODY, f"The body is not valid JSON: {error}.") from error
     if not isinstance(value, dict):

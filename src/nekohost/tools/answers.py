@@ -8,9 +8,9 @@ from nekohost.host import Run
 from nekohost.host.bus.pushes import fill_names
 from nekohost.host.calls import run_views
 from nekohost.support.errors import Code, EntryError, HostError
-from nekohost.tools.large_json import LARGE_BYTES, read_outline
 from nekohost.tools.pictures import Picture, read_tool_images
 from nekohost.tools.tool import Tool
+from nekohost.wire.large_values import LARGE_BYTES, read_outline
 from nekohost.wire.messages import Export, Names, Table
 from nekohost.wire.values import UNENCODABLE, to_json
 

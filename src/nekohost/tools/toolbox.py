@@ -9,13 +9,13 @@ from msgspec import Raw, structs
 from nekohost.host import Host, Plugin, Run, Status
 from nekohost.host.calls.callers import Caller
 from nekohost.host.plugins.tool_marks import approval_setting
-from nekohost.support.errors import Code, HostError
+from nekohost.support.errors import HostError
 from nekohost.tools.answers import Answer, answer_of, failure
-from nekohost.tools.large_json import read_in_parts
 from nekohost.tools.search import ToolIndex
 from nekohost.tools.tool import Tool, tools_of
+from nekohost.wire.large_values import encoded_arguments, read_in_parts, unsendable_arguments
 from nekohost.wire.messages import Table
-from nekohost.wire.values import UNENCODABLE, check_nesting, to_msgpack
+from nekohost.wire.values import UNENCODABLE
 
 
 class Toolbox:
@@ -101,13 +101,10 @@ def _arguments(tool: Tool, given: Table) -> Table:
 
 
 def _encoded_arguments(tool: Tool, text: Raw) -> Table:
-    """Each is checked and encoded here, which leaves the host's loop only bytes to copy."""
     try:
-        args = _arguments(tool, read_in_parts(text))
-        check_nesting(args, len(text))
-        return {name: Raw(to_msgpack(value)) for name, value in args.items()}
+        return encoded_arguments(_arguments(tool, read_in_parts(text)))
     except UNENCODABLE as error:
-        raise HostError(Code.VALIDATION_ERROR, f"The arguments cannot be sent: {error}.") from None
+        raise unsendable_arguments(error) from None
 
 
 def _is_on_offer(tool: Tool) -> bool:

@@ -298,7 +298,8 @@ class CallPlugin(Request[Returned]):
     plugin_id: str
     event_type: str
     id: str
-    args: Table
+    args: Raw
+    """MessagePack, which the host reads on a thread if it is large."""
     context: Table
     depth: int
     timeout: float | None

@@ -1,6 +1,7 @@
 """Turning the values that plugins produce into JSON or MessagePack."""
 
 import gc
+import math
 from collections import deque
 from collections.abc import Callable, ItemsView, KeysView, Mapping, ValuesView
 from datetime import UTC, datetime
@@ -103,7 +104,7 @@ def plain(value: Any) -> Any:
     return copy
 
 
-def check_nesting(value: Any, max_containers: int) -> None:
+def check_nesting(value: Any, max_containers: float = math.inf) -> None:
     """Raise `ValueError` for a value so deep that whoever reads it next might overflow.
 
     `max_containers` is any number that its dicts and lists cannot exceed, such as its encoded size.

@@ -26,6 +26,7 @@ from nekohost.support.phrases import PhraseKey, phrased
 from nekohost.support.signals import Signal
 from nekohost.support.sizes import KIB, MIB
 from nekohost.wire.framing import too_large
+from nekohost.wire.large_values import LARGE_BYTES, unsendable_arguments
 from nekohost.wire.limits import MAX_CALL_DEPTH, MAX_FRAME_BYTES, MAX_NESTING
 from nekohost.wire.messages import Call, Returned, Table
 from nekohost.wire.records import EventRecord
@@ -35,7 +36,6 @@ DEFAULT_TIMEOUT = 30.0
 MAX_BACKGROUND_RUNS = 10_000
 MAX_UNFINISHED_BYTES = 256 * MIB
 MAX_EVENT_ARGS_BYTES = 64 * KIB
-QUICKLY_HIDDEN_BYTES = MIB
 
 
 class CallObserver(Protocol):
@@ -142,7 +142,7 @@ class Calls:
         if not run.encoded_args:
             self._accept(run)
         args, context, key = run.encoded_args, run.context, (run.event_type, run.entry_id)
-        hidden = await self._hide_on_thread(run) if len(args) > QUICKLY_HIDDEN_BYTES else None
+        hidden = await self._hide_on_thread(run) if len(args) > LARGE_BYTES else None
         if (plugin := self._catalog.get(run.plugin_id)) is None or not plugin.is_up:
             run.encoded_args, hidden = args, None
             plugin = await self._wait_for_plugin(run)
@@ -236,9 +236,7 @@ class Calls:
             if given:
                 size += len(to_msgpack(given))
         except UNENCODABLE as error:
-            raise HostError(
-                Code.VALIDATION_ERROR, f"The arguments cannot be sent: {error}."
-            ) from error
+            raise unsendable_arguments(error) from error
         if size > SMALL_RUN_BYTES or run.idempotency_key:
             self._reserve(run, size)
         run.size, run.encoded_args, run.args = size, encoded, {}

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from msgspec import Struct, structs
 
 from nekohost.support.phrases import phrase_of, with_phrase
+from nekohost.wire.large_values import MSGPACK, read_in_parts
 from nekohost.wire.messages import Table
 from nekohost.wire.values import from_msgpack, to_json, to_msgpack
 
@@ -67,7 +68,7 @@ class Secrets:
         if schema is None and max(map(encoded.lower().find, _ENCODED_ENDINGS)) < 0:
             return encoded
         found: list[str] = []
-        hidden = _replace(from_msgpack(encoded), [schema], False, found.append)
+        hidden = _replace(read_in_parts(encoded, MSGPACK), [schema], False, found.append)
         if not found:
             return encoded
         self._remember(self._in_args, found)

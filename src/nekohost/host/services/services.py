@@ -1,8 +1,11 @@
 """What the host does for plugins: the answer to each request, the effect of each notice."""
 
+import asyncio
 from collections.abc import Awaitable
 from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from nekohost.host.bus.pushes import Push
 from nekohost.host.bus.stores import Bus
@@ -27,7 +30,15 @@ from nekohost.support.tasks import Tasks
 from nekohost.support.version import __version__
 from nekohost.wire import SDK_VERSION, limits
 from nekohost.wire import messages as m
+from nekohost.wire.large_values import (
+    LARGE_BYTES,
+    MSGPACK,
+    encoded_arguments,
+    read_in_parts,
+    unsendable_arguments,
+)
 from nekohost.wire.records import Query
+from nekohost.wire.values import UNENCODABLE
 
 
 class Services:
@@ -58,7 +69,7 @@ class Services:
 
     def serve(self, plugin: Plugin, request: m.Request[Any]) -> Awaitable[object]:
         if isinstance(request, m.CallPlugin):
-            return self._call(_run_of(plugin, request))
+            return self._call(plugin, request)
         return self._answer(plugin, request)
 
     async def _answer(self, plugin: Plugin, request: m.Request[Any]) -> object:
@@ -115,8 +126,12 @@ class Services:
         else:
             plugin.on_notice(notice)
 
-    async def _call(self, run: Run) -> m.Returned:
-        await self._calls.perform(run)
+    async def _call(self, plugin: Plugin, request: m.CallPlugin) -> m.Returned:
+        if len(request.args) > LARGE_BYTES:
+            args = await asyncio.to_thread(lambda: encoded_arguments(_arguments_of(request)))
+        else:
+            args = _arguments_of(request)
+        run = await self._calls.perform(_run_of(plugin, request, args))
         if run.returned is None:
             assert run.error is not None
             raise run.error
@@ -185,11 +200,18 @@ class Services:
         }
 
 
-def _run_of(plugin: Plugin, request: m.CallPlugin) -> Run:
+def _arguments_of(request: m.CallPlugin) -> m.Table:
+    try:
+        return msgspec.convert(read_in_parts(request.args, MSGPACK), m.Table)
+    except UNENCODABLE as error:
+        raise unsendable_arguments(error) from None
+
+
+def _run_of(plugin: Plugin, request: m.CallPlugin, args: m.Table) -> Run:
     return Run(
         request.plugin_id,
         request.id,
-        request.args,
+        args,
         caller=Caller(PLUGIN, plugin.id),
         event_type=request.event_type,
         context=request.context,

@@ -28,7 +28,7 @@ from nekohost.server.web import MAX_BODY_BYTES
 from nekohost.support.errors import Code
 from nekohost.support.tasks import Tasks, cancel_all
 from nekohost.tools.answers import failure
-from nekohost.tools.large_json import LARGE_BYTES
+from nekohost.wire.large_values import LARGE_BYTES
 from nekohost.wire.messages import Table
 from nekohost.wire.surrogates import well_formed_json
 from nekohost.wire.values import UNENCODABLE, to_json

@@ -14,7 +14,7 @@ from mcp.types import INVALID_REQUEST
 from msgspec import Raw, Struct, field
 
 from nekohost.tools.answers import Answer
-from nekohost.tools.large_json import LARGE_BYTES
+from nekohost.wire.large_values import LARGE_BYTES
 from nekohost.wire.messages import Export, Table
 from nekohost.wire.surrogates import well_formed_json
 from nekohost.wire.values import UNENCODABLE, from_own_json, to_json

@@ -22,9 +22,9 @@ from nekohost.support.sizes import KIB
 from nekohost.support.tasks import Tasks
 from nekohost.support.version import __version__
 from nekohost.tools.answers import Answer, fraction_done
-from nekohost.tools.large_json import LARGE_BYTES
 from nekohost.tools.output_schemas import mismatch
 from nekohost.tools.toolbox import Toolbox
+from nekohost.wire.large_values import LARGE_BYTES
 from nekohost.wire.messages import Table
 
 STARTUP_WAIT_SECONDS = 10

@@ -17,7 +17,7 @@ from nekohost.server.mcp.tool_server import DETOUR, Detour, ToolServer
 from nekohost.server.web import MAX_BODY_BYTES, Json, read_body
 from nekohost.support.budget import Budget
 from nekohost.support.errors import HostError
-from nekohost.tools.large_json import LARGE_BYTES
+from nekohost.wire.large_values import LARGE_BYTES
 from nekohost.wire.surrogates import well_formed_json
 from nekohost.wire.values import from_own_json, to_json
 

@@ -39,7 +39,7 @@ from nekohost.server.web import (
     NamedPlugin,
     error_response,
     json_body,
-    read_object,
+    read_call,
     shaped,
 )
 from nekohost.support.errors import Code, HostError
@@ -162,7 +162,7 @@ async def post_action(
     plugin: NamedPlugin, action_id: str, host: CurrentHost, request: Request
 ) -> Json:
     """Runs an entry marked `@ui.action`. If it ends with `finish`, `result` is the envelope."""
-    call = shaped(await read_object(request), ActionCall)
+    call = shaped(await read_call(request, "args"), ActionCall)
     surface = surfaces_of(plugin).find(call.kind, call.surface_id)
     run = await call_action(host.calls, plugin, surface, action_id, call.args or {})
     is_finished = run.returned and run.returned.envelope

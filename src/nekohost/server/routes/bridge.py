@@ -25,7 +25,15 @@ from nekohost.server.callers import token_of
 from nekohost.server.replies import replies
 from nekohost.server.routes.chat_cards import CardFeedback, feedback_of
 from nekohost.server.tokens import Tokens
-from nekohost.server.web import ON_HANG_UP, CurrentHost, Json, json_body, read_object, shaped
+from nekohost.server.web import (
+    ON_HANG_UP,
+    CurrentHost,
+    Json,
+    json_body,
+    read_call,
+    read_object,
+    shaped,
+)
 from nekohost.support.errors import Code, HostError
 from nekohost.wire.values import to_json
 
@@ -93,7 +101,9 @@ async def poll(request: Request) -> Response:
 @replies(dict)
 async def call_offer(request: Request) -> Json:
     """Runs an offer as an AI's call, so the user's approvals hold. Hanging up cancels it."""
-    call = _bridge(request).call(shaped(await read_object(request), BridgeCall), token_of(request))
+    call = _bridge(request).call(
+        shaped(await read_call(request, "args"), BridgeCall), token_of(request)
+    )
     request.scope[ON_HANG_UP] = call.hang_up
     outcome = await call.outcome
     request.scope[ON_HANG_UP] = None

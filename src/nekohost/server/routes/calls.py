@@ -8,7 +8,14 @@ from nekohost.host import Run
 from nekohost.host.calls import run_views
 from nekohost.server.callers import caller_of
 from nekohost.server.replies import replies
-from nekohost.server.web import ON_HANG_UP, Json, host_of, json_body, parameters, read_object
+from nekohost.server.web import (
+    ON_HANG_UP,
+    Json,
+    host_of,
+    json_body,
+    parameters,
+    read_call,
+)
 
 router = APIRouter(tags=["Calls"])
 
@@ -25,7 +32,7 @@ async def call_entry(request: Request) -> Json:
     host, path, caller = await host_of(request), request.path_params, caller_of(request)
     if caller.token:
         host.access.check_reach(caller, path["plugin_id"])
-    run = Run(path["plugin_id"], path["entry_id"], await read_object(request), caller=caller)
+    run = Run(path["plugin_id"], path["entry_id"], await read_call(request), caller=caller)
     request.scope[ON_HANG_UP] = partial(run.cancel, "The caller hung up.")
     await host.calls.perform(run)
     request.scope[ON_HANG_UP] = None  # An idle connection keeps its last scope.

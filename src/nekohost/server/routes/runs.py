@@ -14,7 +14,7 @@ from nekohost.host.calls.run_views import RunExport, RunRecord
 from nekohost.host.calls.runs import RunStatus
 from nekohost.server.callers import caller_of
 from nekohost.server.replies import replies
-from nekohost.server.web import Json, host_of, json_body, parameters, read_object, shaped
+from nekohost.server.web import Json, host_of, json_body, parameters, read_call, read_object, shaped
 
 router = APIRouter(tags=["Runs"])
 
@@ -55,7 +55,7 @@ class RunExports(msgspec.Struct):
 @replies(RunCreated)
 async def create_run(request: Request) -> Json:
     """Answers at once. Whatever then goes wrong, an unknown plugin included, is in the run."""
-    new = shaped(await read_object(request), NewRun)
+    new = shaped(await read_call(request, "args"), NewRun)
     run = Run(
         new.plugin_id,
         new.entry_id,

@@ -4,9 +4,11 @@ import builtins
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from nekohost.support.errors import HostError
+from msgspec import Raw
+
+from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import ENTRY, CallPlugin, ListPlugins, Table
-from nekohost.wire.values import from_msgpack
+from nekohost.wire.values import UNENCODABLE, from_msgpack, to_msgpack
 from plugin.sdk.plugin.errors import PluginCallError, SdkError, ValidationError
 from plugin.sdk.plugin.link import ask, check_timeout, current_call
 from plugin.sdk.plugin.results import Err, Ok, Result
@@ -111,7 +113,7 @@ class Plugins:
             check_timeout(timeout)
             if params is not None and not isinstance(params, (dict, Mapping)):
                 raise ValidationError(f"The arguments must be a dict, not {params!r}.")
-            args, depth, run_id = dict(params or ()), call.depth + 1, call.context.get("run_id")
+            args, depth, run_id = _encoded(params), call.depth + 1, call.context.get("run_id")
             request = CallPlugin(
                 plugin_id, event_type, event_id, args, context, depth, timeout, run_id
             )
@@ -122,6 +124,13 @@ class Plugins:
             return Err(PluginCallError(error.message, code=error.code, details=error.details))
         data = from_msgpack(returned.data)
         return Ok(data if returned.envelope is None else {**returned.envelope, "data": data})
+
+
+def _encoded(params: Arguments) -> Raw:
+    try:
+        return Raw(to_msgpack(dict(params or ())))
+    except UNENCODABLE as error:
+        raise HostError(Code.VALIDATION_ERROR, f"The value cannot be sent: {error}.") from error
 
 
 def _as_object(reference: str, result: Result[Any, SdkError]) -> Result[Table | None, SdkError]:
