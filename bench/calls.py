@@ -36,7 +36,7 @@ async def _over_the_socket() -> AsyncIterator[Row]:
             yield row("floor", floor, at_most=4)
             yield row("mcp stdio", mcp, faster_by=10)
             yield row("FastMCP stdio", fastmcp, faster_by=10)
-            yield Row("`call_entry`, p50", nested, "mcp stdio", mcp, faster_by=10)
+            yield Row("`call_entry`, p50", nested, "mcp stdio", mcp, faster_by=12)
 
             nested, direct, _, mcp, fastmcp = await compare(throughput)
             row = partial(Row, "Host to plugin, 32 in flight", direct, faster_by=30, unit="/s")

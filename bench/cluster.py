@@ -11,6 +11,7 @@ import msgspec
 import nats
 
 from bench.measure import IN_FLIGHT, Operation, Row, latency, side_by_side
+from bench.pauses import pause_during
 from bench.peers import ARGS, mcp_stdio
 from bench.processes import (
     NEKOHOST,
@@ -96,6 +97,7 @@ async def rows() -> AsyncIterator[Row]:
             *(partial(latency, partial(fetch, size)) for size in (20 * MB, 2 * MB))
         )
         yield tenfold("20 MB through a node", large, "2 MB", small)
+        yield await pause_during("a 20 MB result, a node", remote, partial(fetch, 20 * MB))
 
 
 async def _rate(operation: Operation) -> float:

@@ -15,6 +15,7 @@ from bench import peers
 from bench.measure import Row, latency, side_by_side
 from bench.processes import (
     NEKOHOST,
+    cold_start,
     command_seconds,
     echo_plugins,
     megabytes,
@@ -44,7 +45,7 @@ async def _confinement(folder: Path) -> AsyncIterator[Row]:
 async def rows() -> AsyncIterator[Row]:
     with scratch() as folder:
         fifty, ten = echo_plugins(folder / "fifty", 50), echo_plugins(folder / "ten", 10)
-        ours, mcp_start = await side_by_side(partial(_cold_start, fifty), _mcp_start)
+        ours, mcp_start = await side_by_side(partial(cold_start, fifty), _mcp_start)
         yield Row("50 plugins ready, cold", ours, "one mcp server", mcp_start, at_most=1.5)
 
         async with served(fifty) as server:
@@ -56,7 +57,7 @@ async def rows() -> AsyncIterator[Row]:
             ours,
             "one mcp server",
             await _mcp_memory(),
-            at_most=4.5,
+            at_most=4.2,
             unit="MB",
         )
 
@@ -104,12 +105,6 @@ async def rows() -> AsyncIterator[Row]:
         partial(_import_seconds, "plugin.sdk.plugin"), partial(_import_seconds, "asyncio")
     )
     yield Row("`import plugin.sdk.plugin`", ours, "`import asyncio`", base, at_most=1.5)
-
-
-async def _cold_start(plugins: Path) -> float:
-    began = time.perf_counter()
-    async with served(plugins):
-        return time.perf_counter() - began
 
 
 async def _spawned(plugins: Path) -> tuple[float, float]:

@@ -106,6 +106,13 @@ async def served(*paths: Path) -> AsyncIterator[Served]:
             yield server
 
 
+async def cold_start(plugins: Path) -> float:
+    """The seconds from the command until every plugin is running."""
+    began = time.perf_counter()
+    async with served(plugins):
+        return time.perf_counter() - began
+
+
 def tree(pid: int) -> list[psutil.Process]:
     return [root := psutil.Process(pid), *root.children(recursive=True)]
 

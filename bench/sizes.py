@@ -1,18 +1,14 @@
 """Other kinds of entries, and results from 1 KB to 20 MB, through each interface."""
 
-import asyncio
-import itertools
-import statistics
-import tomllib
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator
 from functools import partial
 
 from mcp import Client, StdioServerParameters
 
 from bench import peers
 from bench.calls import run_and_export
-from bench.measure import Operation, Row, latency, once, side_by_side
-from bench.processes import NEKOHOST, PLUGINS, Served, command_seconds, scratch, served
+from bench.measure import Row, latency, once, side_by_side
+from bench.processes import NEKOHOST, PLUGINS, command_seconds, scratch, served
 from nekohost import Host
 
 KB, MB = 1000, 1_000_000
@@ -61,9 +57,6 @@ async def rows() -> AsyncIterator[Row]:
                 for name, fetch in interfaces.items():
                     async for row in by_size(name, fetch, mcp):
                         yield row
-            yield await _beside_a_large_result(server)
-            async for row in _beside_a_large_config(server):
-                yield row
 
 
 async def by_size(name: str, fetch, mcp) -> AsyncIterator[Row]:
@@ -79,55 +72,3 @@ async def by_size(name: str, fetch, mcp) -> AsyncIterator[Row]:
         )
     (large,) = await side_by_side(partial(once, partial(fetch, 20 * MB)))
     yield Row(f"20 MB through {name}", large, "20 times 1 MB", 20 * ours, at_most=LINEAR)
-
-
-async def _beside_a_large_result(server: Served) -> Row:
-    download = partial(_download, server, "POST", "/api/call/probe/rows", {"size": 20 * MB})
-    worst = await slowest_small_call(server, download)
-    return Row(
-        "Slowest call to another plugin during 20 MB over HTTP",
-        worst,
-        "the 20 MB call",
-        await once(download),
-        at_most=0.5,
-    )
-
-
-async def _beside_a_large_config(server: Served) -> AsyncIterator[Row]:
-    path = "/api/plugins/probe/config"
-    items = {f"t{n}": {"name": f"item {n}", "count": n, "on": True} for n in range(18_000)}
-    await server.json("PATCH", path, {"values": {"items": items}})
-    counts = itertools.count()
-
-    def save() -> Awaitable[object]:
-        return server.json("PATCH", path, {"values": {"items": {"t7": {"count": next(counts)}}}})
-
-    jobs = {
-        "save": save,
-        "reload": partial(server.json, "POST", "/plugin/probe/reload"),
-        "listing": partial(_download, server, "GET", path),
-    }
-    for name, job in jobs.items():
-        work = f"Slowest call to another plugin during a {name} of a 1 MB config"
-        yield Row(work, await slowest_small_call(server, job), "limit", 0.05, at_most=1)
-    text = (await server.json("GET", path))["text"]
-    reading = await once(partial(asyncio.to_thread, tomllib.loads, text))
-    yield Row("Saving one key of a 1 MB config", await once(save), "tomllib", reading, at_most=6)
-
-
-async def _download(server: Served, method: str, path: str, body: object = None) -> None:
-    async with server.http.request(method, path, json=body) as reply:
-        async for _ in reply.content.iter_any():
-            pass
-
-
-async def slowest_small_call(server: Served, job: Operation) -> float:
-    async def during_one() -> float:
-        call = partial(server.json, "POST", "/api/call/echo/echo", peers.ARGS)
-        running, samples = asyncio.ensure_future(job()), []
-        while not running.done():
-            samples.append(await once(call))
-        await running
-        return max(samples)
-
-    return statistics.median([await during_one() for _ in range(5)])
