@@ -8,7 +8,7 @@ import type { FromCard, ToCard } from "../surface/card-protocol.ts";
 import "./card.css";
 
 const BUTTON = "[data-neko-action]";
-const UPLOAD = /(?:http:\/\/127\.0\.0\.1:\d+)?\/media\/([\w-]+)/g;
+const UPLOAD = /(?:https?:\/\/[\w.:[\]-]+)?\/media\/([\w-]+)/g;
 
 const { head, body, documentElement: root } = document;
 const style = head.appendChild(document.createElement("style"));

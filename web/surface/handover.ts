@@ -14,10 +14,21 @@ const t = words({
   ],
 });
 
+/** Behind a public name, pages have no origin of their own, and so nowhere to keep a key. */
+export function isSandboxed(access: PageAccess): boolean {
+  return access.origin === location.origin;
+}
+
+/** What the host's prelude.js reads from the name of a sandboxed frame, or a tab's fragment. */
+export function keyNote(access: PageAccess, more: Record<string, string>): string {
+  return String(new URLSearchParams({ nekohost_key: access.key, ...more }));
+}
+
 /** Gives the origin its key and, once, what pages stored while they all shared an origin. */
 export async function preparePages(pluginId: string): Promise<PageAccess> {
   const reply = await request("POST", `/api/plugins/${encodeURIComponent(pluginId)}/page-access`);
   const access: PageAccess = await reply.json();
+  if (isSandboxed(access)) return access;
   // Noted here, so that a page that clears its storage does not get the old items again.
   const done = `nekohost.inherited.${access.origin}`;
   const from = !localStorage.getItem(done) && access.inherits_from;

@@ -29,13 +29,14 @@ export async function request(
   url: string,
   body?: unknown,
   signal?: AbortSignal,
+  secret = session(),
 ): Promise<Response> {
   const isJson = body !== undefined && !(body instanceof Blob);
   const response = await fetch(url, {
     method,
     signal,
     headers: {
-      Authorization: `Bearer ${session()}`,
+      Authorization: `Bearer ${secret}`,
       ...isJson && { "Content-Type": "application/json" },
     },
     body: isJson ? JSON.stringify(body) : body as Blob | undefined,

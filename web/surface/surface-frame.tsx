@@ -4,6 +4,7 @@ import { Alert, Button, Inline, InlineError, useAsync } from "../kit/index.ts";
 import type { HostedSurface } from "../kit/panel/types.ts";
 import { word, words } from "../kit/words.ts";
 import { SurfaceClient } from "./client.ts";
+import { isSandboxed, keyNote } from "./handover.ts";
 import type { Theme } from "./protocol.ts";
 import { receiveRelayed } from "./relay.ts";
 import { type FrameOwner, type SurfaceTarget, useFrameMessages } from "./use-frame-messages.ts";
@@ -134,7 +135,8 @@ function StaticFrame(props: FrameProps) {
   const { url, build, network } = page;
   if (surface.open_in === "iframe") {
     const key = [running, build, network, url].join();
-    return <StaticPage key={key} {...props} url={url} offline={!network} />;
+    const note = isSandboxed(page) && keyNote(page, { locale, ...!network && { offline: "" } });
+    return <StaticPage key={key} {...props} url={url} offline={!network} note={note} />;
   }
   const target = surface.open_in === "new_tab" ? "_blank" : undefined;
   return (
@@ -146,9 +148,12 @@ function StaticFrame(props: FrameProps) {
   );
 }
 
-function StaticPage({ url, ...props }: FrameProps & { url: URL; offline: boolean }) {
+/** With a `note`, the page is on the manager's origin, and must be kept from using it. */
+function StaticPage(
+  { url, note, ...props }: FrameProps & { url: URL; offline: boolean; note: string | false },
+) {
   const { pluginId, surface, theme, running, revision, offline } = props;
-  const { frame, send } = useFrameMessages(url.origin, props);
+  const { frame, send } = useFrameMessages(note ? "null" : url.origin, props);
   const [loads, setLoads] = useState(0);
   useLayoutEffect(() => {
     if (!loads) return;
@@ -157,17 +162,18 @@ function StaticPage({ url, ...props }: FrameProps & { url: URL; offline: boolean
   }, [loads, revision]);
 
   // A stopped plugin's page gets no alert(): one that polls would raise them without end.
-  const sandbox = "allow-scripts allow-forms allow-downloads allow-same-origin" +
+  const sandbox = "allow-scripts allow-forms allow-downloads" +
+    (note ? "" : " allow-same-origin") +
     (running ? " allow-modals" : "") +
     (offline ? "" : " allow-popups allow-popups-to-escape-sandbox");
   return (
     <iframe
       ref={frame}
       class="is-static"
-      name={offline ? "nekohost-offline" : undefined}
+      name={note || (offline ? "nekohost-offline" : undefined)}
       title={surface.title ?? surface.id}
       sandbox={sandbox}
-      allow="clipboard-write; fullscreen"
+      allow={note ? "clipboard-write *; fullscreen *" : "clipboard-write; fullscreen"}
       src={url.href}
       style={{ colorScheme: theme }}
       onLoad={() => setLoads(loads + 1)}

@@ -46,7 +46,7 @@ async def until_unused(port: int) -> None:
     idle_looks = 0
     while idle_looks < 2:
         await asyncio.sleep(UNUSED_SECONDS)
-        connections = psutil.Process().net_connections("tcp4")
+        connections = psutil.Process().net_connections("tcp")
         is_used = any(each.raddr and each.laddr.port == port for each in connections)
         idle_looks = 0 if is_used else idle_looks + 1
 

@@ -1,4 +1,4 @@
-"""Who may use the server: the holder of the token, from this machine's own pages or programs."""
+"""Who may use the server: the holder of a token, from the host's own pages or from a program."""
 
 import asyncio
 import re
@@ -12,22 +12,23 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nekohost.host import Host
 from nekohost.host.calls.callers import HTTP, Caller, CallerKind
-from nekohost.server.callers import CALLER
-from nekohost.server.credentials import Credentials, bearer_in, key_in_address, matches
+from nekohost.server.callers import CALLER, REMOTE_ORIGIN, is_navigation
+from nekohost.server.credentials import DERIVED_KEY, Credentials, bearer_in, key_in_address, matches
+from nekohost.server.exposure import LOOPBACK, Exposure, Headers, Visit
+from nekohost.server.guesses import UNGUESSABLE_LENGTH, Guesses
 from nekohost.server.manager.shell import is_view, manager_page
 from nekohost.server.origins import Origins
-from nekohost.server.pages.documents import HANDOVER, PRELUDE, handover_page, page_script
+from nekohost.server.pages.documents import HANDOVER, PRELUDE, STORAGE, handover_page, page_script
 from nekohost.server.pages.files import site_of
 from nekohost.server.pages.policy import offline_policy
+from nekohost.server.pages.sandbox import SHARING, preflight, sandbox_policy
 from nekohost.server.routes.mcp_servers import is_sign_in_callback
-from nekohost.server.sign_in import has_token_cookie, sign_in
+from nekohost.server.sign_in import has_token_cookie, sign_in, token_cookie_names
 from nekohost.server.tokens import Tokens, opens
 from nekohost.server.web import error_response
 from nekohost.support.errors import Code, HostError
 from nekohost.support.process_tree import tree_of
 from nekohost.wire.rights import MODEL
-
-Headers = dict[bytes, bytes]
 
 _STATIC_PAGE = re.compile(r"/plugin/([^/]+)/ui(/.*)?", re.DOTALL)
 _PUBLIC = re.compile(
@@ -39,6 +40,7 @@ _OF_A_PLUGIN = re.compile(r"/plugin/([^/]+)/")
 _OPEN_TO_OWN_PROCESSES = re.compile(
     r"/plugin/([^/]+)/ui-api/(?:push|events)|/api/model-config/plugins/([^/]+)/bindings"
 )
+_OTHER_NAMES = "Behind a proxy, pass on the Host header and give `serve` the --public-url."
 _OPEN_TO_USERS_OF_MODELS = "/api/model-config/slots"
 
 
@@ -53,49 +55,103 @@ class Guard:
         credentials: Credentials,
         tokens: Tokens,
         origins: Origins,
+        exposure: Exposure,
     ) -> None:
         self._main, self._pages = main, pages
         self._host = host
         self._credentials = credentials
         self._tokens = tokens
         self._origins = origins
+        self._exposure = exposure
+        self._guesses = Guesses()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._main(scope, receive, send)
             return
-        headers = dict(scope["headers"])
-        origin = self._origins.at(scope)
+        headers, visit = dict(scope["headers"]), None
+        if self._exposure.is_open and scope["server"][1] == self._origins.main_port:
+            try:
+                visit = self._exposure.visit(scope, headers)
+            except HostError as error:
+                await error_response(error)(scope, receive, send)
+                return
+        if visit:
+            await self._serve_visit(visit, scope, headers, receive, send)
+        else:
+            await self._serve_local(scope, headers, receive, send)
+
+    async def _serve_local(
+        self, scope: Scope, headers: Headers, receive: Receive, send: Send
+    ) -> None:
+        """Here each plugin's pages have a port, and so an origin, of their own."""
+        origin, reply = self._origins.at(scope), None
         on_main = origin == self._origins.main
-        reply = None
+        # A proxy that adds no header looks like a local program.
+        visitor = LOOPBACK if self._exposure.is_open else None
         if not on_main:
             send = _with_policy(send, self._page_policy(scope))
-        elif _is_navigation(headers):
+        elif is_navigation(headers):
             send = _with_policy(send, "frame-ancestors 'self'")
         try:
             self._refuse_strangers(scope, headers, origin)
-            if _is_navigation(headers):
+            if is_navigation(headers):
                 reply = await self._move_to_proper_origin(scope, headers, origin)
-            if reply is None:
-                admit = self._admit_to_main if on_main else self._admit_to_pages
-                reply = await admit(scope, headers)
+            if reply is None and on_main:
+                reply = await self._admit_to_main(scope, headers, visitor)
+            elif reply is None:
+                reply = self._admit_to_pages(scope, headers)
         except HostError as error:
             reply = error_response(error)
         await (reply or (self._main if on_main else self._pages()))(scope, receive, send)
+
+    async def _serve_visit(
+        self, visit: Visit, scope: Scope, headers: Headers, receive: Receive, send: Send
+    ) -> None:
+        """The manager and every plugin's pages share its origin. See pages/sandbox.py."""
+        scope[REMOTE_ORIGIN], scope["scheme"] = visit.origin, visit.origin.partition(":")[0]
+        sender, own = headers.get(b"origin"), visit.origin.encode()
+        page = _STATIC_PAGE.fullmatch(scope["path"]) if _is_public(scope) else None
+        plugin_id = page[1] if page else self._credentials.plugin_with(_page_key(scope, headers))
+        if plugin_id or sender == b"null":
+            policy = sandbox_policy(offline_policy(self._host, plugin_id or "", visit.origin))
+            send = _with_policy(send, policy, SHARING)
+        elif is_navigation(headers):
+            send = _with_policy(send, "frame-ancestors 'self'")
+        app: ASGIApp | None = None
+        try:
+            if sender not in (None, own, b"null"):
+                raise _foreign_site()
+            if scope["method"] == "GET" and scope["path"] in (PRELUDE, STORAGE):
+                app = page_script(scope["path"].rpartition("/")[2])
+            elif plugin_id:
+                self._admit_page(scope, plugin_id)
+                app = self._pages()
+            elif sender != b"null":
+                app = await self._admit_to_main(scope, headers, visit.visitor)
+            elif scope["method"] == "OPTIONS":
+                app = preflight(headers)
+            elif not _is_public(scope):
+                raise _foreign_site()
+        except HostError as error:
+            app = error_response(error)
+        await (app or self._main)(scope, receive, send)
 
     def _refuse_strangers(self, scope: Scope, headers: Headers, origin: str) -> None:
         """Each origin answers only itself, which keeps plugins' pages from management."""
         own = origin.encode()
         names = own, own.replace(b"127.0.0.1", b"localhost")
         if b"http://" + headers.get(b"host", b"").lower() not in names:
-            raise HostError(Code.FORBIDDEN, "Use 127.0.0.1 or localhost as the host.")
+            raise HostError(
+                Code.FORBIDDEN, f"Use 127.0.0.1 or localhost as the host. {_OTHER_NAMES}"
+            )
         sender = headers.get(b"origin")
         if sender is None or sender in names:
             return
         # A sandboxed panel, which has no origin, or a static page may load what is public.
         is_plugin = sender == b"null" or self._origins.is_of_a_plugin(sender.decode("latin-1"))
         if not (is_plugin and _is_public(scope)):
-            raise HostError(Code.FORBIDDEN, "Other sites may not use this host.")
+            raise _foreign_site()
 
     async def _move_to_proper_origin(
         self, scope: Scope, headers: Headers, origin: str
@@ -108,10 +164,20 @@ class Guard:
             return None
         return _redirect(scope, origin)
 
-    async def _admit_to_main(self, scope: Scope, headers: Headers) -> Response | None:
-        """None lets the request through to its route."""
+    async def _admit_to_main(
+        self, scope: Scope, headers: Headers, visitor: str | None
+    ) -> Response | None:
+        """None lets the request through to its route. A `visitor`'s wrong guesses are counted."""
         credentials, bearer = self._credentials, bearer_in(headers)
-        if matches(bearer, credentials.token) or matches(bearer, credentials.session):
+        # Every other secret is the host's own making, and too long to guess.
+        may_use_token = not (
+            visitor
+            and len(credentials.token) < UNGUESSABLE_LENGTH
+            and self._guesses.must_wait(visitor)
+        )
+        if may_use_token and matches(bearer, credentials.token):
+            return None
+        if matches(bearer, credentials.session):
             return None
         token = self._tokens.find(bearer)
         if token and opens(token, scope["method"], scope["path"]):
@@ -126,25 +192,31 @@ class Guard:
         key = key_in_address(request)
         if matches(key, credentials.session) or matches(key, credentials.signature(scope["path"])):
             return None
-        if welcome := sign_in(request, credentials, self._origins.main_port):
+        if welcome := sign_in(
+            request, credentials, self._origins.main_port, may_use_token=may_use_token
+        ):
             return welcome
-        if has_token_cookie(request, credentials) or await self._is_from_own_process(scope):
+        if may_use_token and has_token_cookie(request, credentials):
             return None
-        if _is_navigation(headers) and scope["method"] == "GET":
+        if await self._is_from_own_process(scope):
+            return None
+        if visitor and _is_guess(request, bearer):
+            self._guesses.count(visitor)
+        if is_navigation(headers) and scope["method"] == "GET":
             # It cannot bring the session. The page's script does the rest, or says how to sign in.
             return manager_page(stands_in=not is_view(scope["path"]))
         raise _unauthorized()
 
-    async def _admit_to_pages(self, scope: Scope, headers: Headers) -> Response | None:
+    def _admit_to_pages(self, scope: Scope, headers: Headers) -> Response | None:
         path, plugin_id = scope["path"], self._origins.plugin_at(scope)
         if scope["method"] == "GET" and path in (HANDOVER, PRELUDE):
             main = self._origins.main
             return handover_page(main) if path == HANDOVER else page_script("prelude.js")
         if plugin_id is None:
             raise HostError(Code.NOT_FOUND, "Each plugin's pages now have an origin of their own.")
-        scope[CALLER] = page = Caller(CallerKind.PAGE, plugin_id)
-        named = _OF_A_PLUGIN.match(path)
         if _is_public(scope):
+            self._admit_page(scope, plugin_id)
+            named = _OF_A_PLUGIN.match(path)
             if b"service-worker" in headers and self._offline_policy(plugin_id):
                 # It could make up pages that have no policy.
                 raise HostError(Code.FORBIDDEN, "A service worker needs the right network.")
@@ -152,12 +224,16 @@ class Guard:
             is_foreign = named and named[1] != plugin_id
             return _redirect(scope, self._origins.main) if is_foreign else None
         key = self._credentials.page_key(plugin_id, self._origins.at(scope))
-        given = headers.get(b"x-nekohost-key") or key_in_address(HTTPConnection(scope))
+        given = _page_key(scope, headers)
         if not (matches(given, key) or matches(bearer_in(headers), self._credentials.token)):
             raise _unauthorized()
-        if named:
-            self._host.access.check_reach(page, named[1])
+        self._admit_page(scope, plugin_id)
         return None
+
+    def _admit_page(self, scope: Scope, plugin_id: str) -> None:
+        scope[CALLER] = page = Caller(CallerKind.PAGE, plugin_id)
+        if (named := _OF_A_PLUGIN.match(scope["path"])) and not _is_public(scope):
+            self._host.access.check_reach(page, named[1])
 
     def _page_policy(self, scope: Scope) -> str:
         """For every reply of the origin, since a page can run its code in any of them."""
@@ -181,8 +257,21 @@ class Guard:
         return await asyncio.to_thread(any, (_tree_holds_connection(pid, ends) for pid in pids))
 
 
-def _is_navigation(headers: Headers) -> bool:
-    return headers.get(b"sec-fetch-mode") == b"navigate"
+def _page_key(scope: Scope, headers: Headers) -> str:
+    if given := headers.get(b"x-nekohost-key"):
+        return given.decode("latin-1")
+    return key_in_address(HTTPConnection(scope)) if scope["query_string"] else ""
+
+
+def _is_guess(request: HTTPConnection, bearer: bytes) -> bool:
+    """A manager whose session has ended is none, and must be told to sign in again."""
+    if bearer and not DERIVED_KEY.fullmatch(bearer):
+        return True
+    return "token" in request.query_params or bool(token_cookie_names(request))
+
+
+def _foreign_site() -> HostError:
+    return HostError(Code.FORBIDDEN, "Other sites may not use this host.")
 
 
 def _is_public(scope: Scope) -> bool:
@@ -208,12 +297,15 @@ def _tree_holds_connection(pid: int, ends: object) -> bool:
     return False
 
 
-def _with_policy(send: Send, policy: str) -> Send:
-    header = (b"content-security-policy", policy.encode())
+def _with_policy(send: Send, policy: str, more: Headers | None = None) -> Send:
+    """A browser applies each of several policies. The headers in `more` replace the reply's own."""
+    more = more or {}
+    added = [(b"content-security-policy", policy.encode()), *more.items()]
 
     async def send_with_policy(message: Message) -> None:
         if message["type"] == "http.response.start":
-            message["headers"] = [*message.get("headers", ()), header]
+            kept = (each for each in message.get("headers", ()) if each[0] not in more)
+            message["headers"] = [*kept, *added]
         await send(message)
 
     return send_with_policy

@@ -6,6 +6,7 @@ these is a cookie: each is kept in the `localStorage` of the one origin that it 
 
 import hmac
 import os
+import re
 import secrets
 import time
 from pathlib import Path
@@ -19,6 +20,7 @@ CODE_SECONDS = 600
 MAX_CODES = 100
 KEY_PARAMETER = "nekohost_key"
 """Carries a key in an address, for what cannot send a header."""
+DERIVED_KEY = re.compile(rb"[0-9a-f]{40}")
 
 
 def load_token(layout: Layout) -> str:
@@ -43,6 +45,16 @@ class Credentials:
     def page_key_id(self, plugin_id: str, origin: str) -> str:
         """No secret. A page tells by it whether the key that it has kept is still good."""
         return self._derive("id", plugin_id, origin)[:12]
+
+    def sandbox_key(self, plugin_id: str) -> str:
+        """For a page that has no origin to tell its plugin by."""
+        return f"{plugin_id}:{self._derive('sandbox', plugin_id)}"
+
+    def plugin_with(self, sandbox_key: str) -> str | None:
+        plugin_id = sandbox_key.rpartition(":")[0]
+        return (
+            plugin_id if plugin_id and matches(sandbox_key, self.sandbox_key(plugin_id)) else None
+        )
 
     def signature(self, path: str) -> str:
         """A key for `GET path` alone, so that a copied link to a picture gives away no more."""

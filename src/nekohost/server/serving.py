@@ -1,4 +1,4 @@
-"""Serving a host on a loopback port."""
+"""Serving a host over HTTP."""
 
 import asyncio
 import json
@@ -20,7 +20,8 @@ from nekohost.server.access import Guard
 from nekohost.server.app import PAGE_ROUTERS, create_app
 from nekohost.server.callers import CALLER
 from nekohost.server.credentials import Credentials, load_token
-from nekohost.server.listening import Address
+from nekohost.server.exposure import Exposure
+from nekohost.server.listening import Address, listen_beside
 from nekohost.server.origins import Origins
 from nekohost.server.pages.events import PageEvents
 from nekohost.server.protocol import Protocol
@@ -78,9 +79,11 @@ async def serving(
     listener: socket.socket,
     *,
     mcp_servers: McpServers | None = None,
+    exposure: Exposure | None = None,
 ) -> AsyncIterator[Address]:
     """Serve an open host on a socket from `listen`, and tell the command line where."""
     address = Address(listener.getsockname()[1], load_token(host.layout))
+    exposure = exposure or Exposure()
     origins = Origins(host.layout, address.port)
     credentials = Credentials(host.layout, address.token, address.port)
     main, page_events = create_app(host), PageEvents(host)
@@ -88,6 +91,7 @@ async def serving(
     main.state.models = models
     main.state.mcp_servers = mcp_servers or McpServers(host)
     main.state.tokens = tokens = Tokens(host.layout)
+    main.state.exposure, main.state.page_storage_turn = exposure, asyncio.Lock()
     main.state.origins, main.state.page_events = origins, page_events
 
     @cache  # Built at its first request, since most runs open no static page.
@@ -98,7 +102,7 @@ async def serving(
         return app
 
     config = uvicorn.Config(
-        Guard(main, pages, host, credentials, tokens, origins),
+        Guard(main, pages, host, credentials, tokens, origins, exposure),
         http=cast(type[Protocol], partial(Protocol, UnreadReplies(host.layout.address.parent))),
         ws="none",
         lifespan="on",
@@ -123,6 +127,8 @@ async def serving(
         await server.accepting.wait()
         if not server.started:
             raise HostError(Code.INTERNAL, "The server could not start. The cause is logged above.")
+        if second := listen_beside(listener, exposure):
+            await server.accept(second)
         await origins.open([plugin.id for plugin in host.plugins], server.accept)
         write_atomically(host.layout.address, json.dumps(vars(address)).encode())
         with tokens.revoked.connected(cut_off):

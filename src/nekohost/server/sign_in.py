@@ -8,6 +8,7 @@ from msgspec import Struct
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 
+from nekohost.server.callers import remote_origin
 from nekohost.server.credentials import CODE_SECONDS, Credentials, matches
 from nekohost.server.manager.shell import is_view, manager_page
 from nekohost.server.replies import replies
@@ -16,6 +17,8 @@ from nekohost.wire.rights import NETWORK
 
 _COOKIE = re.compile(r"nekohost_\d+")
 _COOKIE_SECONDS = 365 * 24 * 3600
+_MAX_COOKIES = 20
+"""Each is a guess at the token."""
 _NO_STORE = {"Cache-Control": "no-store"}
 
 router = APIRouter(tags=["Access"])
@@ -23,6 +26,8 @@ router = APIRouter(tags=["Access"])
 
 class SignInLink(Struct):
     url: str
+    public_url: str | None
+    """The same link for another machine, if one can reach the host."""
     expires_in: int
 
 
@@ -34,6 +39,7 @@ class PageAccess(Struct):
     """What the manager needs to open a plugin's static pages."""
 
     origin: str
+    """If it is the manager's own, the pages are sandboxed there."""
     key: str
     inherits_from: str | None
     """The origin whose `localStorage` they begin with."""
@@ -47,8 +53,10 @@ class PageAccess(Struct):
 async def create_link(request: Request) -> Json:
     """A link that signs one browser in, within `expires_in` seconds."""
     state = request.app.state
-    url = f"{state.origins.main}/?code={state.credentials.issue_code()}"
-    return Json(SignInLink(url, CODE_SECONDS))
+    link = f"/?code={state.credentials.issue_code()}"
+    here = remote_origin(request) or state.origins.main
+    public = state.exposure.url_for_others(state.origins.main_port)
+    return Json(SignInLink(here + link, public and public + link, CODE_SECONDS))
 
 
 @router.get("/api/signature")
@@ -62,39 +70,42 @@ async def get_signature(path: str, request: Request) -> Json:
 @replies(PageAccess)
 async def open_pages(plugin: NamedPlugin, request: Request) -> Json:
     """The `origin` of the plugin's static pages, and the `key` that they send there."""
-    state = request.app.state
-    origin = await state.origins.of_plugin(plugin.id)
+    state, remote = request.app.state, remote_origin(request)
+    origin, keys = remote or await state.origins.of_plugin(plugin.id), state.credentials
     return Json(
         PageAccess(
             origin=origin,
-            key=state.credentials.page_key(plugin.id, origin),
-            inherits_from=state.origins.inherited_by(plugin.id),
+            key=keys.sandbox_key(plugin.id) if remote else keys.page_key(plugin.id, origin),
+            inherits_from=None if remote else state.origins.inherited_by(plugin.id),
             network=plugin.rights.allows(NETWORK),
             build=f"{plugin.version} {plugin.link.pid}",
         )
     )
 
 
-def sign_in(request: HTTPConnection, credentials: Credentials, port: int) -> Response | None:
+def sign_in(
+    request: HTTPConnection, credentials: Credentials, port: int, *, may_use_token: bool
+) -> Response | None:
     """The reply to a request that signs in, or None if this one does not.
 
-    A browser gets the session. Only another program gets the token as a cookie, and a browser
+    A browser gets the session. Only another program on this machine gets the token as a cookie, and a browser
     that has that cookie from the first release gives it up.
     """
     path, headers = request.scope["path"], request.headers
     if request.scope["method"] != "GET":
         return None
     query = request.query_params if path == "/" else {}
-    by_token = matches(query.get("token", ""), credentials.token)
+    by_token = may_use_token and matches(query.get("token", ""), credentials.token)
     response: Response
-    if "sec-fetch-site" not in headers and "text/html" not in headers.get("accept", ""):
+    is_program = "sec-fetch-site" not in headers and "text/html" not in headers.get("accept", "")
+    if is_program and not remote_origin(request):
         if not by_token:
             return None
         response = RedirectResponse("/", 303)
         name, token = f"nekohost_{port}", credentials.token
         response.set_cookie(name, token, _COOKIE_SECONDS, httponly=True, samesite="strict")
         return response
-    cookies = _token_cookies(request, credentials)
+    cookies = _token_cookies(request, credentials) if may_use_token else []
     by_cookie = cookies and headers.get("sec-fetch-dest") == "document" and is_view(path)
     if not (credentials.redeem_code(query.get("code", "")) or by_token or by_cookie):
         return None
@@ -108,7 +119,12 @@ def has_token_cookie(request: HTTPConnection, credentials: Credentials) -> bool:
     return bool(_token_cookies(request, credentials))
 
 
+def token_cookie_names(request: HTTPConnection) -> list[str]:
+    """There is one for each port that the host has had. They count only on 127.0.0.1."""
+    names = () if remote_origin(request) else request.cookies
+    return [name for name in names if _COOKIE.fullmatch(name)][:_MAX_COOKIES]
+
+
 def _token_cookies(request: HTTPConnection, credentials: Credentials) -> list[str]:
-    """There is one for each port that the host has had."""
-    named = (name for name in request.cookies if _COOKIE.fullmatch(name))
+    named = token_cookie_names(request)
     return [name for name in named if matches(request.cookies[name], credentials.token)]

@@ -60,12 +60,14 @@ class Json(Response):
 
 
 class EventStream(StreamingResponse):
-    """Server-sent events, each of them made by `event`."""
+    """Server-sent events, each of them made by `event`. nginx is told not to hold them back."""
 
     media_type = "text/event-stream"
 
     def __init__(self, events: AsyncIterable[bytes], status_code: int = 200) -> None:
-        super().__init__(events, status_code, {"Cache-Control": "no-store"})
+        super().__init__(
+            events, status_code, {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        )
 
 
 def event(data: Table) -> bytes:

@@ -12,6 +12,7 @@ import { ConfinementBadge } from "./right-label.tsx";
 import { parseRight } from "./rights.ts";
 import { SpendingOfAll } from "./spending.tsx";
 import { LastRead } from "./store-switches.tsx";
+import { NamedTokens } from "./tokens.tsx";
 import { nameOf, t } from "./words.ts";
 
 export function AccessView() {
@@ -43,6 +44,7 @@ export function AccessView() {
       {plugins.map((each) => each.asks_for_rights && <Refusals key={each.id} plugin={each} />)}
       <DataTable className="access-table" data={plugins} columns={columns} rowKey="id" />
       <SpendingOfAll />
+      <NamedTokens />
     </View>
   );
 }

@@ -4,9 +4,10 @@
  */
 
 import { showToast } from "../../kit/index.ts";
-import { preparePages } from "../../surface/handover.ts";
+import { isSandboxed, keyNote, preparePages } from "../../surface/handover.ts";
 import { HostError } from "../../surface/request.ts";
 import { signed } from "../../surface/signed.ts";
+import { locale } from "../core/i18n.ts";
 import { navigate } from "../core/router.tsx";
 
 const here = new URL(location.href);
@@ -19,7 +20,14 @@ async function destination(): Promise<string | undefined> {
   if ("standsIn" in document.documentElement.dataset) return await signed(here.href);
   const page = here.hash.slice(1);
   const pluginId = here.pathname === "/open-page" && page.match(/^\/plugin\/([^/]+)\/ui\//)?.[1];
-  if (pluginId) return (await preparePages(decodeURIComponent(pluginId))).origin + page;
+  if (!pluginId) return;
+  const access = await preparePages(decodeURIComponent(pluginId));
+  if (!isSandboxed(access)) return access.origin + page;
+  const url = new URL(page, access.origin);
+  // With ".." in the path, the key would go to another plugin's page.
+  if (!url.pathname.startsWith(`/plugin/${pluginId}/ui/`)) return;
+  url.hash = keyNote(access, { hash: url.hash, locale: locale.value });
+  return url.href;
 }
 
 export async function arrive(): Promise<void> {

@@ -10,9 +10,9 @@ import {
   Text,
 } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
+import type { SignInLink } from "../../replies.ts";
 import { type HostError, request } from "../../surface/request.ts";
 import { keepSession, onSignIn, session } from "../../surface/session.ts";
-import { path } from "../core/api.ts";
 import { useTitle } from "../core/router.tsx";
 import { errorText } from "../messages/explain.ts";
 import { Logo } from "../ui/icon.tsx";
@@ -50,6 +50,13 @@ const t = words({
   ],
 });
 
+/** The token goes in a header, since a proxy's log keeps addresses. */
+async function linkFor(token: string): Promise<string> {
+  const bytes = String.fromCharCode(...new TextEncoder().encode(token));
+  const reply = await request("POST", "/api/sign-in-links", undefined, undefined, bytes);
+  return `/${new URL((await reply.json() as SignInLink).url).search}`;
+}
+
 export function SignIn() {
   const [given, setGiven] = useState("");
   const [error, setError] = useState("");
@@ -59,16 +66,17 @@ export function SignIn() {
 
   async function submit() {
     // A link, alone or among the lines that the host printed around it.
-    const query = given.match(/\?((?:code=[\w-]+|token=[\w.~%-]+))/)?.[1];
+    const [, code, inLink] = given.match(/\?(?:code=([\w-]+)|token=([\w.~%-]+))/) ?? [];
     try {
-      const reply = await request("GET", query ? `/?${query}` : path`/?token=${given.trim()}`);
+      const token = inLink ? decodeURIComponent(inLink) : given.trim();
+      const reply = await request("GET", code ? `/?code=${code}` : await linkFor(token));
       const page = new DOMParser().parseFromString(await reply.text(), "text/html");
       keepSession(page.documentElement.dataset.session ?? session());
       location.reload();
     } catch (refusal) {
       const { status } = refusal as HostError;
       setError(
-        status !== 401 ? errorText(refusal) : t(query?.startsWith("code") ? "spent" : "wrong"),
+        status !== 401 ? errorText(refusal) : t(code ? "spent" : "wrong"),
       );
     }
   }

@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
         "serve",
         run,
         "Run the plugins, and serve the manager and the HTTP API.",
-        "It serves the installed plugins and each PATH, on 127.0.0.1 only.",
+        "It serves the installed plugins and each PATH, to this machine only unless you say more.",
     )
     command.add_argument(
         "paths",
@@ -35,6 +35,14 @@ def register(commands: Commands) -> None:
     )
     add = command.add_argument
     add("--port", type=int, default=DEFAULT_PORT, help="default: %(default)s; 0 picks a free one")
+    add(
+        "--host",
+        default="127.0.0.1",
+        metavar="ADDRESS",
+        help="also listen on this IP address; 0.0.0.0 is all of this machine's",
+    )
+    add("--public-url", metavar="URL", help="where browsers find the host, as behind a TLS proxy")
+    add("--trusted-network", action="store_true", help="let tokens cross the network unencrypted")
     add("--examples", action="store_true", help="also serve the example plugins")
     add("--reload", action="store_true", help="restart a plugin when one of its files is saved")
     add("--debug", metavar="PLUGIN", help="have this plugin wait for an editor's debugger")
@@ -67,12 +75,15 @@ async def _serve(arguments: argparse.Namespace) -> None:
     from nekohost.app import AppOptions, running_app
     from nekohost.cli.attaching import until_unused
     from nekohost.host import Host
+    from nekohost.server.exposure import Exposure
 
+    exposure = Exposure(arguments.host, arguments.public_url, trusted=arguments.trusted_network)
     host = Host(*arguments.paths, data=arguments.data)
     if arguments.examples:
         host.paths.fallback.append(_examples())
     options = AppOptions(
         port=arguments.port,
+        exposure=exposure,
         mcp_servers=arguments.mcp_servers,
         nats_url=arguments.nats or os.environ.get("NEKOHOST_NATS_URL"),
         reload_on_save=arguments.reload,
@@ -82,6 +93,10 @@ async def _serve(arguments: argparse.Namespace) -> None:
         start_debugged(host, arguments.debug)
         where = await asyncio.to_thread(_where, address.port, arguments.data, sys.stdout)
         print(f"nekohost is serving {where}\nData is in {host.layout.root}", flush=True)
+        if public := exposure.url_for_others(address.port):
+            print(f"Other machines find it at {public}/", flush=True)
+        if not (exposure.address.is_loopback or exposure.trusted):
+            print("Without --trusted-network, the proxy must be on this machine.", flush=True)
         if not arguments.no_browser:
             threading.Thread(target=open_browser, args=[arguments.data], daemon=True).start()
         printer = StatusPrinter()

@@ -16,17 +16,18 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    print(f"Sign in at {sign_in_link(arguments.data)}", flush=True)
+    print(f"Sign in at {sign_in_link(arguments.data, public=True)}", flush=True)
     if not arguments.no_browser:
         open_browser(arguments.data)
 
 
-def sign_in_link(data: str | None) -> str:
+def sign_in_link(data: str | None, *, public: bool = False) -> str:
     """It holds a code that works once, since others may see a link, in a command line above all."""
     from nekohost.cli.client import Client
     from nekohost.support.layout import Layout
 
-    return str(Client.require(Layout(data)).request("POST", "/api/sign-in-links")["url"])
+    link = Client.require(Layout(data)).request("POST", "/api/sign-in-links")
+    return str((public and link.get("public_url")) or link["url"])
 
 
 def open_browser(data: str | None) -> None:

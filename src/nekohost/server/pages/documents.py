@@ -11,6 +11,7 @@ from nekohost.support.files import read_text
 
 HANDOVER = "/assets/page/handover.html"
 PRELUDE = "/assets/page/prelude.js"
+STORAGE = "/assets/page/storage.js"
 
 _SCRIPTS = Path(__file__).parent / "scripts"
 _HEADERS = {"Cache-Control": "no-cache"}
@@ -21,12 +22,16 @@ _PROLOGUE = re.compile(
 )
 
 
-def with_prelude(document: bytes, main_origin: str, key_id: str) -> bytes:
-    """An HTML document that runs prelude.js before any script of its own."""
+def script_tag(address: str, data: dict[str, str]) -> str:
+    attributes = "".join(f' data-{name}="{escape(value)}"' for name, value in data.items())
+    return f'<script src="{address}"{attributes}></script>'
+
+
+def with_scripts(document: bytes, tags: str) -> bytes:
+    """An HTML document that runs those scripts before any of its own."""
     if document.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         document = document.decode("utf-16", "replace").encode()
-    tag = f'<script src="{PRELUDE}" data-main="{escape(main_origin)}" data-key-id="{key_id}">'
-    return _PROLOGUE.sub(lambda start: start[0] + f"{tag}</script>".encode(), document, count=1)
+    return _PROLOGUE.sub(lambda start: start[0] + tags.encode(), document, count=1)
 
 
 def page_script(name: str) -> Response:

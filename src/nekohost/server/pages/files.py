@@ -16,8 +16,8 @@ from nekohost.host import Plugin
 from nekohost.host.surfaces.files import pinned
 from nekohost.host.surfaces.sources import LOCALE
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
-from nekohost.server.callers import caller_of
-from nekohost.server.pages.documents import page_script, with_prelude
+from nekohost.server.callers import caller_of, is_navigation, remote_origin
+from nekohost.server.pages.documents import PRELUDE, STORAGE, page_script, script_tag, with_scripts
 from nekohost.server.replies import replies
 from nekohost.server.web import Json, NamedPlugin, error_response
 from nekohost.support.errors import Code, HostError
@@ -41,6 +41,7 @@ _MEDIA_TYPES = {
 }
 # A sandboxed panel has no origin, so even its own scripts and fonts are cross-origin to it.
 _HEADERS = {"Access-Control-Allow-Origin": "*", "X-Content-Type-Options": "nosniff"}
+_VARY = "Sec-Fetch-Mode, Upgrade-Insecure-Requests"
 
 router = APIRouter()
 
@@ -93,18 +94,16 @@ class _PluginFile(Response):
 
     async def _reply(self, request: Request, file: Path) -> Response:
         status, media_type = await asyncio.to_thread(os.stat, file), _media_type(self._path)
-        headers = {**_HEADERS, "Cache-Control": self._cache_control, "Vary": "Sec-Fetch-Mode"}
-        plugin_id, state = caller_of(request).plugin_id, request.app.state
+        headers = {**_HEADERS, "Cache-Control": self._cache_control, "Vary": _VARY}
+        plugin_id = caller_of(request).plugin_id
         if plugin_id is None:
             # Navigations are redirected. Should one get here, it must not have the manager's origin.
             headers["Content-Security-Policy"] = "sandbox"
-        elif media_type == "text/html" and request.headers.get("sec-fetch-mode") == "navigate":
+        elif media_type == "text/html" and is_navigation(dict(request.headers.raw)):
             if status.st_size > MAX_DOCUMENT_BYTES:
                 raise HostError(Code.TOO_LARGE, f"A page may be {MAX_DOCUMENT_BYTES:,} bytes.")
-            key_id = state.credentials.page_key_id(plugin_id, state.origins.at(request.scope))
-            page = await asyncio.to_thread(
-                lambda: with_prelude(file.read_bytes(), state.origins.main, key_id)
-            )
+            tags = _first_scripts(request, plugin_id)
+            page = await asyncio.to_thread(lambda: with_scripts(file.read_bytes(), tags))
             return Response(page, 200, headers, media_type)
         # Two versions from packages may agree in size and time of modification.
         stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -112,6 +111,16 @@ class _PluginFile(Response):
         if request.headers.get("if-none-match") == headers["ETag"]:
             return Response(None, 304, headers)
         return FileResponse(file, 200, headers, media_type, stat_result=status)
+
+
+def _first_scripts(request: Request, plugin_id: str) -> str:
+    state, remote = request.app.state, remote_origin(request)
+    data = {"main": remote or state.origins.main, "media": state.host.media.origin}
+    if remote:
+        prelude = script_tag(PRELUDE, data | {"key-id": f"{plugin_id}:"})
+        return prelude + script_tag(STORAGE, {"plugin": plugin_id})
+    key_id = state.credentials.page_key_id(plugin_id, state.origins.at(request.scope))
+    return script_tag(PRELUDE, data | {"key-id": key_id})
 
 
 def site_of(plugin: Plugin) -> StaticUi | None:
@@ -169,11 +178,11 @@ def get_catalog(plugin: NamedPlugin, locale: str) -> Response:
 
 @router.get("/plugin/{plugin_id}/ui-api/locale")
 @replies(ViewerLocale)
-async def get_locale(plugin: NamedPlugin, request: Request) -> Json:
+async def get_locale(plugin: NamedPlugin, request: Request, locale: str = "") -> Json:
     """The language last chosen in the manager, else the browser's, else `en`. Needs no token."""
-    chosen = unquote(request.cookies.get("nekohost_locale", ""))
-    locale = LOCALE.match(chosen or request.headers.get("accept-language", ""))
-    return Json(ViewerLocale(locale[0] if locale else "en"), headers=_HEADERS)
+    chosen = locale or unquote(request.cookies.get("nekohost_locale", ""))
+    found = LOCALE.match(chosen or request.headers.get("accept-language", ""))
+    return Json(ViewerLocale(found[0] if found else "en"), headers=_HEADERS)
 
 
 @router.get("/plugin/{plugin_id}/ui-info")
@@ -182,12 +191,15 @@ async def get_ui_info(plugin: NamedPlugin, request: Request) -> Json:
     """What the plugin's static folder holds, and the `origin` that its pages run on."""
     site = site_of(plugin)
     files = await asyncio.to_thread(_served_names, plugin, Path(site.directory)) if site else []
+    origin = None
+    if site:
+        origin = remote_origin(request) or await request.app.state.origins.of_plugin(plugin.id)
     return Json(
         UiInfo(
             plugin_id=plugin.id,
             has_ui=has_index(site),
             explicitly_registered=plugin.report.pages.static_ui is not None,
-            origin=await request.app.state.origins.of_plugin(plugin.id) if site else None,
+            origin=origin,
             ui_path=static_url(plugin.id) if has_index(site) else None,
             static_dir=site.directory if site else None,
             static_files=files[:LISTED_FILES],

@@ -19,6 +19,7 @@ from nekohost.host.calls.panels import (
 from nekohost.host.plugins.plugin_views import describe_entries, facts_of
 from nekohost.host.surfaces.declarations import Surface, Surfaces
 from nekohost.host.surfaces.sources import read_source
+from nekohost.server.callers import remote_origin
 from nekohost.server.pages.hosted_replies import (
     ActionResult,
     HostedConfig,
@@ -86,7 +87,8 @@ def get_source(
     found = surfaces_of(plugin)
     source = read_source(plugin.files, found.find(kind, id), locale)
     source["dependencies"] = [Script(**each) for each in source["dependencies"]]
-    source["policy"] = offline_policy(host, plugin.id, request.app.state.origins.main)
+    main = remote_origin(request) or request.app.state.origins.main
+    source["policy"] = offline_policy(host, plugin.id, main)
     return Json(SurfaceSource(plugin.id, kind, id, _warnings(found), **source))
 
 
