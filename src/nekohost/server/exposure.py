@@ -42,10 +42,10 @@ class Exposure:
         self.trusted = trusted
         self.is_open = bool(self.public_origin or trusted or str(self.address) != LOOPBACK)
         public = urlsplit(self.public_origin or "")
-        self._has_tls = public.scheme == "https"
+        self.tls_origin = self.public_origin if public.scheme == "https" else None
         # A proxy may pass the name on without its port.
         self._public_names = {public.netloc, re.sub(r":\d+$", "", public.netloc)} - {""}
-        if trusted or self._has_tls:
+        if trusted or self.tls_origin:
             return
         if not self.address.is_loopback:
             raise _in_clear(f"--host {host}")
@@ -67,11 +67,11 @@ class Exposure:
             raise HostError(Code.FORBIDDEN, f"{message} {remedy}")
         is_address = _ADDRESS_AS_HOST.fullmatch(name)
         if self.public_origin and (name in self._public_names or (is_proxied and is_address)):
-            if self._has_tls and headers.get(b"x-forwarded-proto") == b"http":
+            if self.tls_origin and headers.get(b"x-forwarded-proto") == b"http":
                 raise HostError(Code.FORBIDDEN, f"Use {self.public_origin}, which has TLS.")
             # A proxy adds the last address. Those before it are the sender's word.
             forwarded = headers.get(b"x-forwarded-for", b"").decode("latin-1").rpartition(",")[2]
-            sender = forwarded.strip() if is_nearby or self._has_tls else ""
+            sender = forwarded.strip() if is_nearby or self.tls_origin else ""
             return Visit(self.public_origin, _network_of(sender) or _network_of(peer))
         if is_address:  # Unlike a name, no other site can make it point here.
             return Visit(f"http://{name}", _network_of(peer))

@@ -2,12 +2,12 @@
 
 import argparse
 import sys
-import time
 from functools import partial
 from typing import Any
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
+from nekohost.cli.terminal import local_time
 from nekohost.support.layout import Layout
 
 
@@ -89,9 +89,9 @@ def _print_tokens(tokens: list[dict[str, Any]]) -> None:
         print("There are no named tokens. Add one with `nekohost token create NAME --plugins A,B`.")
         return
     width = max(len("NAME"), *(len(token["name"]) for token in tokens))
-    print(f"{'NAME':{width}}  {'CREATED':16}  MAY CALL")
+    print(f"{'NAME':{width}}  {'CREATED':19}  MAY CALL")
     for token in tokens:
-        created = time.strftime("%Y-%m-%d %H:%M", time.localtime(token["created_at"]))
+        created = local_time(token["created_at"])
         print(f"{token['name']:{width}}  {created}  {_reach(token)}")
 
 
