@@ -1070,6 +1070,7 @@ export interface ServerInfo {
 
 export interface SignInLink {
   url: string;
+  public_url: string | null;
   expires_in: number;
 }
 
@@ -1114,6 +1115,14 @@ export interface StatusReport {
 export interface StatusReports {
   plugins: Record<string, StatusReport>;
   time: string;
+}
+
+export interface StorageSaved {
+  success: boolean;
+}
+
+export interface StoredItems {
+  items: Record<string, string>;
 }
 
 export interface StreamOpened {

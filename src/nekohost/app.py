@@ -2,10 +2,11 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nekohost.host import Host
+from nekohost.server.exposure import Exposure
 from nekohost.server.listening import Address, listen
 from nekohost.support.tasks import in_background
 
@@ -14,6 +15,7 @@ from nekohost.support.tasks import in_background
 class AppOptions:
     port: int = 0
     """0 picks a free one."""
+    exposure: Exposure = field(default_factory=Exposure)
     mcp_servers: Path | None = None
     nats_url: str | None = None
     reload_on_save: bool = False
@@ -27,7 +29,7 @@ async def running_app(host: Host, options: AppOptions) -> AsyncIterator[Address]
     and a part that is not asked for costs nothing.
     """
     async with AsyncExitStack() as parts:
-        listener = parts.enter_context(listen(host, options.port))
+        listener = parts.enter_context(listen(host, options.port, options.exposure))
         parts.push_async_callback(host.close)
         await host.open(start=False)
 
@@ -42,7 +44,9 @@ async def running_app(host: Host, options: AppOptions) -> AsyncIterator[Address]
         await parts.enter_async_context(exporting(host, models))
         companion = await parts.enter_async_context(Companion(host, models).running())
         mcp_servers = McpServers(host, options.mcp_servers)
-        server = serving(host, models, companion, listener, mcp_servers=mcp_servers)
+        server = serving(
+            host, models, companion, listener, mcp_servers=mcp_servers, exposure=options.exposure
+        )
         address = await parts.enter_async_context(server)
         gateway = await parts.enter_async_context(Gateway(host, models).running())
         parts.enter_context(

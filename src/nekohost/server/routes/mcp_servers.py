@@ -115,7 +115,8 @@ async def remove_server(name: str, servers: Servers) -> Json:
 @replies(McpSignIn)
 async def begin_sign_in(name: str, request: Request, servers: Servers) -> Json:
     wish = shaped(await read_object(request), McpSignInRequest)
-    redirect_uri = request.app.state.origins.main + _CALLBACK
+    state = request.app.state  # OAuth allows an address without TLS only on loopback.
+    redirect_uri = (state.exposure.tls_origin or state.origins.main) + _CALLBACK
     attempt = await servers.begin_sign_in(name, redirect_uri, from_manager=wish.from_manager)
     return await get_sign_in(attempt.state, servers)
 
