@@ -163,7 +163,7 @@ class Host:
     ) -> Any:
         """Return the entry's data, as JSON data, or raise `HostError`."""
         run = Run(plugin_id, entry_id, args or {}, timeout=timeout, context=context or {})
-        return (await self.calls.perform(run)).data()
+        return await (await self.calls.perform(run)).read_data()
 
     # Plugins
 

@@ -11,9 +11,17 @@ from msgspec import Raw, json, msgpack
 from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import KIB
 from nekohost.wire.messages import Table
-from nekohost.wire.values import UNENCODABLE, check_nesting, from_msgpack, from_own_json, to_msgpack
+from nekohost.wire.values import (
+    UNENCODABLE,
+    check_nesting,
+    from_msgpack,
+    from_own_json,
+    to_json,
+    to_msgpack,
+)
 
 LARGE_BYTES = 128 * KIB
+_BATCH_ITEMS = 256
 _MAX_LEVELS = 6
 """Each level searches its text once more."""
 
@@ -22,6 +30,7 @@ _Text = bytes | bytearray | Raw
 
 class Format(NamedTuple):
     decode: Callable[[_Text], Any]
+    encode: Callable[[Any], bytes]
     members: Callable[[_Text], dict[Any, Raw]]
     items: Callable[[_Text], list[Raw]]
     object_openings: bytes
@@ -29,10 +38,16 @@ class Format(NamedTuple):
 
 
 JSON = Format(
-    from_own_json, json.Decoder(dict[str, Raw]).decode, json.Decoder(list[Raw]).decode, b"{", b"["
+    from_own_json,
+    to_json,
+    json.Decoder(dict[str, Raw]).decode,
+    json.Decoder(list[Raw]).decode,
+    b"{",
+    b"[",
 )
 MSGPACK = Format(
     from_msgpack,
+    to_msgpack,
     msgpack.Decoder(dict[Any, Raw]).decode,
     msgpack.Decoder(list[Raw]).decode,
     bytes([*range(0x80, 0x90), 0xDE, 0xDF]),
@@ -43,10 +58,16 @@ MSGPACK = Format(
 def read_in_parts(text: _Text, format: Format = JSON, levels: int = _MAX_LEVELS) -> Any:
     """Raises one of `UNENCODABLE`."""
     if levels and _is_large(text, format.object_openings):
-        parts = format.members(text).items()
-        return {key: read_in_parts(part, format, levels - 1) for key, part in parts}
+        members = format.members(text).items()
+        return {key: read_in_parts(part, format, levels - 1) for key, part in members}
     if levels and _is_large(text, format.list_openings):
-        return [read_in_parts(part, format, levels - 1) for part in format.items(text)]
+        parts, items = format.items(text), list[Any]()
+        while batch := parts[len(items) : len(items) + _BATCH_ITEMS]:
+            if sum(map(len, batch)) <= LARGE_BYTES:
+                items += format.decode(format.encode(batch))
+            else:
+                items += [read_in_parts(part, format, levels - 1) for part in batch]
+        return items
     return format.decode(text)
 
 

@@ -71,7 +71,7 @@ async def read_state(calls: Calls, access: AccessPolicy, plugin: Plugin, surface
     if (UI_CONTEXT, provider) not in plugin.report.handlers:
         raise HostError(Code.NOT_FOUND, f"no method is marked @ui.context(id={provider!r})")
     run = Run(plugin.id, provider, {}, caller, UI_CONTEXT, timeout=CONTEXT_SECONDS, recorded=False)
-    state: Table = (await calls.perform(run)).data()
+    state: Table = await (await calls.perform(run)).read_data()
     return state
 
 

@@ -14,6 +14,7 @@ from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id
 from nekohost.support.sizes import KIB, MIB
+from nekohost.wire.large_values import read_in_parts
 from nekohost.wire.messages import ENTRY, Export, HandlerInfo, Progress, Returned, Table
 from nekohost.wire.values import UNENCODABLE, footprint, from_own_json, to_msgpack
 
@@ -28,6 +29,7 @@ MAX_EXPORT_BYTES = 64 * MIB
 MAX_METRICS_BYTES = 64 * MIB
 SMALL_RUN_BYTES = 4 * KIB
 """A run this small takes no more than its own task does, and is never refused for its size."""
+_QUICKLY_READ_BYTES = 4 * MIB
 _NO_PROGRESS = Progress()
 _NO_SECRETS = Scrubber()
 
@@ -118,15 +120,21 @@ class Run(Struct, eq=False):
         token = (self.acts_for or self.caller).token
         return token.name if token else None
 
-    def data(self) -> Any:
+    def data(self, decode: Callable[[bytes], Any] = from_own_json) -> Any:
         """The result of a finished run, or its `HostError` raised."""
         if self.error:
             raise self.error
         assert self.returned is not None
         try:
-            return from_own_json(self.returned.data)
+            return decode(self.returned.data)
         except UNENCODABLE as error:
             raise HostError(Code.INTERNAL, f"The result cannot be read: {error}.") from error
+
+    async def read_data(self) -> Any:
+        """`data`, which for a result of many megabytes lets other calls go on meanwhile."""
+        if self.size > _QUICKLY_READ_BYTES:
+            return await asyncio.to_thread(self.data, read_in_parts)
+        return self.data()
 
     def cancel(self, reason: str | None = None) -> None:
         """End the run as canceled, and cancel its handler. Does nothing once it has ended."""
