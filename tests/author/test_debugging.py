@@ -106,7 +106,7 @@ def test_an_editor_debugs_a_confined_plugin_with_no_time_limit(
         editor.evaluate("time.sleep(0.5)")
         editor.resume()
         stopping.result()
-        assert "shut down" in plugin.logs
+        assert plugin.logs[-1] == "shut down"
         assert editor.event("terminated") == {}
 
 

@@ -77,7 +77,11 @@ def test_coverage_counts_the_lines_that_the_worker_runs(tmp_path, spawn, options
     """
     folder = write_demo(tmp_path, tests)
 
-    run_pytest(folder, "--cov=." if spawn else "--cov", "--cov-report=json", *options)
+    write_files(folder, {".coveragerc": "[run]\nomit = tests/*"})
+
+    assert "warning" not in run_pytest(
+        folder, "--cov=." if spawn else "--cov", "--cov-report=json", *options
+    )
 
     files = json.loads((folder / "coverage.json").read_bytes())["files"]
     source = (folder / "__init__.py").read_text().splitlines()

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,7 +41,9 @@ def _add(running: Any, report: Covered, folders: list[Path]) -> None:
         for file, ran in report.files.items()
         if not folders or any(map(Path(file).is_relative_to, folders))
     }
+    with warnings.catch_warnings(action="ignore"):  # That this process has no data yet.
+        data = running.get_data()
     if running.config.branch:
-        running.get_data().add_arcs({file: set(map(tuple, arcs)) for file, arcs in files.items()})
+        data.add_arcs({file: set(map(tuple, arcs)) for file, arcs in files.items()})
     else:
-        running.get_data().add_lines(files)
+        data.add_lines(files)

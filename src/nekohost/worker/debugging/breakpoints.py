@@ -3,6 +3,7 @@
 import io
 import logging
 import pdb
+import sys
 from contextlib import suppress
 from functools import cache
 from types import FrameType
@@ -11,10 +12,8 @@ from nekohost.support.errors import HostError
 from nekohost.wire.messages import Breakpoint, Prompt
 from nekohost.worker.link import Link
 
-_NOT_STEPPED_INTO = (
-    *("nekohost.*", "plugin.sdk*", "asyncio.*", "concurrent.*", "importlib.*"),
-    *("contextlib", "selectors", "threading", "weakref", "_weakrefset"),
-)
+_NOT_STEPPED_INTO = ("nekohost", "plugin.sdk", "namedtuple_*", *sys.stdlib_module_names)
+"""Or a step past the end of a handler would lead into the worker and its event loop."""
 
 
 def stop_at(frame: FrameType, link: Link) -> None:
@@ -26,10 +25,8 @@ def stop_at(frame: FrameType, link: Link) -> None:
         return
     link.is_debugged = True
     console = _Console(link)
-    debugger = pdb.Pdb(
-        stdin=console, stdout=console, skip=_NOT_STEPPED_INTO, nosigint=True, readrc=False
-    )
-    debugger.set_trace(frame)
+    skip = [each + below for each in _NOT_STEPPED_INTO for below in ("", ".*")]
+    pdb.Pdb(stdin=console, stdout=console, skip=skip, nosigint=True, readrc=False).set_trace(frame)
 
 
 @cache

@@ -1,5 +1,6 @@
 """debugpy, which an editor reaches through the host, so that the worker opens no port."""
 
+import atexit
 import concurrent.futures
 import os
 import threading
@@ -34,6 +35,7 @@ def wait_for_editor(link: Link) -> None:
         notify_stdin=False,
         dont_trace_start_patterns=tuple(f"{folder}{os.sep}" for folder in folders),
     )
+    atexit.unregister(pydevd.stoptrace)  # The host tells the editor of the end.
     debugpy.wait_for_client()
 
 
@@ -55,5 +57,7 @@ class _Tunnel:
     def settimeout(self, seconds: float | None) -> None:
         """It always blocks."""
 
-    def shutdown(self, how: int) -> None:
+    def shutdown(self, how: int = 0) -> None:
         """It lasts as long as the worker."""
+
+    close = shutdown
