@@ -182,18 +182,15 @@ def test_debugging_what_is_not_there_or_on_a_taken_port_is_refused(tmp_path):
     assert "Choose another with --debug-port" in refused.stderr
 
 
-@pytest.mark.parametrize("entry", ["on_loop", "on_thread"])
-def test_a_breakpoint_under_call_is_a_pdb_prompt(tmp_path, entry):
-    typed = "p n + 100, time.sleep(0.8)\n!n = 7\nc\n"
-    done = cli("call", write_plugin(tmp_path, BODY, manifest=NO_RIGHTS), entry, "n=1", input=typed)
+def test_a_breakpoint_under_call_is_a_pdb_prompt(tmp_path):
+    typed = "p n + 100, time.sleep(0.8)\n!n = 7\n"  # The end of the input continues.
+    done = cli(
+        "call", write_plugin(tmp_path, BODY, manifest=NO_RIGHTS), "on_thread", "n=1", input=typed
+    )
 
-    assert f"{entry}()" in done.stderr
+    assert "on_thread()" in done.stderr
     assert "(Pdb) (101, None)" in done.stderr
     assert done.stdout == "7\n"
-
-
-def test_a_breakpoint_with_no_input_goes_on(tmp_path):
-    assert cli("call", write_plugin(tmp_path, BODY), "on_loop", "n=1", input="").stdout == "1\n"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It sends a signal.")

@@ -166,5 +166,5 @@ def test_shared_settings_with_a_password_are_kept_from_plugins(scripted, home, m
     run = scripted(allow=[f"read={home}"])
 
     assert run(f"open({str(home / 'plain.conf')!r}).read()") == "http://a"
-    with pytest.raises(HostError, match="tried to read"):
+    with pytest.raises(HostError, match="no right short of"):
         run(f"open({str(home / 'secret.conf')!r}).read()")

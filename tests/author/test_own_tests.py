@@ -1,6 +1,7 @@
 """An author's own pytest run."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -28,9 +29,11 @@ NAMES = 'def positive():\n    return "positive"\n'
 
 
 def run_pytest(folder, *arguments, typed=""):
-    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *arguments]
+    plugins = ["-pnekohost", "-ppytest_cov", "-pxdist", "-pno:cacheprovider"]
+    command = [sys.executable, "-m", "pytest", *plugins, *arguments]
+    env = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # The others take seconds.
     done = subprocess.run(
-        command, cwd=folder, input=typed, capture_output=True, text=True, timeout=90
+        command, cwd=folder, env=env, input=typed, capture_output=True, text=True, timeout=90
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
