@@ -81,7 +81,7 @@ class Confinement:
         ]
         withheld = guarded_variables() - self.variables().keys()
         # The rest of the data folder is N.E.K.O's, keys and all. Only a right that names it opens it.
-        holes = [os.path.realpath(self.layout.root), *closed, *settings_with_passwords()]
+        holes = [os.path.realpath(self.layout.root), *closed]
         return Policy(
             plugin_id=self.plugin.id,
             kernel=kernel.this_kernel(),
@@ -128,7 +128,8 @@ class Confinement:
         # Those inside one of the parts are closed with it, unless that is the plugin's own folder.
         covered = {path for part in own_parts for path in those_below(others, part)}
         covered -= set(those_below(others, os.path.realpath(self.plugin.folder)))
-        return [*own_parts, *(path for path in others if path not in covered)]
+        uncovered = (path for path in others if path not in covered)
+        return [*own_parts, *settings_with_passwords(), *uncovered]
 
     def _granted_places(self, closed: list[str], report: Callable[[str], None]) -> list[Place]:
         places, rights = [], self.plugin.rights
