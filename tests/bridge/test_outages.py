@@ -54,10 +54,11 @@ def test_pushes_wait_for_a_bridge_that_is_stopped_or_killed_and_none_is_repeated
 
 def test_the_bridge_outlasts_a_killed_host_and_follows_it_to_a_new_port(demo, neko, tmp_path):
     data = tmp_path / "home"
+    held = data / "nekohost/bridge/held"
     with serve(data, demo) as home:
         bridge = connect(neko, unpack(build(home, tmp_path)[0], tmp_path))
         run = neko.do(neko.host.calls.submit, Run(bridge.id, "demo__wait", {"label": "cut"}))
-        wait_for(lambda: notes(home, "cut") and (data / "nekohost/bridge/held").exists())
+        wait_for(lambda: notes(home, "cut") and held.exists())
         home.process.kill()
         assert "was not repeated" in neko.do(neko.host.calls.finished, run).error.message
     until(bridge, "unreachable")
@@ -67,7 +68,8 @@ def test_the_bridge_outlasts_a_killed_host_and_follows_it_to_a_new_port(demo, ne
     bridge.stop()
     with serve(data, demo) as home:
         home.call("demo", "count", label="saved", to=3)
-        wait_for(lambda: status(home)["held"] == 3)
+        wait_for(lambda: b"saved 2" in held.read_bytes())
+        home.process.kill()
     bridge.allow("everything")  # As in N.E.K.O, so that it can read where the host has gone.
     neko.do(neko.host.start, bridge.id)
     with serve(data, demo) as home:

@@ -42,7 +42,8 @@ BETWEEN_POLLS_SECONDS = 15.0
 """How long a plugin that is acting on its news still counts as connected."""
 HOLD_SECONDS = 600.0
 """How long pushes wait for an N.E.K.O that has gone, before the companion gets them."""
-SAVE_DELAY_SECONDS = 0.2
+SAVE_PAUSE_SECONDS = 0.2
+"""Between two saves. A host that is killed loses the pushes that came since the last."""
 
 
 class Peer(Struct):
@@ -260,10 +261,10 @@ class Bridge:
             if left is not None and left <= 0 and not self._is_connected:
                 self._let_go()
             with suppress(TimeoutError):
-                async with asyncio.timeout(left and max(left, SAVE_DELAY_SECONDS)):
+                async with asyncio.timeout(left and max(left, SAVE_PAUSE_SECONDS)):
                     await self._unsaved.wait()
-                await asyncio.sleep(SAVE_DELAY_SECONDS)  # By then N.E.K.O has most pushes.
                 await run_to_end(self._save())
+                await asyncio.sleep(SAVE_PAUSE_SECONDS)
 
     def _load(self) -> None:
         try:

@@ -12,7 +12,7 @@ from nekohost.support.sizes import MIB
 from nekohost.wire.values import to_json
 
 MAX_HELD = 10_000
-MAX_HELD_BYTES = 96 * MIB
+MAX_HELD_BYTES = 32 * MIB
 MAX_BATCH = 100
 MAX_BATCH_BYTES = 2 * MIB
 
