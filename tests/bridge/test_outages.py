@@ -1,3 +1,5 @@
+import shutil
+
 import psutil
 import pytest
 
@@ -19,6 +21,7 @@ from nekohost.bridge.protocol import PROTOCOL, Poll
 from nekohost.host import Run
 from nekohost.support.errors import HostError
 from nekohost.testing import Harness
+from remote.nginx import behind_nginx
 from support import entered, serve, wait_for
 
 
@@ -86,6 +89,21 @@ def test_the_address_can_be_set_in_the_config(home, package, neko, tmp_path):
     assert "localhost" in until(bridge, "connected").status["message"]
 
 
+def test_it_works_through_a_proxy_with_tls_whose_certificate_it_trusts(demo, neko, tmp_path):
+    with behind_nginx(tmp_path, demo) as site:
+        folder = unpack(build(site.server, tmp_path)[0], tmp_path)
+        assert site.url in (folder / "pairing.json").read_text()
+        settings = {"url": site.client["base_url"], "start_delay": 0}
+        bridge = until(neko.load(folder, config={"nekohost": settings}), "unreachable")
+        assert "CERTIFICATE_VERIFY_FAILED" in bridge.status["message"]
+
+        neko.host.environ["SSL_CERT_FILE"] = str(shutil.copy(tmp_path / "fullchain.pem", folder))
+        bridge.restart()
+        wait_for(lambda: "demo__count" in bridge.entries)
+        bridge.call("demo__count", label="far", to=2)
+        wait_for(lambda: heard(bridge, "far") == numbered("far", 2))
+
+
 def test_a_second_bridge_stands_by_and_a_revoked_one_says_so(home, package, neko, tmp_path):
     first = connect(neko, unpack(package, tmp_path / "first"))
     with Harness(tmp_path / "other") as other:
@@ -118,7 +136,6 @@ def test_an_older_neko_goes_without_what_it_lacks_and_says_so(home, package, nek
     assert bridge.call("tool__add", to=1)["output"] == 2
     assert bridge.run("tool__add", to=-5).error.message == "-4"
 
-    wait_for(lambda: home.call("demo", "surroundings")["data"]["character"] == "Mimi")
     for entry_id in ("post", "picture", "play"):
         home.call("demo", entry_id)
     wait_for(lambda: len(bridge.pushes) == 2)

@@ -42,6 +42,7 @@ BETWEEN_POLLS_SECONDS = 15.0
 """How long a plugin that is acting on its news still counts as connected."""
 HOLD_SECONDS = 600.0
 """How long pushes wait for an N.E.K.O that has gone, before the companion gets them."""
+MAX_NAME_CHARACTERS = 256
 SAVE_PAUSE_SECONDS = 0.2
 """Between two saves. A host that is killed loses the pushes that came since the last."""
 
@@ -183,20 +184,17 @@ class Bridge:
         )
 
     def call(self, request: BridgeCall, token: Token | None) -> PendingCall:
+        peer, character = self._peer, request.context.lanlan_name
+        if peer and character and character != peer.names.character:
+            self._note_names(peer, Names(character=character, locale=""))
         return self._calls.begin(request, token, has_tools=self._has("tools"))
 
     def hear(self, news: ConversationNews, token: Token | None) -> None:
         """A turn may come twice, if the answer to the first request was lost."""
         if self._peer is None or self._peer.token != token:
             raise HostError(Code.CONFLICT, "This N.E.K.O is not the one that is connected.")
-        conversation, (user, character, locale) = self._host.conversation, _fields(news.names)
-        names = Names(
-            user or self._peer.names.user, character or self._peer.names.character, locale
-        )
-        if names != self._peer.names:
-            self._peer.names = names
-            conversation.borrow_names(names)
-            self._changed()
+        self._note_names(self._peer, news.names)
+        conversation = self._host.conversation
         for turn in news.turns:
             if turn in self._turns_heard:
                 continue
@@ -225,6 +223,18 @@ class Bridge:
         if self._outbox.held or self._progress:
             return True
         return self._offers.current(has_tools=self._has("tools"))[0] != poll.revision
+
+    def _note_names(self, peer: Peer, told: Names) -> None:
+        """What is not told stays as it was."""
+        names = Names(
+            told.user[:MAX_NAME_CHARACTERS] or peer.names.user,
+            told.character[:MAX_NAME_CHARACTERS] or peer.names.character,
+            told.locale if is_locale(told.locale) else peer.names.locale,
+        )
+        if names != peer.names:
+            peer.names = names
+            self._host.conversation.borrow_names(names)
+            self._changed()
 
     def _stir(self, _: object) -> None:
         self._news.set()
@@ -291,7 +301,3 @@ class Bridge:
                 self._file.unlink(missing_ok=True)
         except (HostError, OSError) as error:
             logger.warning("The pushes for N.E.K.O would not outlast a restart. %s", error)
-
-
-def _fields(names: Names) -> tuple[str, str, str]:
-    return names.user[:256], names.character[:256], names.locale if is_locale(names.locale) else ""

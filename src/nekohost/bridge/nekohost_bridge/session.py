@@ -22,6 +22,8 @@ PROTOCOL = 1
 SILENCE_SECONDS = 30
 """nekohost answers a poll within 15 s."""
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.1, 2.0
+UNPAIRED_PAUSE_SECONDS = 10
+"""Any quicker, and nekohost would take the tries for guessing."""
 
 _PAIR_AGAIN = "Build a new package with `nekohost bridge --output FILE`, and install it."
 _REVOKED = "nekohost does not accept this package's token. It may have been revoked."
@@ -81,10 +83,13 @@ class Session:
             except Exception as error:  # noqa: BLE001  N.E.K.O's code runs in here too.
                 if self.status["status"] == "connected":
                     pause = FIRST_PAUSE_SECONDS
-                has_moved |= isinstance(error, RequestError) and pause > 4 * FIRST_PAUSE_SECONDS
+                has_moved |= isinstance(error, RequestError) and (
+                    error.code == "UNAUTHORIZED" or pause > 4 * FIRST_PAUSE_SECONDS
+                )
                 self.entries.offer([])
                 self._report(*_explain(error))
-            await asyncio.sleep(pause)
+            is_unpaired = self.status["status"] == "unpaired"
+            await asyncio.sleep(UNPAIRED_PAUSE_SECONDS if is_unpaired else pause)
             pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
 
     def _find_host(self, *, may_have_moved: bool) -> Client:

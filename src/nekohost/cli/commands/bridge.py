@@ -23,7 +23,9 @@ def register(commands: Commands) -> None:
     command.add_argument(
         "-o", "--output", metavar="FILE", help="such as nekohost_bridge.neko-plugin; keep it secret"
     )
-    command.add_argument("--url", help="where N.E.K.O reaches this host, if not on this machine")
+    command.add_argument(
+        "--url", help="where N.E.K.O reaches this host (default: its public URL, or else 127.0.0.1)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -41,17 +43,18 @@ def _build(client: Client, output: Path, url: str | None) -> None:
 
     reply = client.open("POST", "/api/bridge-packages", json.dumps({"url": url}).encode())
     content, name = reply.read(), reply.getheader("X-Token-Name", "")
+    url = reply.getheader("X-Host-Url")
     try:
         write_atomically(output, content)
     except HostError:
         client.request("DELETE", f"/api/tokens/{segment(name)}")
         raise
-    print(f"Wrote {output}, paired with {reply.getheader('X-Host-Url')}. Install it in N.E.K.O.")
+    print(f"Wrote {output}, paired with {url}. Install it in N.E.K.O.")
     print("Keep it secret: whoever has it can call your plugins and read their messages.")
     print(f"To end the pairing, run `nekohost token revoke {name}`.")
     if output.suffix != ".neko-plugin":
         print("warning: N.E.K.O installs only a file named *.neko-plugin.", file=sys.stderr)
-    if client.port == NEKO_PORT and not url:
+    if url == f"http://127.0.0.1:{NEKO_PORT}":
         advice = "Serve with `--port 48930`; the plugin will follow."
         print(f"warning: N.E.K.O wants port {NEKO_PORT} for itself. {advice}", file=sys.stderr)
 

@@ -58,7 +58,7 @@ calls_router = APIRouter(tags=["Bridge"])
 
 class NewPackage(Struct, forbid_unknown_fields=True):
     url: str | None = None
-    """Where N.E.K.O reaches this host. By default, at the address of its manager."""
+    """Where N.E.K.O reaches this host. By default, at its public URL, or else on this machine."""
 
 
 @router.get("/api/bridge")
@@ -71,7 +71,8 @@ async def read_status(request: Request) -> Json:
 async def create_package(request: Request, host: CurrentHost) -> Response:
     """The plugin's package, which holds a new token. `X-Token-Name` names that."""
     own = request.app.state.origins.main
-    url = package.checked_url(shaped(await read_object(request), NewPackage).url or own)
+    given = shaped(await read_object(request), NewPackage).url
+    url = package.checked_url(given or request.app.state.exposure.public_origin or own)
     tokens: Tokens = request.app.state.tokens
     name, secret = await _new_token(tokens)
     try:
