@@ -89,3 +89,8 @@ def test_guessing_is_slowed_and_the_owner_still_gets_in(tmp_path, token):
         assert get(link.removeprefix(PUBLIC)) == 200
         assert get("/plugins") == 401
         assert server.http.get("/plugins").is_success
+
+        for _ in range(40):  # As through a proxy that adds no header.
+            refusal = server.http.get("/plugins", headers={"Authorization": "Bearer guess"})
+        assert refusal.status_code == 429
+        assert PUBLIC in server.cli("open", "--no-browser").stdout

@@ -33,7 +33,7 @@ class Client:
             return None
         try:
             address = json.loads(layout.address.read_bytes())
-            client = cls(address["port"], address["token"])
+            client = cls(address["port"], address.get("session", address["token"]))
             client._connection.connect()
         except (FileNotFoundError, ConnectionError):
             return None

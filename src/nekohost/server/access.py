@@ -14,7 +14,7 @@ from nekohost.host import Host
 from nekohost.host.calls.callers import HTTP, Caller, CallerKind
 from nekohost.server.callers import CALLER, REMOTE_ORIGIN, is_navigation
 from nekohost.server.credentials import DERIVED_KEY, Credentials, bearer_in, key_in_address, matches
-from nekohost.server.exposure import LOOPBACK, Exposure, Headers, Visit
+from nekohost.server.exposure import Exposure, Headers, Visit
 from nekohost.server.guesses import UNGUESSABLE_LENGTH, Guesses
 from nekohost.server.manager.shell import is_view, manager_page
 from nekohost.server.origins import Origins
@@ -88,7 +88,7 @@ class Guard:
         origin, reply = self._origins.at(scope), None
         on_main = origin == self._origins.main
         # A proxy that adds no header looks like a local program.
-        visitor = LOOPBACK if self._exposure.is_open else None
+        visitor = "this machine" if self._exposure.is_open else None
         if not on_main:
             send = _with_policy(send, self._page_policy(scope))
         elif is_navigation(headers):

@@ -130,7 +130,9 @@ async def serving(
         if second := listen_beside(listener, exposure):
             await server.accept(second)
         await origins.open([plugin.id for plugin in host.plugins], server.accept)
-        write_atomically(host.layout.address, json.dumps(vars(address)).encode())
+        # The command line uses the session, which no guesser can make wait.
+        written = {**vars(address), "session": credentials.session}
+        write_atomically(host.layout.address, json.dumps(written).encode())
         with tokens.revoked.connected(cut_off):
             yield address
     finally:
