@@ -61,6 +61,7 @@ CREATE INDEX IF NOT EXISTS by_plugin ON batches (plugin_id, newest);
 CREATE INDEX IF NOT EXISTS by_id ON batches (last_id, first_id);
 CREATE INDEX IF NOT EXISTS unfinished ON batches (status) WHERE status = 'running';
 PRAGMA journal_size_limit = 4194304;
+PRAGMA secure_delete = OFF; -- Some builds would write every expired page once more.
 """
 
 

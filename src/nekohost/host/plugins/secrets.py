@@ -3,6 +3,7 @@
 Text is secret if the manager's form hides it: by its name, or by `format: "password"`.
 """
 
+import re
 from collections.abc import Callable
 from enum import Enum
 from functools import reduce
@@ -25,6 +26,8 @@ _NAME_ENDINGS = ("password", "secret", "token", "apikey", "api_key", "cookie")
 _OWN_FIELDS = ("plugin_id", "entry_id", "caller", "status")
 """The host fills these in. They stay, even if a password is the plugin's name."""
 _ENCODED_ENDINGS = tuple(each.encode() for each in _NAME_ENDINGS)
+_ANY_ENDING = re.compile(b"|".join(_ENCODED_ENDINGS))
+_SHORT_BYTES = 100
 
 
 T = TypeVar("T")
@@ -64,8 +67,7 @@ class Secrets:
 
     def hide_in_args(self, encoded: bytes, schema: Table | None) -> bytes:
         """Arguments with each secret replaced. `encoded` itself, if there is none."""
-        # Every call passes here, and `in` is several times slower on bytes than `find` is.
-        if schema is None and max(map(encoded.lower().find, _ENCODED_ENDINGS)) < 0:
+        if schema is None and not _may_name_a_secret(encoded.lower()):
             return encoded
         found: list[str] = []
         hidden = _replace(read_in_parts(encoded, MSGPACK), [schema], False, found.append)
@@ -108,6 +110,13 @@ def without_hidden(value: Any) -> Any:
 def marks_secrets(schema: Table) -> bool:
     """Whether a schema may say more about secrets than the names of its fields do."""
     return b'"format":"password"' in to_json(schema)
+
+
+def _may_name_a_secret(lowered: bytes) -> bool:
+    """Every call passes here. A pattern is the quickest way through few bytes, and `find` through many."""
+    if len(lowered) < _SHORT_BYTES:
+        return _ANY_ENDING.search(lowered) is not None
+    return max(map(lowered.find, _ENCODED_ENDINGS)) >= 0
 
 
 def _replace(value: Any, schemas: list[Any], is_secret: bool, note: Callable[[str], None]) -> Any:
