@@ -29,6 +29,7 @@ async def keep_writing(self):
         while True:
             await self.store.set(f"key{self.count}", "x" * 20_000)
             self.count += 1
+            await asyncio.sleep(0)
     self.writing = asyncio.create_task(write())
 
 @plugin_entry()

@@ -7,7 +7,7 @@ import pytest
 
 from nekohost import Host
 from nekohost.host import Run
-from nekohost.host.calls import history_file
+from nekohost.host.calls import history_file, saved_runs
 from nekohost.host.calls.callers import MCP, MODEL
 from nekohost.host.calls.history_file import Category, RunFilter
 from nekohost.host.calls.run_views import history_row
@@ -53,6 +53,7 @@ def on_disk(host):
 async def test_a_flood_pushes_out_only_its_own_category(opened, monkeypatch):
     for category in Category:
         monkeypatch.setitem(history_file.MAX_BYTES, category, 300_000)
+    monkeypatch.setattr(saved_runs, "_FLOOD_BATCHES", 100)
     async with opened() as host:
         await answered(host, True, "old")
         await answered(host, False, "all")
@@ -80,6 +81,16 @@ async def test_a_flood_pushes_out_only_its_own_category(opened, monkeypatch):
     monkeypatch.setattr(history_file, "KEPT_SECONDS", 0)
     async with opened() as host:
         assert await saved(host) == []
+
+
+async def test_a_flood_keeps_every_run_but_only_short_arguments(opened, monkeypatch):
+    monkeypatch.setattr(saved_runs, "SAVE_SECONDS", 3600)
+    async with opened() as host:
+        await asyncio.gather(*(host.call("demo", "echo", {"x": "x" * 2000}) for _ in range(600)))
+        await host.call("demo", "echo", {"x": "short"})
+        last, *others = await saved(host, limit=1000)
+        assert (last.args, len(others)) == ({"x": "short"}, 600)
+        assert (list(others[0].args), list(others[-1].args)) == (["…"], ["x"])
 
 
 async def test_secrets_bulk_and_a_cleared_chat_stay_off_the_disk(opened):

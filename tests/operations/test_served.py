@@ -139,7 +139,8 @@ def test_history_outlasts_a_kill(tmp_path, folder, shared_provider, page, capfd)
         token = server.cli("token", "create", "cron", "--plugins", "demo").stdout.strip()
         linger = {"plugin_id": "demo", "entry_id": "linger"}
         server.http.post("/runs", json=linger, headers={"Authorization": f"Bearer {token}"})
-        wait_for(lambda: rows_on_disk() == 2)
+        server.http.post("/api/call/other/spy", headers={"Authorization": f"Bearer {token}"})
+        wait_for(lambda: rows_on_disk() == 3)
         server.process.kill()
     assert re.search(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d demo: running", capfd.readouterr().out, re.M)
 
@@ -147,15 +148,16 @@ def test_history_outlasts_a_kill(tmp_path, folder, shared_provider, page, capfd)
         """model  demo:wipe {"table": "notes"}  succeeded  """
         "allowed with the host's token from 127.0.0.1",
         "http (token cron)  demo:linger {}  failed (CANCELED)",
+        "http (token cron)  other:spy {}  failed (FORBIDDEN)",
     ]
     assert cli("config", "demo", "demo.code", "--stdin", "--data", tmp_path, input="é\r\n").stdout
     with serve(tmp_path, folder) as server:
         assert server.call("demo", "setting", key="demo.code")["data"] == "é"
-        assert len(json.loads(server.cli("history", "--token", "cron", "--json").stdout)) == 1
+        assert len(json.loads(server.cli("history", "--token", "cron", "--json").stdout)) == 2
         sign_in(page, server)
         page.goto(f"{server.url}/history?status=approvals")
         expect(page.get_by_role("row")).to_contain_text(
-            ["Approval", "Allowed with the host's token"]
+            ["Approval", "token cron", "Allowed with the host's token"]
         )
         assert_accessible(page)
         page.get_by_role("link", name="wipe").click()

@@ -51,11 +51,13 @@ def relocate(staged: Path, old_root: str, new_root: Path) -> None:
 
 def notes_on_outside_plugins(layout: Layout) -> list[str]:
     with suppress(HostError, ValueError, TypeError, KeyError, AttributeError):
-        return [
-            f"The code of plugin '{record['id']}' is not in the backup. It was served from {folder}."
+        outside = {
+            record["id"]
             for folder, record in json.loads(read_text(layout.rights)).items()
             if folder.startswith("/") or PureWindowsPath(folder).is_absolute()
-        ]
+        }
+        if ids := ", ".join(sorted(outside)):
+            return [f"The backup has the data of {ids}, but no code served from another folder."]
     return []
 
 

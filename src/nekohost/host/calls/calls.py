@@ -122,6 +122,16 @@ class Calls:
         self._background[run.id] = asyncio.create_task(self.perform(run))
         return run
 
+    def check_reach(self, run: Run) -> None:
+        """Raise `HostError` at once if its caller may not use that plugin, and record the refusal."""
+        try:
+            self._access.check_reach(run.caller, run.plugin_id)
+        except HostError as error:
+            self.history.active[run.id] = run
+            run.error = HostError(Code.parse(error.code), error.message)
+            self._finish(run, "failed")
+            raise
+
     async def finished(self, run: Run) -> Run:
         """Wait for a run that was submitted."""
         if task := self._background.get(run.id):

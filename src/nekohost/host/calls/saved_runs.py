@@ -1,4 +1,4 @@
-"""Saving who called what. A call only appends to a buffer, and a thread writes once a second."""
+"""Saving who called what. A call only joins a list, and a thread writes once a second."""
 
 import asyncio
 import logging
@@ -25,7 +25,7 @@ from nekohost.host.calls.history_file import (
     RunFilter,
     decode_items,
 )
-from nekohost.host.calls.runs import Run
+from nekohost.host.calls.runs import SMALL_RUN_BYTES, Run
 from nekohost.host.plugins.secrets import Scrubber
 from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.sizes import KIB
@@ -40,7 +40,12 @@ T = TypeVar("T")
 SAVE_SECONDS = 1
 MAX_ARGUMENT_BYTES = 2 * KIB
 MAX_ANSWERED_ARGUMENT_BYTES = 64 * KIB
+_ENCODED_AT_ONCE = 128
 _BATCH_BYTES = 128 * KIB
+_FLOOD_BATCHES = 8
+_FLOOD_ARGUMENT_BYTES = 256
+"""With that many batches of alike runs in a second, writing longer arguments would slow calls."""
+_LEFT_OUT = to_msgpack({"…": "[left out of a flood of calls]"})
 _NAME_CHARACTERS = 200
 _MESSAGE_CHARACTERS = 1000
 _HOLD_FOR = 3
@@ -50,6 +55,7 @@ _REFUSALS = (
     Code.FORBIDDEN,
     Code.PLUGIN_PERMISSION_DENIED,
     Code.PLUGIN_UI_ACTION_FORBIDDEN,
+    Code.UNAUTHORIZED,
 )
 
 _encode_into = msgpack.Encoder().encode_into
@@ -81,15 +87,28 @@ def argument_limit(run: Run) -> int:
 class _Batch:
     """Runs that are alike, as their encoded `Item`s. It keeps no run alive."""
 
-    __slots__ = ("category", "common", "count", "items", "limit", "scrub", "status", "token")
+    __slots__ = (
+        "category",
+        "common",
+        "count",
+        "items",
+        "limit",
+        "number",
+        "scrub",
+        "status",
+        "token",
+    )
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, number: int) -> None:
         names = (name[:_NAME_CHARACTERS] for name in (run.plugin_id, run.entry_id, run.event_type))
         plugin_id, entry_id, event_type = names
         self.common = Common(plugin_id, entry_id, event_type, run.caller, run.acts_for, run.consent)
         self.category, self.scrub, self.token = category_of(run), run.scrub, run.token_name
         self.status = run.status if run.finished_at else "running"
         self.limit, self.items, self.count = argument_limit(run), bytearray(), 0
+        self.number = number
+        if number > _FLOOD_BATCHES and self.category is not Category.ANSWERED:
+            self.limit = _FLOOD_ARGUMENT_BYTES
 
     def row(self) -> Row:
         runs = b"\xdd" + self.count.to_bytes(4) + self.items  # MessagePack's head of an array.
@@ -121,6 +140,7 @@ class SavedRuns:
     def __init__(self, path: Path, active: Mapping[str, Run]) -> None:
         self._file = HistoryFile(path)
         self._active = active
+        self._finished: list[Run] = []
         self._filling: dict[object, _Batch] = {}
         self._batches: list[_Batch] = []
         self._running_ids: list[str] = []
@@ -144,16 +164,27 @@ class SavedRuns:
             await closed
 
     def add(self, run: Run) -> None:
-        """Every call passes here."""
+        """Every call passes here. Encoding many in a row is much cheaper than one at a time."""
+        self._finished.append(run)
+        if run.size > SMALL_RUN_BYTES or len(self._finished) == _ENCODED_AT_ONCE:
+            self._encode_finished()
+
+    def _encode_finished(self) -> None:
+        runs, self._finished = self._finished, []
+        for run in runs:
+            self._encode(run)
+
+    def _encode(self, run: Run) -> None:
         error = run.error
         key = (_likeness(run), run.started_at is None, error.code) if error else _likeness(run)
         batch = self._filling.get(key)
         if batch is None or len(batch.items) > _BATCH_BYTES:
-            self._batches.append(batch := _Batch(run))
+            self._batches.append(batch := _Batch(run, batch.number + 1 if batch else 1))
             self._filling[key] = batch
         args, is_whole = run.encoded_args, not run.has_secrets
         if not 0 < len(args) <= batch.limit:
-            args, is_whole = shortened_arguments(args, batch.limit), False
+            is_flood, is_whole = batch.limit == _FLOOD_ARGUMENT_BYTES, False
+            args = _LEFT_OUT if is_flood else shortened_arguments(args, batch.limit)
         failure = _failure_of(error) if error else None
         item = run.id, run.created_at, run.started_at, run.finished_at, Raw(args), is_whole, failure
         _encode_into(item, batch.items, -1)
@@ -198,13 +229,14 @@ class SavedRuns:
 
     def _save(self, *, even_nothing: bool = False) -> asyncio.Future[None] | None:
         """The runs under way are saved too, so that a kill leaves a trace of them."""
+        self._encode_finished()
         running = [run for run in self._active.values() if run.started_at and is_worth_saving(run)]
         ids = [run.id for run in running]
         if not (self._batches or ids != self._running_ids or self._is_failing or even_nothing):
             return None
         self._filling = {}
         for run in running:
-            self.add(run)
+            self._encode(run)
         batches, self._batches, self._filling, self._running_ids = self._batches, [], {}, ids
         return self._in_thread(lambda: self._write(batches))
 
