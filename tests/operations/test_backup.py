@@ -227,7 +227,6 @@ def test_a_cut_damaged_or_hostile_archive_is_refused_and_leaves_nothing(layout, 
         [member("data//escaped")],
         [member(str(tmp_path / "escaped"))],
         [member("data/nekohost")],
-        [folder("nekohost"), member("data/nekohost/address.json")],
         [member("data/pipe", type=tarfile.FIFOTYPE)],
         [member("data/twice"), member("data/twice")],
         [member("data/x", pax_headers={"comment": "x" * 2_000_000})],
@@ -250,6 +249,17 @@ def test_a_cut_damaged_or_hostile_archive_is_refused_and_leaves_nothing(layout, 
         with pytest.raises(HostError):
             restore(Layout(tmp_path / "new" / "data"), file)
         assert sorted(path.name for path in tmp_path.iterdir()) == [file.name, "old"], number
+
+
+def test_what_a_backup_leaves_out_is_not_restored_either(tmp_path, file):
+    members = [
+        folder("nekohost"),
+        folder("nekohost/environments"),
+        member("data/nekohost/restoring"),
+    ]
+    file.write_bytes(archive(*members, member("data/nekohost/environments/python")))
+    restore(new := Layout(tmp_path / "new"), file)
+    assert list(new.own.iterdir()) == [new.lock]
 
 
 def test_a_restore_that_was_killed_keeps_hosts_out_until_it_is_repeated(layout, file, tmp_path):

@@ -9,7 +9,7 @@ import tarfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from pathlib import Path
 
 import msgspec
@@ -155,6 +155,8 @@ def _unpack(archive: tarfile.TarFile, staged: Path) -> Outcome:
         name = _checked_name(member, folders)
         if member.isdir():
             folders.add(name)
+        if any(map(contents.is_left_out, accumulate(name.split("/"), "{}/{}".format))):
+            continue  # An earlier release may have included it.
         if sys.platform == "win32" and _NOT_ON_WINDOWS.search(name):
             outcome.losses.append(f"{name}: Windows allows no such name")
         elif member.isdir():
@@ -192,7 +194,6 @@ def _checked_name(member: tarfile.TarInfo, folders: set[str]) -> str:
         and not name.startswith("/")
         and last not in ("", ".", "..")
         and name.count("/") < contents.MAX_DEPTH
-        and not contents.is_left_out(name)
         and (member.isdir() or not contents.OWN_FOLDERS.fullmatch(name))
     ):
         raise tarfile.ReadError(f"it holds {member.name[:200]!r}, which no backup does")
