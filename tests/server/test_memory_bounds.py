@@ -102,7 +102,9 @@ def read_to_end(client):
 def test_all_that_a_finished_run_holds_counts_toward_the_history(server, where):
     for _ in range(10):
         assert server.call("demo", "bulk", size=12 * MB, where=where)["success"]
-    assert len(server.http.get("/api/runs").json()["runs"]) == 2
+    newest = server.http.get("/api/runs?limit=3").json()["runs"]
+    shown = [server.http.get(f"/api/runs/{run['run_id']}").json() for run in newest]
+    assert [run["is_saved"] for run in shown] == [False, False, True]
 
 
 def test_arguments_and_context_past_the_bound_are_refused_while_small_calls_go_on(
