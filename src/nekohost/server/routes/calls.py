@@ -31,7 +31,7 @@ async def call_entry(request: Request) -> Json:
     """
     host, path, caller = await host_of(request), request.path_params, caller_of(request)
     if caller.token:
-        host.access.check_reach(caller, path["plugin_id"])
+        host.calls.check_reach(Run(path["plugin_id"], path["entry_id"], caller=caller))
     run = Run(path["plugin_id"], path["entry_id"], await read_call(request), caller=caller)
     request.scope[ON_HANG_UP] = partial(run.cancel, "The caller hung up.")
     await host.calls.perform(run)

@@ -67,7 +67,7 @@ async def create_run(request: Request) -> Json:
     )
     host = await host_of(request)
     # Not left to the call, since a repeated idempotency key gives a run without one.
-    host.access.check_reach(run.caller, run.plugin_id)
+    host.calls.check_reach(run)
     run = host.calls.submit(run)
     # Clients of N.E.K.O insist on a run_token. Here it opens nothing: the host's token does.
     return Json(RunCreated(run.id, run.status, run.id, int(run.created_at) + 3600))
