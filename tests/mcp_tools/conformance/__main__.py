@@ -66,7 +66,7 @@ def run(name, arguments, folder):
     with tempfile.TemporaryDirectory() as results:
         command = suite(MENDED_IN.get(name, VERSION))
         command += [*arguments, "--scenario", name, "--output-dir", results]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=180)
         files = Path(results).rglob("checks.json")
         found = Counter(check["status"] for it in files for check in json.loads(it.read_bytes()))
     if done.returncode or found["FAILURE"] or found["WARNING"] or not found["SUCCESS"]:
