@@ -90,6 +90,8 @@ def test_results_exports_reply_control_and_errors_come_through(bridge):
     assert run.data()["context"].keys() == {"lanlan_name", "conversation_id", "run_id"}
     assert [(it.export.label, it.export.binary) for it in run.exports] == [("bytes", b"\0\1")]
     assert bridge.model_view("demo__echo", text="hi") == {"text": "hi"}
+    long = "\r\n0\r\n\r\n猫" * 200_000
+    assert bridge.call("demo__echo", text=long)["text"] == long
 
     whisper = bridge.run("demo__whisper")
     assert (whisper.data(), whisper.returned.envelope["message"]) == ([1], "Shh.")

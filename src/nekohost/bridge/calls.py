@@ -1,6 +1,7 @@
 """N.E.K.O's calls. One that waits for the user goes on after N.E.K.O's patience has ended."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,7 +39,6 @@ class PendingCall:
     request: BridgeCall
     as_tool: bool
     outcome: asyncio.Future[CallOutcome] = field(default_factory=asyncio.Future)
-    began: float = field(default_factory=lambda: asyncio.get_running_loop().time())
 
     def hang_up(self) -> None:
         if not self.outcome.done():
@@ -108,8 +108,8 @@ class BridgeCalls:
                 )  # The character cannot speak until its tool has answered.
                 return
             limit = min(filter(None, (call.run.timeout, _own_limit(call.tool))))
-            at = call.began + PATIENCE * limit
-            asyncio.get_running_loop().call_at(at, call.go_on_alone, approval)
+            left = call.run.created_at + PATIENCE * limit - time.time()
+            asyncio.get_running_loop().call_later(left, call.go_on_alone, approval)
         asked = f"{approval.run.entry_id} of plugin '{approval.plugin.id}'"
         self._tell_character(approval.plugin.id, f"{asked} {_WAITS}. Ask the user to answer there.")
 
