@@ -1,4 +1,4 @@
-"""The user's model, a timer, and a right that is declared with its reason."""
+"""Shows how to ask the user's model and run a timer. Its manifest asks for the network."""
 
 import asyncio
 from http.client import HTTPException
@@ -38,7 +38,7 @@ class FeedWatcher(NekoPluginBase):
 
     def __init__(self, ctx: PluginContext) -> None:
         super().__init__(ctx)
-        self._checking = asyncio.Lock()  # Or the timer and the user could both report an item.
+        self._checking = asyncio.Lock()  # Keeps two checks at once from reporting an item twice.
 
     @timer_interval(id="poll", seconds=1800)
     async def poll(self) -> None:
@@ -78,7 +78,7 @@ class FeedWatcher(NekoPluginBase):
     async def _summary(self, items: list[Item]) -> str:
         """With no model, or past the daily budget, the headlines still arrive."""
         client = await self.ctx.models.get_client()
-        from openai import APIError  # Here, so that it costs nothing until a feed has news.
+        from openai import APIError  # It is slow to import, so wait until a feed has news.
 
         try:
             reply = await client.chat.completions.create(

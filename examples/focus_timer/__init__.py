@@ -1,4 +1,4 @@
-"""A plugin with a TSX panel and a Markdown guide."""
+"""Shows a plugin with pages of its own: a TSX panel in ui/, and a Markdown guide in docs/."""
 
 import time
 from datetime import date

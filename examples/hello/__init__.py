@@ -1,4 +1,4 @@
-"""Entries with plain parameters. Their forms and schemas come from the signatures.
+"""Shows entries with plain parameters. nekohost makes their forms from the signatures.
 
 The texts are in i18n/, in three languages.
 """

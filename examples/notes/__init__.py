@@ -1,4 +1,4 @@
-"""The store, settings, a Pydantic model and a message to the user."""
+"""Shows how to use the store, offer settings, check arguments and send the user a notice."""
 
 import time
 import uuid

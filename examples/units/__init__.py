@@ -1,4 +1,4 @@
-"""Choices as `Literal`, validation by a model, and handlers that are plain functions."""
+"""Shows choices made with `Literal`, arguments checked by Pydantic, and plain `def` entries."""
 
 from datetime import date
 from typing import Any, Literal
