@@ -72,7 +72,7 @@ def test_the_command_line_prints_a_reply_or_follows_a_conversation(server, share
     assert "was not found" in lines[3]
 
 
-@pytest.mark.skipif("NEKOHOST_TEST_MODEL_URL" not in os.environ, reason="see docs/companion.md")
+@pytest.mark.skipif("NEKOHOST_TEST_MODEL_URL" not in os.environ, reason="see CONTRIBUTING.md")
 def test_a_real_model_streams_a_conversation(chat, neko):
     url, model = os.environ["NEKOHOST_TEST_MODEL_URL"], os.environ["NEKOHOST_TEST_MODEL"]
     chat.configure(url=url, model=model, key=os.environ.get("NEKOHOST_TEST_MODEL_KEY", ""))

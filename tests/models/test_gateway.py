@@ -268,7 +268,7 @@ def test_a_client_that_needs_a_socket_gets_a_port_that_wants_the_plugins_key(scr
     assert "401" in run.raises(post)
 
 
-@pytest.mark.skipif("NEKOHOST_TEST_MODEL_URL" not in os.environ, reason="see docs/companion.md")
+@pytest.mark.skipif("NEKOHOST_TEST_MODEL_URL" not in os.environ, reason="see CONTRIBUTING.md")
 def test_a_real_model_answers_a_plugin(neko, scripted):
     fields = {"url": "MODEL_URL", "model": "MODEL", "key": "MODEL_KEY"}
     settings = {name: os.environ.get(f"NEKOHOST_TEST_{it}", "") for name, it in fields.items()}
