@@ -58,7 +58,7 @@ def test_a_visitor_is_whom_the_proxy_names_last():
     exposure = Exposure(public_url=PUBLIC)
     assert visit(exposure, "127.0.0.1", "127.0.0.1:80") is None
     seen = visit(exposure, "127.0.0.1", "127.0.0.1:80", x_forwarded_for="192.0.2.9, 2001:db8::7")
-    assert seen == (PUBLIC, "2001:db8::/64")
+    assert (*seen, seen.visitor) == (PUBLIC, "2001:db8::7", "2001:db8::/64")
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="macOS has only one loopback address.")

@@ -1,47 +1,33 @@
-"""Who may use the server: the holder of a token, from the host's own pages or from a program."""
+"""The rules of each origin: who may send to it, and which policy its replies carry.
 
-import asyncio
+On 127.0.0.1, the manager has the main port and each plugin's pages have another. Under a public
+name they all share one origin, and the pages are sandboxed. `Authentication` checks tokens.
+"""
+
 import re
 from collections.abc import Callable
-from contextlib import suppress
 
-import psutil
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nekohost.host import Host
-from nekohost.host.calls.callers import HTTP, Caller, CallerKind
-from nekohost.server.callers import CALLER, REMOTE_ORIGIN, is_navigation
-from nekohost.server.credentials import DERIVED_KEY, Credentials, bearer_in, key_in_address, matches
+from nekohost.host.calls.callers import Caller, CallerKind
+from nekohost.server.authentication import STATIC_PAGE, Authentication, is_public, unauthorized
+from nekohost.server.callers import CALLER, VISIT, is_navigation
+from nekohost.server.credentials import Credentials, bearer_in, key_in_address, matches
 from nekohost.server.exposure import Exposure, Headers, Visit
-from nekohost.server.guesses import UNGUESSABLE_LENGTH, Guesses
-from nekohost.server.manager.shell import is_view, manager_page
 from nekohost.server.origins import Origins
 from nekohost.server.pages.documents import HANDOVER, PRELUDE, STORAGE, handover_page, page_script
 from nekohost.server.pages.files import site_of
 from nekohost.server.pages.policy import offline_policy
 from nekohost.server.pages.sandbox import SHARING, preflight, sandbox_policy
-from nekohost.server.routes.mcp_servers import is_sign_in_callback
-from nekohost.server.sign_in import has_token_cookie, sign_in, token_cookie_names
-from nekohost.server.tokens import Tokens, opens
+from nekohost.server.tokens import Tokens
 from nekohost.server.web import error_response
 from nekohost.support.errors import Code, HostError
-from nekohost.support.process_tree import tree_of
-from nekohost.wire.rights import MODEL
 
-_STATIC_PAGE = re.compile(r"/plugin/([^/]+)/ui(/.*)?", re.DOTALL)
-_PUBLIC = re.compile(
-    r"/health|/ready|/assets/.*|/plugin-ui-sdk/display\.js"
-    rf"|/plugin/[^/]+/ui-api/(locale|i18n/[^/]+)|{_STATIC_PAGE.pattern}",
-    re.DOTALL,
-)
 _OF_A_PLUGIN = re.compile(r"/plugin/([^/]+)/")
-_OPEN_TO_OWN_PROCESSES = re.compile(
-    r"/plugin/([^/]+)/ui-api/(?:push|events)|/api/model-config/plugins/([^/]+)/bindings"
-)
 _OTHER_NAMES = "Behind a proxy, pass on the Host header and give `serve` the --public-url."
-_OPEN_TO_USERS_OF_MODELS = "/api/model-config/slots"
 
 
 class Guard:
@@ -60,10 +46,9 @@ class Guard:
         self._main, self._pages = main, pages
         self._host = host
         self._credentials = credentials
-        self._tokens = tokens
         self._origins = origins
         self._exposure = exposure
-        self._guesses = Guesses()
+        self._authentication = Authentication(host, credentials, tokens, origins.main_port)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -98,7 +83,7 @@ class Guard:
             if is_navigation(headers):
                 reply = await self._move_to_proper_origin(scope, headers, origin)
             if reply is None and on_main:
-                reply = await self._admit_to_main(scope, headers, visitor)
+                reply = await self._authentication.admit(scope, headers, visitor)
             elif reply is None:
                 reply = self._admit_to_pages(scope, headers)
         except HostError as error:
@@ -109,9 +94,9 @@ class Guard:
         self, visit: Visit, scope: Scope, headers: Headers, receive: Receive, send: Send
     ) -> None:
         """The manager and every plugin's pages share its origin. See pages/sandbox.py."""
-        scope[REMOTE_ORIGIN], scope["scheme"] = visit.origin, visit.origin.partition(":")[0]
+        scope[VISIT], scope["scheme"] = visit, visit.origin.partition(":")[0]
         sender, own = headers.get(b"origin"), visit.origin.encode()
-        page = _STATIC_PAGE.fullmatch(scope["path"]) if _is_public(scope) else None
+        page = STATIC_PAGE.fullmatch(scope["path"]) if is_public(scope) else None
         plugin_id = page[1] if page else self._credentials.plugin_with(_page_key(scope, headers))
         if plugin_id or sender == b"null":
             policy = sandbox_policy(offline_policy(self._host, plugin_id or "", visit.origin))
@@ -123,15 +108,15 @@ class Guard:
             if sender not in (None, own, b"null"):
                 raise _foreign_site()
             if scope["method"] == "GET" and scope["path"] in (PRELUDE, STORAGE):
-                app = page_script(scope["path"].rpartition("/")[2])
+                app = page_script(scope["path"])
             elif plugin_id:
                 self._admit_page(scope, plugin_id)
                 app = self._pages()
             elif sender != b"null":
-                app = await self._admit_to_main(scope, headers, visit.visitor)
+                app = await self._authentication.admit(scope, headers, visit.visitor)
             elif scope["method"] == "OPTIONS":
                 app = preflight(headers)
-            elif not _is_public(scope):
+            elif not is_public(scope):
                 raise _foreign_site()
         except HostError as error:
             app = error_response(error)
@@ -150,71 +135,28 @@ class Guard:
             return
         # A sandboxed panel, which has no origin, or a static page may load what is public.
         is_plugin = sender == b"null" or self._origins.is_of_a_plugin(sender.decode("latin-1"))
-        if not (is_plugin and _is_public(scope)):
+        if not (is_plugin and is_public(scope)):
             raise _foreign_site()
 
     async def _move_to_proper_origin(
         self, scope: Scope, headers: Headers, origin: str
     ) -> Response | None:
         """Also away from `localhost`, which has another `localStorage` than 127.0.0.1."""
-        page = _STATIC_PAGE.fullmatch(scope["path"])
+        page = STATIC_PAGE.fullmatch(scope["path"])
         if page and site_of(self._host.plugins[page[1]]):
             origin = await self._origins.of_plugin(page[1])
         if origin.encode() == b"http://" + headers[b"host"]:
             return None
         return _redirect(scope, origin)
 
-    async def _admit_to_main(
-        self, scope: Scope, headers: Headers, visitor: str | None
-    ) -> Response | None:
-        """None lets the request through to its route. A `visitor`'s wrong guesses are counted."""
-        credentials, bearer = self._credentials, bearer_in(headers)
-        # Every other secret is the host's own making, and too long to guess.
-        may_use_token = not (
-            visitor
-            and len(credentials.token) < UNGUESSABLE_LENGTH
-            and self._guesses.must_wait(visitor)
-        )
-        if may_use_token and matches(bearer, credentials.token):
-            return None
-        if matches(bearer, credentials.session):
-            return None
-        token = self._tokens.find(bearer)
-        if token and opens(token, scope["method"], scope["path"]):
-            scope[CALLER] = Caller(HTTP.kind, token=token)
-            return None
-        if _is_public(scope) or is_sign_in_callback(scope):
-            return None
-        if token:
-            message = f"The token {token.name!r} may only list and call plugins, and read its runs."
-            raise HostError(Code.FORBIDDEN, message)
-        request = HTTPConnection(scope)
-        key = key_in_address(request)
-        if matches(key, credentials.session) or matches(key, credentials.signature(scope["path"])):
-            return None
-        if welcome := sign_in(
-            request, credentials, self._origins.main_port, may_use_token=may_use_token
-        ):
-            return welcome
-        if may_use_token and has_token_cookie(request, credentials):
-            return None
-        if await self._is_from_own_process(scope):
-            return None
-        if visitor and _is_guess(request, bearer):
-            self._guesses.count(visitor)
-        if is_navigation(headers) and scope["method"] == "GET":
-            # It cannot bring the session. The page's script does the rest, or says how to sign in.
-            return manager_page(stands_in=not is_view(scope["path"]))
-        raise _unauthorized()
-
     def _admit_to_pages(self, scope: Scope, headers: Headers) -> Response | None:
         path, plugin_id = scope["path"], self._origins.plugin_at(scope)
         if scope["method"] == "GET" and path in (HANDOVER, PRELUDE):
             main = self._origins.main
-            return handover_page(main) if path == HANDOVER else page_script("prelude.js")
+            return handover_page(main) if path == HANDOVER else page_script(path)
         if plugin_id is None:
             raise HostError(Code.NOT_FOUND, "Each plugin's pages now have an origin of their own.")
-        if _is_public(scope):
+        if is_public(scope):
             self._admit_page(scope, plugin_id)
             named = _OF_A_PLUGIN.match(path)
             if b"service-worker" in headers and self._offline_policy(plugin_id):
@@ -226,13 +168,13 @@ class Guard:
         key = self._credentials.page_key(plugin_id, self._origins.at(scope))
         given = _page_key(scope, headers)
         if not (matches(given, key) or matches(bearer_in(headers), self._credentials.token)):
-            raise _unauthorized()
+            raise unauthorized()
         self._admit_page(scope, plugin_id)
         return None
 
     def _admit_page(self, scope: Scope, plugin_id: str) -> None:
         scope[CALLER] = page = Caller(CallerKind.PAGE, plugin_id)
-        if (named := _OF_A_PLUGIN.match(scope["path"])) and not _is_public(scope):
+        if (named := _OF_A_PLUGIN.match(scope["path"])) and not is_public(scope):
             self._host.access.check_reach(page, named[1])
 
     def _page_policy(self, scope: Scope) -> str:
@@ -245,17 +187,6 @@ class Guard:
     def _offline_policy(self, plugin_id: str) -> str | None:
         return offline_policy(self._host, plugin_id, self._origins.main)
 
-    async def _is_from_own_process(self, scope: Scope) -> bool:
-        if route := _OPEN_TO_OWN_PROCESSES.fullmatch(scope["path"]):
-            plugins = [self._host.plugins.get(route[1] or route[2])]
-        elif scope["path"] == _OPEN_TO_USERS_OF_MODELS:
-            plugins = [each for each in self._host.plugins if each.rights.allows(MODEL)]
-        else:
-            return False
-        pids = [each.link.pid for each in plugins if each and each.link.pid]
-        ends = tuple(scope["client"]), tuple(scope["server"])
-        return await asyncio.to_thread(any, (_tree_holds_connection(pid, ends) for pid in pids))
-
 
 def _page_key(scope: Scope, headers: Headers) -> str:
     if given := headers.get(b"x-nekohost-key"):
@@ -263,38 +194,13 @@ def _page_key(scope: Scope, headers: Headers) -> str:
     return key_in_address(HTTPConnection(scope)) if scope["query_string"] else ""
 
 
-def _is_guess(request: HTTPConnection, bearer: bytes) -> bool:
-    """A manager whose session has ended is none, and must be told to sign in again."""
-    if bearer and not DERIVED_KEY.fullmatch(bearer):
-        return True
-    return "token" in request.query_params or bool(token_cookie_names(request))
-
-
 def _foreign_site() -> HostError:
     return HostError(Code.FORBIDDEN, "Other sites may not use this host.")
-
-
-def _is_public(scope: Scope) -> bool:
-    return scope.get("method") == "GET" and _PUBLIC.fullmatch(scope["path"]) is not None
-
-
-def _unauthorized() -> HostError:
-    advice = "Run `nekohost open` to sign a browser in, or send the token as a Bearer."
-    return HostError(Code.UNAUTHORIZED, advice)
 
 
 def _redirect(scope: Scope, origin: str) -> Response:
     query = b"?" + scope["query_string"] if scope["query_string"] else b""
     return RedirectResponse(f"{origin}{(scope['raw_path'] + query).decode('latin-1')}")
-
-
-def _tree_holds_connection(pid: int, ends: object) -> bool:
-    """Whether the process, or one that it started, has the socket with these two addresses."""
-    for process in tree_of(pid):
-        with suppress(psutil.Error):  # It has just ended.
-            if any((it.laddr, it.raddr) == ends for it in process.net_connections("tcp4")):
-                return True
-    return False
 
 
 def _with_policy(send: Send, policy: str, more: Headers | None = None) -> Send:

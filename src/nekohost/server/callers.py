@@ -3,10 +3,12 @@
 from starlette.requests import HTTPConnection
 
 from nekohost.host.calls.callers import HTTP, Caller, Token
+from nekohost.server.exposure import Headers, Visit
 
 CALLER = "nekohost.caller"
 """The key in a request's scope of its `Caller`, if that is a static page or a named token."""
-REMOTE_ORIGIN = "nekohost.remote_origin"
+VISIT = "nekohost.visit"
+"""The key of its `Visit`, unless it has come straight to 127.0.0.1."""
 
 
 def caller_of(request: HTTPConnection) -> Caller:
@@ -16,11 +18,17 @@ def caller_of(request: HTTPConnection) -> Caller:
 
 def remote_origin(request: HTTPConnection) -> str | None:
     """The origin by which the request has reached the host, unless that is 127.0.0.1."""
-    origin: str | None = request.scope.get(REMOTE_ORIGIN)
-    return origin
+    visit: Visit | None = request.scope.get(VISIT)
+    return visit.origin if visit else None
 
 
-def is_navigation(headers: dict[bytes, bytes]) -> bool:
+def address_of(request: HTTPConnection) -> str:
+    """The sender's IP address, and not that of a proxy in between."""
+    visit: Visit | None = request.scope.get(VISIT)
+    return visit.address if visit else str(request.scope["client"][0])
+
+
+def is_navigation(headers: Headers) -> bool:
     """Without TLS, a browser sends Sec-Fetch-Mode only to its own machine."""
     mode = headers.get(b"sec-fetch-mode")
     return b"upgrade-insecure-requests" in headers if mode is None else mode == b"navigate"

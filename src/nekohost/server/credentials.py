@@ -37,6 +37,8 @@ class Credentials:
         self._codes: dict[str, float] = {}
         self.session = self._derive("manager", port)
         """What a signed-in manager sends as its Bearer."""
+        self.cli_session = self._derive("command line", port)
+        """What commands send. Unlike a short token, it is never held up by someone's guesses."""
 
     def page_key(self, plugin_id: str, origin: str) -> str:
         """It begins with its `page_key_id`."""

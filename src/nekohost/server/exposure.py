@@ -27,8 +27,14 @@ class Visit(NamedTuple):
 
     origin: str
     """The one that its sender sees."""
-    visitor: str
-    """The sender's address, or its network for IPv6, where one machine has many."""
+    address: str
+    """The sender's, also where a proxy is in between."""
+
+    @property
+    def visitor(self) -> str:
+        """The address, or its network for IPv6, where one machine has many."""
+        is_v6 = ":" in self.address
+        return str(IPv6Network((self.address, 64), strict=False)) if is_v6 else self.address
 
 
 class Exposure:
@@ -72,9 +78,9 @@ class Exposure:
             # A proxy adds the last address. Those before it are the sender's word.
             forwarded = headers.get(b"x-forwarded-for", b"").decode("latin-1").rpartition(",")[2]
             sender = forwarded.strip() if is_nearby or self.tls_origin else ""
-            return Visit(self.public_origin, _network_of(sender) or _network_of(peer))
+            return Visit(self.public_origin, _plain_address(sender) or _plain_address(peer))
         if is_address:  # Unlike a name, no other site can make it point here.
-            return Visit(f"http://{name}", _network_of(peer))
+            return Visit(f"http://{name}", _plain_address(peer))
         message = f"This host does not answer to the name {name[:256]!r}."
         raise HostError(Code.FORBIDDEN, f"{message} Give it that name with --public-url.")
 
@@ -122,13 +128,14 @@ def _is_loopback(host: str) -> bool:
         return False
 
 
-def _network_of(text: str) -> str:
+def _plain_address(text: str) -> str:
+    """Empty if it is none."""
     try:
         address = ip_address(text)
     except ValueError:
         return ""
-    if isinstance(address, IPv6Address):
-        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+    if isinstance(address, IPv6Address):  # As a number, it loses its zone, which is free text.
+        return str(address.ipv4_mapped or IPv6Address(int(address)))
     return text
 
 

@@ -86,13 +86,13 @@ async def serving(
     exposure = exposure or Exposure()
     origins = Origins(host.layout, address.port)
     credentials = Credentials(host.layout, address.token, address.port)
-    main, page_events = create_app(host), PageEvents(host)
+    main = create_app(host)
     main.state.companion, main.state.credentials = companion, credentials
     main.state.models = models
     main.state.mcp_servers = mcp_servers or McpServers(host)
     main.state.tokens = tokens = Tokens(host.layout)
     main.state.exposure, main.state.page_storage_turn = exposure, asyncio.Lock()
-    main.state.origins, main.state.page_events = origins, page_events
+    main.state.origins, main.state.page_events = origins, PageEvents(host)
 
     @cache  # Built at its first request, since most runs open no static page.
     def pages() -> ASGIApp:
@@ -130,14 +130,12 @@ async def serving(
         if second := listen_beside(listener, exposure):
             await server.accept(second)
         await origins.open([plugin.id for plugin in host.plugins], server.accept)
-        # The command line uses the session, which no guesser can make wait.
-        written = {**vars(address), "session": credentials.session}
+        written = {**vars(address), "session": credentials.cli_session}
         write_atomically(host.layout.address, json.dumps(written).encode())
         with tokens.revoked.connected(cut_off):
             yield address
     finally:
         host.layout.address.unlink(missing_ok=True)
-        page_events.close()
         server.stopping.set()
         await companion.stop_for_good()  # Those who wait for a reply get one that says why.
         await running

@@ -88,8 +88,8 @@ def sign_in(
 ) -> Response | None:
     """The reply to a request that signs in, or None if this one does not.
 
-    A browser gets the session. Only another program on this machine gets the token as a cookie, and a browser
-    that has that cookie from the first release gives it up.
+    A browser gets the session, and gives up the token's cookie if the first release set one. Only
+    a program on this machine that is no browser gets that cookie.
     """
     path, headers = request.scope["path"], request.headers
     if request.scope["method"] != "GET":
@@ -105,7 +105,7 @@ def sign_in(
         name, token = f"nekohost_{port}", credentials.token
         response.set_cookie(name, token, _COOKIE_SECONDS, httponly=True, samesite="strict")
         return response
-    cookies = _token_cookies(request, credentials) if may_use_token else []
+    cookies = valid_token_cookies(request, credentials) if may_use_token else []
     by_cookie = cookies and headers.get("sec-fetch-dest") == "document" and is_view(path)
     if not (credentials.redeem_code(query.get("code", "")) or by_token or by_cookie):
         return None
@@ -115,16 +115,12 @@ def sign_in(
     return response
 
 
-def has_token_cookie(request: HTTPConnection, credentials: Credentials) -> bool:
-    return bool(_token_cookies(request, credentials))
-
-
 def token_cookie_names(request: HTTPConnection) -> list[str]:
     """There is one for each port that the host has had. They count only on 127.0.0.1."""
     names = () if remote_origin(request) else request.cookies
     return [name for name in names if _COOKIE.fullmatch(name)][:_MAX_COOKIES]
 
 
-def _token_cookies(request: HTTPConnection, credentials: Credentials) -> list[str]:
+def valid_token_cookies(request: HTTPConnection, credentials: Credentials) -> list[str]:
     named = token_cookie_names(request)
     return [name for name in named if matches(request.cookies[name], credentials.token)]

@@ -34,8 +34,10 @@ def with_scripts(document: bytes, tags: str) -> bytes:
     return _PROLOGUE.sub(lambda start: start[0] + tags.encode(), document, count=1)
 
 
-def page_script(name: str) -> Response:
-    return Response(read_text(_SCRIPTS / name), 200, _HEADERS, "text/javascript")
+def page_script(address: str) -> Response:
+    return Response(
+        read_text(_SCRIPTS / address.rpartition("/")[2]), 200, _HEADERS, "text/javascript"
+    )
 
 
 def handover_page(main_origin: str) -> Response:

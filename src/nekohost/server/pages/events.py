@@ -62,7 +62,6 @@ class PageEvents:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._readers: set[_Reader] = set()
-        self._closed = False
 
     def publish(self, plugin_id: str, pushed: Table) -> int:
         """Returns how many pages are listening."""
@@ -77,7 +76,7 @@ class PageEvents:
         self._readers.add(reader)
         try:
             with self._host.signals.run_changed.connected(reader.note_run):
-                while not self._closed:
+                while True:
                     if not reader.frames:
                         reader.woken.clear()
                         with suppress(TimeoutError):
@@ -86,12 +85,6 @@ class PageEvents:
                     yield reader.frames.popleft() if reader.frames else b": keepalive\n\n"
         finally:
             self._readers.discard(reader)
-
-    def close(self) -> None:
-        """End every stream, so that the server can stop without waiting for them."""
-        self._closed = True
-        for reader in self._readers:
-            reader.woken.set()
 
 
 @router.get("/plugin/{plugin_id}/ui-api/events", response_class=EventStream)

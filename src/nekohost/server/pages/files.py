@@ -144,8 +144,8 @@ def get_asset(name: str, request: Request) -> Response:
 
 
 @router.get("/plugin-ui-sdk/display.js", include_in_schema=False)
-def get_display_script() -> Response:
-    return page_script("display.js")
+def get_display_script(request: Request) -> Response:
+    return page_script(request.url.path)
 
 
 @router.get("/plugin/{plugin_id}/ui", include_in_schema=False)

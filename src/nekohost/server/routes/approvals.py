@@ -7,6 +7,7 @@ from nekohost.host import Plugin
 from nekohost.host.calls.approvals import Approval
 from nekohost.host.plugins.preferences import ApprovalSetting
 from nekohost.host.plugins.tool_marks import approval_setting, is_dangerous
+from nekohost.server.callers import address_of
 from nekohost.server.credentials import bearer_in, matches
 from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, json_body, read_object, shaped
@@ -71,7 +72,7 @@ async def answer_approval(approval_id: str, host: CurrentHost, request: Request)
         allow=answer.allow,
         always=answer.always,
         by="manager" if matches(bearer_in(dict(request.headers.raw)), session) else "http",
-        address=request.client.host if request.client else None,
+        address=address_of(request),
     )
     return await list_approvals(host)
 
