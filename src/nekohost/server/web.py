@@ -42,6 +42,15 @@ async def host_of(request: Request) -> Host:
 CurrentHost = Annotated[Host, Depends(host_of)]
 
 
+def from_state(name: str) -> Any:
+    """A route's dependency on the part that `app.state` holds under `name`."""
+
+    async def part(request: Request) -> Any:
+        return getattr(request.app.state, name)
+
+    return Depends(part)
+
+
 async def _named_plugin(plugin_id: str, host: CurrentHost) -> Plugin:
     return host.plugins[plugin_id]
 

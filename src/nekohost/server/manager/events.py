@@ -108,8 +108,8 @@ class Subscription:
         self._host, self._journal, self._topics = host, journal, topics
         self._inbox = companion.inbox
         self._inbox_as_sent: dict[str, InboxItem] = {}
-        self._stirred = asyncio.Event()
-        self._chat = Viewer(companion, self._stirred.set)
+        self._has_news = asyncio.Event()
+        self._chat = Viewer(companion, self._has_news.set)
         self._news = HostEvents(journal.time)
         self._plugin_ids: set[str] = set()
         self._run_ids: set[str] = set()
@@ -122,9 +122,9 @@ class Subscription:
             self._plugin_ids = {plugin.id for plugin in self._host.plugins}
             data_folder = str(self._host.layout.root)
             self._news.fresh = Greeting(__version__, data_folder, kernel.this_kernel().level)
-            self._stirred.set()
+            self._has_news.set()
             while True:
-                await self._stirred.wait()
+                await self._has_news.wait()
                 is_flood = len(self._lines) + len(self._run_ids) > FLOOD_ITEMS
                 yield self._take()
                 await asyncio.sleep(FLOOD_PAUSE_SECONDS if is_flood else PAUSE_SECONDS)
@@ -133,7 +133,7 @@ class Subscription:
         signals, topics, keep = self._host.signals, self._topics, subscriptions.enter_context
         keep(signals.plugin_changed.connected(self._plugin_changed))
         keep(signals.plugin_removed.connected(self._plugin_changed))
-        keep(self._inbox.changed.connected(lambda _: self._stirred.set()))
+        keep(self._inbox.changed.connected(lambda _: self._has_news.set()))
         keep(signals.approval_changed.connected(self._approval_changed))
         if topics.runs:
             keep(signals.run_changed.connected(self._run_changed))
@@ -172,28 +172,28 @@ class Subscription:
             chat=self._chat.take() if self._topics.chat else [],
         )
         self._news, self._inbox_as_sent = HostEvents(journal.time), dict(self._inbox.items)
-        for pile in (self._plugin_ids, self._run_ids, self._reporters, self._lines, self._stirred):
-            pile.clear()
+        for held in (self._plugin_ids, self._run_ids, self._reporters, self._lines, self._has_news):
+            held.clear()
         return news
 
     def _plugin_changed(self, plugin: Plugin) -> None:
         self._plugin_ids.add(plugin.id)
-        self._stirred.set()
+        self._has_news.set()
 
     def _approval_changed(self, _: Approval) -> None:
         self._news.approvals = True
-        self._stirred.set()
+        self._has_news.set()
 
     def _reported(self, plugin: Plugin) -> None:
         self._reporters.add(plugin.id)
-        self._stirred.set()
+        self._has_news.set()
 
     def _run_changed(self, run: Run) -> None:
         if len(self._run_ids) < MAX_RUNS:
             self._run_ids.add(run.id)
         else:
             self._news.runs_skipped += 1
-        self._stirred.set()
+        self._has_news.set()
 
     def _logged(self, logged: tuple[str, LogLine]) -> None:
         plugin_id, line = logged
@@ -201,7 +201,7 @@ class Subscription:
             if len(self._lines) == MAX_LOG_LINES:
                 self._news.logs_skipped += 1
             self._lines.append(PluginLogLine.of(plugin_id, line))
-            self._stirred.set()
+            self._has_news.set()
 
     def _skip_excess_lines(self) -> None:
         characters = sum(len(line.message) for line in self._lines)
@@ -223,11 +223,11 @@ class Subscription:
         while True:
             cursor = store.read(nothing).cursor
             self._news.bus = True
-            self._stirred.set()
+            self._has_news.set()
             await asyncio.sleep(BUS_PAUSE_SECONDS)
             await store.follow(nothing, cursor)
 
     async def _watch_metrics(self) -> None:
         async for sample in samples(self._host):
             self._news.metrics = sample
-            self._stirred.set()
+            self._has_news.set()

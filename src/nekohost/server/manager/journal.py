@@ -5,9 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import FastAPI
 
 from nekohost.host import Host, Plugin
+from nekohost.server.web import from_state
 
 
 class Journal:
@@ -31,9 +32,4 @@ async def keeping_journal(app: FastAPI) -> AsyncIterator[None]:
         yield
 
 
-async def _journal_of(request: Request) -> Journal:
-    journal: Journal = request.app.state.journal
-    return journal
-
-
-CurrentJournal = Annotated[Journal, Depends(_journal_of)]
+CurrentJournal = Annotated[Journal, from_state("journal")]

@@ -48,11 +48,10 @@ def sandbox_policy(offline_policy: str | None) -> str:
 
 
 def preflight(headers: Headers) -> Response:
+    asked = headers.get(b"access-control-request-headers", b"").decode("latin-1")
     allowed = {
         "Access-Control-Allow-Methods": "*",
-        "Access-Control-Allow-Headers": headers.get(b"access-control-request-headers", b"").decode(
-            "latin-1"
-        ),
+        "Access-Control-Allow-Headers": asked,
         "Access-Control-Max-Age": "7200",
     }
     return Response(None, 204, allowed)

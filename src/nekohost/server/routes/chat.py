@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated, get_args
 
 import msgspec
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from nekohost.companion import Companion
 from nekohost.companion.events import ChatEvent, ChatPage, ChatState
@@ -15,16 +15,10 @@ from nekohost.companion.settings import Settings
 from nekohost.companion.viewer import Viewer
 from nekohost.models import SavedModel
 from nekohost.server.replies import replies, typed_event
-from nekohost.server.web import EventStream, Json, json_body, read_object, shaped
+from nekohost.server.web import EventStream, Json, from_state, json_body, read_object, shaped
 from nekohost.support.errors import Code, HostError
 
-
-async def _companion_of(request: Request) -> Companion:
-    companion: Companion = request.app.state.companion
-    return companion
-
-
-CurrentCompanion = Annotated[Companion, Depends(_companion_of)]
+CurrentCompanion = Annotated[Companion, from_state("companion")]
 router = APIRouter(prefix="/api/chat", tags=["Chat"])
 
 

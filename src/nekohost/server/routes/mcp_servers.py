@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 from msgspec import Struct
 from starlette.types import Scope
@@ -13,7 +13,7 @@ from nekohost.mcp_client.server_entry import ServerEntry, readable_part
 from nekohost.mcp_client.servers import McpServers
 from nekohost.mcp_client.servers_file import ServersFile
 from nekohost.server.replies import replies
-from nekohost.server.web import Json, json_body, read_object, shaped
+from nekohost.server.web import Json, from_state, json_body, read_object, shaped
 from nekohost.support.errors import HostError
 from nekohost.wire.messages import Table
 
@@ -30,12 +30,7 @@ _PRIVATE = {
 }
 
 
-async def _servers_of(request: Request) -> McpServers:
-    servers: McpServers = request.app.state.mcp_servers
-    return servers
-
-
-Servers = Annotated[McpServers, Depends(_servers_of)]
+Servers = Annotated[McpServers, from_state("mcp_servers")]
 router = APIRouter(tags=["MCP servers"])
 
 

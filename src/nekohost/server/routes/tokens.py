@@ -1,13 +1,16 @@
 """Creating, listing and revoking named tokens."""
 
+from typing import Annotated
+
 from fastapi import APIRouter, Request
 from msgspec import Struct
 
 from nekohost.host.calls.callers import Token
 from nekohost.server.replies import replies
 from nekohost.server.tokens import Tokens
-from nekohost.server.web import CurrentHost, Json, json_body, read_object, shaped
+from nekohost.server.web import CurrentHost, Json, from_state, json_body, read_object, shaped
 
+CurrentTokens = Annotated[Tokens, from_state("tokens")]
 router = APIRouter(tags=["Access"])
 
 
@@ -30,27 +33,22 @@ class TokenList(Struct):
 
 @router.get("/api/tokens")
 @replies(TokenList)
-async def list_tokens(request: Request) -> Json:
-    return Json(TokenList(_tokens(request).all()))
+async def list_tokens(tokens: CurrentTokens) -> Json:
+    return Json(TokenList(tokens.all()))
 
 
 @router.post("/api/tokens", openapi_extra=json_body(NewToken))
 @replies(TokenCreated)
-async def create_token(request: Request, host: CurrentHost) -> Json:
+async def create_token(request: Request, host: CurrentHost, tokens: CurrentTokens) -> Json:
     """With `plugins: null` it may call every plugin. Only this reply has the `secret`."""
     new = shaped(await read_object(request), NewToken)
-    token, secret = await _tokens(request).create(new.name, new.plugins, bridge=new.bridge)
+    token, secret = await tokens.create(new.name, new.plugins, bridge=new.bridge)
     unknown = [each for each in token.plugins or () if host.plugins.get(each) is None]
     return Json(TokenCreated(token, secret, unknown), headers={"Cache-Control": "no-store"})
 
 
 @router.delete("/api/tokens/{name:path}")
 @replies(Token)
-async def revoke_token(name: str, request: Request) -> Json:
+async def revoke_token(name: str, tokens: CurrentTokens) -> Json:
     """It also cancels the token's runs, and ends its open requests."""
-    return Json(await _tokens(request).revoke(name))
-
-
-def _tokens(request: Request) -> Tokens:
-    tokens: Tokens = request.app.state.tokens
-    return tokens
+    return Json(await tokens.revoke(name))
