@@ -66,6 +66,12 @@ def _media_type(path: Path) -> str:
     return known or "application/octet-stream"
 
 
+def _etag(status: os.stat_result) -> str:
+    """Two versions from packages may agree in size and time of modification."""
+    stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return '"{:x}-{:x}-{:x}-{:x}"'.format(*stamp)
+
+
 def _find(folder: Path, name: str) -> Path:
     if path := file_inside(folder, name):
         return path
@@ -105,9 +111,7 @@ class _PluginFile(Response):
             tags = _first_scripts(request, plugin_id)
             page = await asyncio.to_thread(lambda: with_scripts(file.read_bytes(), tags))
             return Response(page, 200, headers, media_type)
-        # Two versions from packages may agree in size and time of modification.
-        stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        headers["ETag"] = '"{:x}-{:x}-{:x}-{:x}"'.format(*stamp)
+        headers["ETag"] = _etag(status)
         if request.headers.get("if-none-match") == headers["ETag"]:
             return Response(None, 304, headers)
         return FileResponse(file, 200, headers, media_type, stat_result=status)
@@ -137,7 +141,11 @@ def _served_names(plugin: Plugin, folder: Path) -> list[str]:
 @router.get("/assets/{name:path}", include_in_schema=False)
 def get_asset(name: str, request: Request) -> Response:
     path = _find(ASSETS, name)
-    content, headers = path.read_bytes(), {**_HEADERS, "Cache-Control": "no-cache"}
+    etag = f"W/{_etag(path.stat())}"  # Weak, as it stands for the gzipped form too.
+    headers = {**_HEADERS, "Cache-Control": "no-cache", "ETag": etag, "Vary": "Accept-Encoding"}
+    if request.headers.get("if-none-match") == etag:
+        return Response(None, 304, headers)
+    content = path.read_bytes()
     if "gzip" in request.headers.get("accept-encoding", ""):
         content, headers["Content-Encoding"] = gzip.compress(content, 5), "gzip"
     return Response(content, headers=headers, media_type=_media_type(path))
