@@ -87,6 +87,7 @@ def test_nekohost_chat_asks_in_the_terminal(server, provider, typed, result):
     os.close(keyboard)
     os.close(terminal)
     assert result in results_in(provider.last)[-1]
+    assert server.http.get("/api/history").json()["runs"][0]["approval"]["by"] == "http"
 
 
 def test_lines_that_are_piped_to_nekohost_chat_answer_no_question(server, provider):

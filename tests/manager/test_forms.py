@@ -295,6 +295,13 @@ def test_a_panels_form_leaves_blank_fields_out_and_keeps_long_integers(visit):
     expect(panel.locator("output")).to_have_text("[12345678901234567891, 2, None, '']")
 
 
+def test_a_panels_form_keeps_floats_and_long_defaults(visit):
+    panel = open_panel(visit)
+    panel.get_by_label("grams").fill("3.0")
+    press(panel, "Weigh")
+    expect(panel.locator("output")).to_have_text(f"[3.0, {2**53 + 1}, 1.0]")
+
+
 def test_a_panels_button_takes_a_double_click_as_one_unless_it_is_repeatable(visit):
     panel = open_panel(visit)
     panel.get_by_role("button", name="Leap").dblclick()

@@ -31,6 +31,7 @@ async def wipe(self, table): return "wiped"
 @plugin_entry(timeout=0)
 async def linger(self): await asyncio.Future()
 """
+PUBLIC = "https://neko.example.test"
 CONFIG = '[other]\nratio = 0.5\nsince = 2020-01-02\n"a.b" = true\ntags = ["x"]'
 
 
@@ -126,14 +127,15 @@ def test_history_outlasts_a_kill(tmp_path, folder, shared_provider, page, capfd)
             return db.execute("SELECT count(*) FROM batches").fetchone()[0]
 
     with (
-        serve(tmp_path, folder, env=shared_provider.environ) as server,
+        serve(tmp_path, folder, "--public-url", PUBLIC, env=shared_provider.environ) as server,
         ThreadPoolExecutor() as pool,
     ):
         server.plugin("demo")
         shared_provider.script(calls(("demo__wipe", {"table": "notes"})))
         turn = pool.submit(server.http.post, "/api/chat", json={"text": "Wipe"})
         [asked] = wait_for(lambda: server.http.get("/api/approvals").json()["approvals"])
-        server.http.post(f"/api/approvals/{asked['id']}", json={"allow": True})
+        proxied = {"X-Forwarded-For": "192.0.2.7"}
+        server.http.post(f"/api/approvals/{asked['id']}", json={"allow": True}, headers=proxied)
         turn.result()
         assert server.http.get("/api/history").json()["runs"][0]["args"] == {"table": "notes"}
         token = server.cli("token", "create", "cron", "--plugins", "demo").stdout.strip()
@@ -141,12 +143,13 @@ def test_history_outlasts_a_kill(tmp_path, folder, shared_provider, page, capfd)
         server.http.post("/runs", json=linger, headers={"Authorization": f"Bearer {token}"})
         server.http.post("/api/call/other/spy", headers={"Authorization": f"Bearer {token}"})
         wait_for(lambda: rows_on_disk() == 3)
+        assert "other:spy {}  failed (FORBIDDEN)" in server.cli("history").stdout
         server.process.kill()
     assert re.search(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d demo: running", capfd.readouterr().out, re.M)
 
     assert [line[21:] for line in cli("history", "--data", tmp_path).stdout.splitlines()] == [
         """model  demo:wipe {"table": "notes"}  succeeded  """
-        "allowed with the host's token from 127.0.0.1",
+        "allowed with the host's token from 192.0.2.7",
         "http (token cron)  demo:linger {}  failed (CANCELED)",
         "http (token cron)  other:spy {}  failed (FORBIDDEN)",
     ]

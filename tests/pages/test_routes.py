@@ -140,3 +140,10 @@ def test_only_a_plugins_own_process_pushes_without_a_token(client, stranger, ser
 def test_a_push_needs_text_within_the_limit(client, body, status):
     reply = client.post(f"{BASE}/ui-api/push", content=body)
     assert (reply.status_code, reply.json()["ok"]) == (status, status == 200)
+
+
+def test_a_browser_need_not_download_an_unchanged_script_again(client):
+    address = "/assets/manager/main.js"
+    kept = {"If-None-Match": client.get(address).headers["ETag"]}
+    assert client.get(address, headers=kept).status_code == 304
+    assert client.get("/assets/manager/main.css", headers=kept).status_code == 200

@@ -9,7 +9,8 @@ export interface FrameRequest {
   type: "neko-hosted-surface-request";
   requestId: string;
   method: string;
-  payload?: { actionId?: string; args?: object };
+  /** The kit sends `args` as JSON text, which keeps `3.0` and long integers as they are. */
+  payload?: { actionId?: string; args?: object | string };
   timeoutMs?: number;
 }
 

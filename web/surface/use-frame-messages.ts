@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { messageOf } from "../kit/common.ts";
 import { useConfirm } from "../kit/index.ts";
 import { offerPath } from "../kit/offer-path.ts";
+import { parseExact } from "../kit/schema/json.ts";
 import { words } from "../kit/words.ts";
 import type { SurfaceClient } from "./client.ts";
 import {
@@ -63,7 +64,8 @@ function perform({ client, running }: FrameOwner, request: FrameRequest, signal:
   if (method === "refresh") return client.context(signal);
   if (method !== "call") throw new HostError(`nekohost does not offer ${method}`, "UNSUPPORTED");
   if (!running) throw new HostError(`${client.pluginId} is not running`, NOT_RUNNING, 409);
-  return client.call(String(payload?.actionId), payload?.args ?? {}, signal)
+  const args = typeof payload?.args === "string" ? parseExact(payload.args) : payload?.args;
+  return client.call(String(payload?.actionId), args ?? {}, signal)
     .finally(() => otherTabs.postMessage(client.pluginId));
 }
 

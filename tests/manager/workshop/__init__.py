@@ -116,6 +116,11 @@ class Workshop(NekoPluginBase):
     async def book(self, room: int, nights: int = 2, guests: int | None = None, note: str = ""):
         return repr([room, nights, guests, note])
 
+    @ui.action(label="Weigh")
+    @plugin_entry()
+    async def weigh(self, grams: int | float, serial: int = 2**53 + 1, tare: int | float = 1.0):
+        return repr([grams, serial, tare])
+
     @ui.action(label="Bake")
     @plugin_entry(timeout=120)
     def bake(self):

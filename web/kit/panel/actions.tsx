@@ -10,6 +10,7 @@ import { Alert } from "../feedback.tsx";
 import { Form, FormActions } from "../form.tsx";
 import { useFaults } from "../schema/faults.ts";
 import { SchemaFields } from "../schema/fields.tsx";
+import { parseJson, sameJson } from "../schema/json.ts";
 import { settle } from "../schema/settle.ts";
 import { shapeOf, withDefaults, withKeywords } from "../schema/shape.ts";
 import { word } from "../words.ts";
@@ -114,6 +115,12 @@ export function RefreshButton(props: RefreshButtonProps) {
   );
 }
 
+/** With its defaults digit for digit, unless the panel has put a schema of its own there. */
+function exactSchemaOf({ id, input_schema }: HostedAction): JsonSchema | null {
+  const text = panel.inputSchemas[id];
+  return text && sameJson(JSON.parse(text), input_schema) ? parseJson(text) : input_schema;
+}
+
 /** A panel is short of room, so a list of words or numbers is typed on one line. */
 function withCommaLists(schema: JsonSchema | null | undefined): JsonSchema {
   return withKeywords(schema, ({ schema: { type, items } }) => {
@@ -130,7 +137,7 @@ export interface ActionFormProps extends ActionProps {
 /** A form with one field for each of the action's parameters. */
 export function ActionForm(props: ActionFormProps) {
   const { action, tone, perform, disabled, failure } = useAction(props);
-  const schema = withCommaLists(action?.input_schema);
+  const schema = withCommaLists(action && exactSchemaOf(action));
   const [edits, setEdits] = useState({});
   const [succeeded, setSucceeded] = useState(false);
   const { ref, faults, show, clearAt } = useFaults();

@@ -1,7 +1,6 @@
 import { onHostMessage, tellHost } from "../../surface/host-link.ts";
 import { type FrameRequest, NOT_RUNNING } from "../../surface/protocol.ts";
 import type { Loose } from "../common.ts";
-import { postable } from "../schema/json.ts";
 import { panel, showContext } from "./surface-data.ts";
 import type { CallOptions, HostedApi } from "./types.ts";
 
@@ -53,7 +52,7 @@ export const api: HostedApi = {
     const { event } = window;
     const fromUser = options.userInitiated || event?.isTrusted && USER_EVENTS.includes(event.type);
     // As JSON, which is what the plugin gets: a function or an event cannot cross to the host.
-    const payload = { actionId, args: postable(args) };
+    const payload = { actionId, args: JSON.stringify(args) };
     // A panel's first calls may come while its plugin is still starting.
     for (const delay of fromUser ? [] : RETRY_DELAYS_MS) {
       try {

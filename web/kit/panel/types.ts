@@ -29,7 +29,7 @@ export interface HostedAction extends Omit<PanelAction, "input_schema" | "tone">
 
 /** What a panel gets of `hosted-ui/context`, typed as loosely as its author may rely on. */
 export interface HostedContext<State = Loose>
-  extends Pick<SurfaceContext, "surface" | "warnings" | "i18n"> {
+  extends Pick<SurfaceContext, "surface" | "warnings" | "i18n" | "input_schemas"> {
   plugin: Pick<PluginFacts, "id" | "name" | "description" | "version"> & Record<string, Loose>;
   state: State;
   state_schema: JsonSchema | null;
@@ -38,7 +38,8 @@ export interface HostedContext<State = Loose>
   config: HostedConfig;
 }
 
-export interface SurfaceData<State = Loose> extends Omit<HostedContext<State>, "state_schema"> {
+export interface SurfaceData<State = Loose>
+  extends Omit<HostedContext<State>, "state_schema" | "input_schemas"> {
   stateSchema: JsonSchema | null;
   locale: string;
   host: { origin: string };

@@ -3,6 +3,7 @@
 import type { Loose } from "../common.ts";
 
 const json = JSON as Loose;
+const SENT_BACK = ["default", "enum", "const"];
 
 /** With every number exact, for a form to hold. Such a number is no `number`: see `numberOf`. */
 export function parseExact(text: string): Loose {
@@ -29,10 +30,17 @@ export function sameJson(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-/** Plain data that a frame can post to its page. A long integer travels as a `BigInt`. */
-export function postable(value: unknown): Loose {
-  return json.parse(JSON.stringify(value), (_key: string, item: unknown, { source }: Loose) => {
-    const isLong = typeof item === "number" && !Number.isSafeInteger(item);
-    return isLong && /^-?\d+$/.test(source) ? BigInt(source) : item;
-  });
+/** For the host's replies. Long integers stay exact, and so do the values in a schema. */
+export function parseJson(text: string): Loose {
+  const needsCare = /\d{16}/.test(text) || SENT_BACK.some((key) => text.includes(`"${key}":`));
+  return needsCare ? withPlainFloats(parseExact(text)) : JSON.parse(text);
+}
+
+function withPlainFloats(value: Loose): unknown {
+  if (isExactNumber(value)) return /^-?\d+$/.test(value.rawJSON) ? value : numberOf(value);
+  if (!isTable(value) && !Array.isArray(value)) return value;
+  for (const key of Object.keys(value)) {
+    if (!SENT_BACK.includes(key)) (value as Loose)[key] = withPlainFloats((value as Loose)[key]);
+  }
+  return value;
 }

@@ -94,10 +94,10 @@ export function NamedTokens() {
       key: "name",
       label: t("name"),
       render: ({ name, created_at }: Token) => (
-        <>
+        <div class="token-name">
           {name}
           <div class="note">{formatTime(created_at)}</div>
-        </>
+        </div>
       ),
     },
     { key: "plugins", label: t("mayCall"), render: (token: Token) => <Reach {...token} /> },

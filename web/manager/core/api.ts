@@ -1,9 +1,9 @@
 /** The host's JSON routes. */
 
 import { type Loose, showToast } from "../../kit/index.ts";
+import { parseJson } from "../../kit/schema/json.ts";
 import { request } from "../../surface/request.ts";
 import { errorText } from "../messages/explain.ts";
-import { parseJson } from "./json.ts";
 
 function method(name: string) {
   return async <Reply = Loose>(url: string, body?: unknown): Promise<Reply> =>

@@ -44,6 +44,7 @@ from nekohost.server.web import (
     shaped,
 )
 from nekohost.support.errors import Code, HostError
+from nekohost.wire.values import to_json
 
 
 class _HostedRoute(APIRoute):
@@ -110,6 +111,7 @@ async def get_context(
         state = NO_STATE
         found.warn(f"plugin.ui.{kind}.{id}", "ui_context_failed", f"has no state: {error}")
     i18n = plugin.i18n
+    actions = list_actions(plugin, locale) if "action:call" in surface.permissions else []
     return Json(
         SurfaceContext(
             plugin_id=plugin.id,
@@ -120,7 +122,8 @@ async def get_context(
             surface=_translated(plugin, surface, locale),
             state=i18n.resolve(state["state"], locale=locale),
             state_schema=i18n.resolve(state["state_schema"], locale=locale),
-            actions=list_actions(plugin, locale) if "action:call" in surface.permissions else [],
+            actions=actions,
+            input_schemas={it["id"]: to_json(it["input_schema"]).decode() for it in actions},
             entries=describe_entries(plugin, locale),
             config=await _config_for(plugin, surface),
             i18n=HostedI18n(locale, i18n.default_locale, i18n.messages),

@@ -86,6 +86,8 @@ class SurfaceContext(SurfaceReply):
     state: Any
     state_schema: Table | None
     actions: list[PanelAction]
+    input_schemas: dict[str, str]
+    """Each action's again, as JSON text, from which a browser can read its numbers exactly."""
     entries: list[EntryView]
     config: HostedConfig
     i18n: HostedI18n

@@ -8,6 +8,7 @@ export default function Panel() {
     <UI.Page>
       <output>{reply}</output>
       <UI.ActionForm actionId="book" onResult={show} />
+      <UI.ActionForm actionId="weigh" onResult={show} />
       <UI.ActionButton actionId="bake" onResult={show} />
       <UI.Button onClick={() => setSteps(steps + 10)}>Leap</UI.Button>
       <UI.Button repeatable onClick={() => setSteps(steps + 1)}>Step</UI.Button>
