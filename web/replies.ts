@@ -1141,6 +1141,7 @@ export interface SurfaceContext {
   state: any;
   state_schema: Record<string, any> | null;
   actions: PanelAction[];
+  input_schemas: Record<string, string>;
   entries: EntryView[];
   config: HostedConfig;
   i18n: HostedI18n;

@@ -149,8 +149,8 @@ def row(run: Run) -> RunRow:
 
 
 def history_row(run: Run) -> HistoryRow:
-    args = run.encoded_args
-    if not 0 < len(args) <= (limit := argument_limit(run)):
+    args, limit = run.encoded_args, argument_limit(run)
+    if not 0 < len(args) <= limit:
         args = shortened_arguments(args, limit)
     error = run.error.code if run.error else None
     return HistoryRow(**structs.asdict(row(run)), args=run.scrub(from_msgpack(args)), error=error)
