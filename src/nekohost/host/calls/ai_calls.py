@@ -7,7 +7,7 @@ from msgspec import structs
 
 from nekohost.host.calls import approvals
 from nekohost.host.calls.access import AccessPolicy
-from nekohost.host.calls.callers import Caller, CallerKind
+from nekohost.host.calls.callers import AI_KINDS, Caller, CallerKind
 from nekohost.host.calls.deadlines import Deadlines
 from nekohost.host.calls.runs import Consent, Run
 from nekohost.host.plugins.plugin import Plugin
@@ -42,8 +42,14 @@ class AiCalls:
         return [each.acts_for for each in under_way if each.acts_for]
 
     async def admit(self, run: Run, plugin: Plugin) -> None:
-        """Return once the run may go ahead, or raise `HostError`. Call `release` at its end."""
-        callers = self.callers_behind(run) or [run.caller]
+        """Return once the run may go ahead, or raise `HostError`.
+
+        If it acts for an AI, this sets its `acts_for`. Then call `release` at its end.
+        """
+        behind = self.callers_behind(run) if run.depth else []
+        if not behind and run.caller.kind not in AI_KINDS:
+            return
+        callers = behind or [run.caller]
         ai = next((each for each in callers if each.kind is not CallerKind.MCP), callers[0])
         pushers = frozenset(id for each in callers for id in each.pushers)
         run.acts_for = structs.replace(ai, pushers=pushers)

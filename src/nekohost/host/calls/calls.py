@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -151,43 +153,41 @@ class Calls:
     async def _deliver(self, run: Run) -> Returned:
         if not run.encoded_args:
             self._accept(run)
-        args, context, key = run.encoded_args, run.context, (run.event_type, run.entry_id)
-        hidden = await self._hide_on_thread(run) if len(args) > LARGE_BYTES else None
-        if (plugin := self._catalog.get(run.plugin_id)) is None or not plugin.is_up:
-            run.encoded_args, hidden = args, None
-            plugin = await self._wait_for_plugin(run)
-        try:
+        args, key = run.encoded_args, (run.event_type, run.entry_id)
+        plugin = self._catalog.get(run.plugin_id)
+        is_for_ai = run.caller.kind in AI_KINDS or (
+            run.depth and self._ai_calls.callers_behind(run)
+        )
+        if plugin and plugin.is_up and len(args) <= LARGE_BYTES and not is_for_ai:
+            try:
+                self._access.check_call(run, plugin)
+                reply = self._send(run, plugin, args)
+            finally:  # Only now, so that the worker need not wait for this.
+                run.encoded_args = plugin.hide_secrets(key, args)
+                run.has_secrets, run.scrub = run.encoded_args is not args, plugin.secrets.scrub
+        else:
+            plugin = await self._wait_for_plugin(run, args)
             self._access.check_call(run, plugin)
-            if run.caller.kind in AI_KINDS or (run.depth and self._ai_calls.callers_behind(run)):
-                # The user may be shown them.
-                run.encoded_args = hidden or plugin.hide_secrets(key, args)
-                await self._ai_calls.admit(run, plugin)
-            if "latest_user_request" in context:
-                self._pass_on_users_words(plugin, context)
-            if run.cancel_requested_at is not None:
-                raise HostError(Code.CANCELED, "Execution cancelled")
-            call = Call(*key, Raw(args), context, run.depth, not run.depth)
-            run.started_at = run.updated_at = time.time()
-            reply = plugin.link.request(call)
-        finally:  # From here on the call is on its way, and the worker need not wait.
-            run.encoded_args = hidden or plugin.hide_secrets(key, args)
-            run.has_secrets, run.scrub = run.encoded_args is not args, plugin.secrets.scrub
+            await self._ai_calls.admit(run, plugin)
+            reply = self._send(run, plugin, args)
         run.status = "running"
         run.handler = plugin.report.handlers.get(key)
         self._deadlines.set(run, _time_limit(run))
         if run.recorded:
             self._record_event(run)
             self.run_changed.emit(run)
-        context = run.context = {}
-        del call, args
+        del args  # They may be large, and the reply long in coming.
         return await reply
 
-    async def _hide_on_thread(self, run: Run) -> bytes | None:
-        """Searching megabytes for secrets would hold up other calls. Meanwhile it shows none."""
-        if (plugin := self._catalog.get(run.plugin_id)) is None or not plugin.is_up:
-            return None
-        args, run.encoded_args, run.has_secrets = run.encoded_args, to_msgpack({}), True
-        return await asyncio.to_thread(plugin.hide_secrets, (run.event_type, run.entry_id), args)
+    def _send(self, run: Run, plugin: Plugin, args: bytes) -> Awaitable[Returned]:
+        context, run.context = run.context, {}
+        if "latest_user_request" in context:
+            self._pass_on_users_words(plugin, context)
+        if run.cancel_requested_at is not None:
+            raise HostError(Code.CANCELED, "Execution cancelled")
+        run.started_at = run.updated_at = time.time()
+        call = Call(run.event_type, run.entry_id, Raw(args), context, run.depth, not run.depth)
+        return plugin.link.request(call)
 
     def _pass_on_users_words(self, plugin: Plugin, context: Table) -> None:
         if self._access.may_read_store(plugin, "conversations"):
@@ -205,25 +205,37 @@ class Calls:
             reached |= more
         return run.caller.plugin_id in reached
 
-    async def _wait_for_plugin(self, run: Run) -> Plugin:
-        """Its secrets are hidden meanwhile, as far as the plugin's last start tells of them."""
-        args, plugin = run.encoded_args, self._catalog.get(run.plugin_id)
-        key = run.event_type, run.entry_id
-        run.encoded_args = plugin.hide_secrets(key, args) if plugin else hide_all_text(args)
-        run.has_secrets = run.encoded_args is not args
-        plugin = self._catalog[run.plugin_id]
-        if self._is_awaited_by(plugin, run):
-            return plugin
+    async def _wait_for_plugin(self, run: Run, args: bytes) -> Plugin:
+        """The run can be seen while it waits, so its secrets are hidden first."""
+        await self._hide_secrets(run, args)
+        while not (plugin := self._catalog[run.plugin_id]).is_up:
+            if self._is_awaited_by(plugin, run):
+                break
+            self._check_start_order(run, plugin)
+            self._deadlines.set(run, run.timeout)  # A start has a time limit of its own.
+            await plugin.settled()
+            if not plugin.is_up:
+                raise _not_ready(plugin)
+            await self._hide_secrets(run, args)  # Its new worker may mark other fields as secret.
+        return plugin
+
+    async def _hide_secrets(self, run: Run, args: bytes) -> None:
+        plugin, key = self._catalog.get(run.plugin_id), (run.event_type, run.entry_id)
+        hide = partial(plugin.hide_secrets, key) if plugin else hide_all_text
+        if len(args) > LARGE_BYTES:  # Searching these here would hold up other calls.
+            run.encoded_args, run.has_secrets = to_msgpack({}), True
+            hidden = await asyncio.to_thread(hide, args)
+        else:
+            hidden = hide(args)
+        run.encoded_args, run.has_secrets = hidden, hidden is not args
+        if plugin:
+            run.scrub = plugin.secrets.scrub
+
+    def _check_start_order(self, run: Run, plugin: Plugin) -> None:
         caller = self._catalog.get(run.caller.plugin_id or "") if run.depth else None
         if caller and caller.is_starting and caller.id in prerequisites(self._catalog)[plugin.id]:
-            raise HostError(
-                Code.NOT_READY, f"Plugin '{plugin.id}' starts only after '{caller.id}'."
-            )
-        self._deadlines.set(run, run.timeout)  # A start has a time limit of its own.
-        await plugin.settled()
-        if not plugin.is_up:
-            raise _not_ready(plugin)
-        return plugin
+            message = f"Plugin '{plugin.id}' starts only after '{caller.id}'."
+            raise HostError(Code.NOT_READY, message)
 
     def _accept(self, run: Run) -> None:
         """Check the call, encode its arguments, make room for them, and complete its context."""
