@@ -3,7 +3,7 @@
 from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import MIB
 
-LARGE_BYTES = MIB
+_MAX_SMALL_BYTES = MIB
 
 
 class Budget:
@@ -17,7 +17,7 @@ class Budget:
     def resize(self, old: int, new: int) -> None:
         """Change one holder's share, or raise `HostError`. A holder that is alone always fits."""
         others = self._used - old
-        room = self._limit * 3 // 4 if new > LARGE_BYTES else self._limit
+        room = self._limit * 3 // 4 if new > _MAX_SMALL_BYTES else self._limit
         if new > old and others and others + new > room:
             state = f"The host holds {others / MIB:.0f} MiB of {self._contents}"
             advice = f"and has no room for {new:,} bytes more. Try again when some have ended."

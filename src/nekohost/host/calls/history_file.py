@@ -18,9 +18,9 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Raw, Struct, msgpack, structs
 
 from nekohost.host.calls.callers import Caller
-from nekohost.host.calls.runs import Consent, Run, RunStatus
+from nekohost.host.calls.runs import ERASED_MESSAGE, Consent, Failure, Run, RunStatus
 from nekohost.support import sqlite_files
-from nekohost.support.errors import Code, EntryError, HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import MIB
 
 logger = logging.getLogger(__name__)
@@ -63,12 +63,6 @@ CREATE INDEX IF NOT EXISTS unfinished ON batches (status) WHERE status = 'runnin
 PRAGMA journal_size_limit = 4194304;
 PRAGMA secure_delete = OFF; -- Some builds would write every expired page once more.
 """
-
-
-class Failure(Struct, array_like=True):
-    code: str
-    message: str
-    is_entrys: bool
 
 
 class Item(Struct, array_like=True, gc=False):
@@ -255,7 +249,7 @@ def erased(runs: bytes) -> bytes:
     for item in items:
         item.args, item.is_whole = NO_ARGUMENTS, False
         if item.failure:
-            item.failure = Failure(item.failure.code, "Cleared with the chat's history.", False)
+            item.failure = Failure(item.failure.code, ERASED_MESSAGE, False)
     return msgpack.encode(items)
 
 
@@ -264,14 +258,14 @@ def _trim(db: sqlite3.Connection, sizes: Counter[str]) -> None:
     expiry = time.time() - KEPT_SECONDS
     query = "SELECT rowid, newest, size FROM batches WHERE category = ? AND status != 'running'"
     for category, limit in MAX_BYTES.items():
-        doomed = []
+        expired = []
         with closing(db.execute(f"{query} ORDER BY newest", [category])) as rows:
             for rowid, newest, size in rows:
                 if sizes[category] <= limit and newest >= expiry:
                     break
                 sizes[category] -= size
-                doomed.append([rowid])
-        db.executemany("DELETE FROM batches WHERE rowid = ?", doomed)
+                expired.append([rowid])
+        db.executemany("DELETE FROM batches WHERE rowid = ?", expired)
 
 
 def _as_run(item: Item, status: RunStatus, common: bytes) -> Run:
@@ -282,9 +276,7 @@ def _as_run(item: Item, status: RunStatus, common: bytes) -> Run:
         run.finished_at = item.started_at
         message = "The host ended while this ran, so it is not known how far it came."
         run.error = HostError(Code.CANCELED, message)
-    elif (failure := item.failure) and failure.is_entrys:
-        run.error = EntryError(failure.code, failure.message)
-    elif failure:
-        run.error = HostError(Code.parse(failure.code), failure.message)
+    elif item.failure:
+        run.error = item.failure.error()
     run.updated_at = run.finished_at or run.created_at
     return run

@@ -8,8 +8,8 @@ from typing import TypeAlias
 from msgspec import Struct, structs
 
 from nekohost.host.calls.callers import Caller, Token
-from nekohost.host.calls.runs import Run, RunStatus
-from nekohost.support.errors import Code, EntryError, HostError
+from nekohost.host.calls.runs import Failure, Run, RunStatus
+from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import MIB
 
 KEPT_SECONDS = 24 * 3600
@@ -37,19 +37,13 @@ class _Summary(Struct, gc=False):
     finished_at: float | None
 
 
-class _Failure(Struct, gc=False):
-    code: str
-    message: str
-    is_entrys: bool
-
-
 class IdempotencyKeys:
     """A key is never forgotten early. While there is no room, new ones are refused instead."""
 
     def __init__(self) -> None:
         self._run_ids: dict[_Key, str] = {}
         self._unfinished: dict[str, asyncio.Event] = {}
-        self._finished: OrderedDict[str, tuple[_Summary, _Failure | None]] = OrderedDict()
+        self._finished: OrderedDict[str, tuple[_Summary, Failure | None]] = OrderedDict()
         self._characters = 0
 
     def run_id_for(self, run: Run) -> str | None:
@@ -73,7 +67,8 @@ class IdempotencyKeys:
             self._release(run)
         else:
             summary = _Summary(*(getattr(run, name) for name in _Summary.__struct_fields__))
-            self._finished[run.id] = summary, _failure(run.error) if run.error else None
+            failure = Failure.of(run.error, _MESSAGE_CHARACTERS) if run.error else None
+            self._finished[run.id] = summary, failure
         ended.set()
 
     async def wait_for(self, run: Run) -> None:
@@ -86,13 +81,8 @@ class IdempotencyKeys:
             return None
         summary, failure = self._finished[run_id]
         run = Run(**structs.asdict(summary))
-        if failure is None:
-            message = f"The run {run_id} succeeded, but its result is no longer kept."
-            run.error = HostError(Code.RUN_NOT_FOUND, message)
-        elif failure.is_entrys:
-            run.error = EntryError(failure.code, failure.message)
-        else:
-            run.error = HostError(Code.parse(failure.code), failure.message)
+        message = f"The run {run_id} succeeded, but its result is no longer kept."
+        run.error = failure.error() if failure else HostError(Code.RUN_NOT_FOUND, message)
         return run
 
     def _expire(self) -> None:
@@ -117,8 +107,3 @@ def _key(run: Run | _Summary) -> _Key:
 def _label_characters(run: Run | _Summary) -> int:
     labels = run.plugin_id, run.entry_id, run.idempotency_key, run.task_id, run.trace_id
     return sum(len(str(label or "")) for label in labels)
-
-
-def _failure(error: HostError) -> _Failure:
-    code, message = error.code[:_MESSAGE_CHARACTERS], error.message[:_MESSAGE_CHARACTERS]
-    return _Failure(code, message, isinstance(error, EntryError))

@@ -11,7 +11,7 @@ from msgspec import Struct, field, structs
 from nekohost.host.calls.callers import HOST, Caller
 from nekohost.host.plugins.secrets import Scrubber
 from nekohost.support.budget import Budget
-from nekohost.support.errors import Code, HostError
+from nekohost.support.errors import Code, EntryError, HostError
 from nekohost.support.ids import new_id
 from nekohost.support.sizes import KIB, MIB
 from nekohost.wire.large_values import read_in_parts
@@ -29,6 +29,8 @@ MAX_EXPORT_BYTES = 64 * MIB
 MAX_METRICS_BYTES = 64 * MIB
 SMALL_RUN_BYTES = 4 * KIB
 """A run this small takes no more than its own task does, and is never refused for its size."""
+ERASED_MESSAGE = "Cleared with the chat's history."
+_CODE_CHARACTERS = 200
 _QUICKLY_READ_BYTES = 4 * MIB
 _NO_PROGRESS = Progress()
 _NO_SECRETS = Scrubber()
@@ -52,6 +54,24 @@ class Consent(Struct, frozen=True):
     @property
     def was_answered(self) -> bool:
         return self.by not in ("setting", "nobody")
+
+
+class Failure(Struct, array_like=True, gc=False):
+    """What is kept of a run's error, once the run itself is dropped."""
+
+    code: str
+    message: str
+    is_entry_error: bool
+
+    @classmethod
+    def of(cls, error: HostError, max_characters: int) -> "Failure":
+        code, message = str(error.code)[:_CODE_CHARACTERS], error.message[:max_characters]
+        return cls(code, message, isinstance(error, EntryError))
+
+    def error(self) -> HostError:
+        if self.is_entry_error:
+            return EntryError(self.code, self.message)
+        return HostError(Code.parse(self.code), self.message)
 
 
 class Run(Struct, eq=False):

@@ -18,16 +18,15 @@ from nekohost.host.calls.history_file import (
     NO_ARGUMENTS,
     Category,
     Common,
-    Failure,
     HistoryFile,
     Item,
     Row,
     RunFilter,
     decode_items,
 )
-from nekohost.host.calls.runs import SMALL_RUN_BYTES, Run
+from nekohost.host.calls.runs import SMALL_RUN_BYTES, Failure, Run
 from nekohost.host.plugins.secrets import Scrubber
-from nekohost.support.errors import Code, EntryError, HostError
+from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import KIB
 from nekohost.support.tasks import in_background
 from nekohost.wire.messages import ENTRY
@@ -185,7 +184,7 @@ class SavedRuns:
         if not 0 < len(args) <= batch.limit:
             is_flood, is_whole = batch.limit == _FLOOD_ARGUMENT_BYTES, False
             args = _LEFT_OUT if is_flood else shortened_arguments(args, batch.limit)
-        failure = _failure_of(error) if error else None
+        failure = Raw(to_msgpack(Failure.of(error, _MESSAGE_CHARACTERS))) if error else None
         item = run.id, run.created_at, run.started_at, run.finished_at, Raw(args), is_whole, failure
         _encode_into(item, batch.items, -1)
         batch.count += 1
@@ -281,11 +280,6 @@ def shortened_arguments(args: bytes, room: int) -> bytes:
             else:
                 kept[name] = f"[{len(value):,} bytes]"
     return to_msgpack(kept)
-
-
-def _failure_of(error: HostError) -> Raw:
-    code, message = str(error.code)[:_NAME_CHARACTERS], error.message[:_MESSAGE_CHARACTERS]
-    return Raw(to_msgpack(Failure(code, message, isinstance(error, EntryError))))
 
 
 def _scrubbed(item: Item, scrub: Scrubber) -> Item:

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from nekohost.host.config.layers import Config
 from nekohost.host.config.merging import DELETE, REPLACE
+from nekohost.host.config.toml_editing import split_key
 from nekohost.host.config.toml_writing import document_text, inline
 from nekohost.support.coercion import allowed_types, properties_of
 from nekohost.support.errors import Code, HostError
@@ -90,14 +91,10 @@ def _profile(config: Config) -> str:
 
 def _path_of(key: str) -> list[str]:
     """As in TOML, a name that holds a dot is quoted. Here no other needs to be."""
-    path = key.split(".")
-    if '"' in key or "'" in key:
+    try:
+        path = split_key(key)
+    except (ValueError, RecursionError):
         path = []
-        with suppress(ValueError, RecursionError):
-            table: Any = tomllib.loads(f"{key} = 0")
-            while isinstance(table, dict) and len(table) == 1:
-                [(name, table)] = table.items()
-                path.append(name)
     if not (path and all(path)):
         raise _refusal(f"{key[:200]!r} is not a key. Write it like search.timeout.")
     return path

@@ -73,7 +73,7 @@ class _Document:
             self._lines.append(text[start:end])
             path: KeyPath = ()
             if opening["table"]:
-                *outer, last = _keys(opening["table"])
+                *outer, last = split_key(opening["table"])
                 for key in outer:
                     path = (*path, key)
                     path = (*path, lengths[path] - 1) if path in lengths else path
@@ -86,7 +86,7 @@ class _Document:
                 for size in range(len(path)):
                     self._last_headers[path[: size + 1]] = header
             elif opening["key"]:
-                path = (*header, *_keys(opening["key"]))
+                path = (*header, *split_key(opening["key"]))
                 self._values[path] = number, opening.end() - start, value_end - start
                 for size in range(len(header), len(path)):
                     self._homes[path[:size]] = number, header
@@ -164,11 +164,12 @@ def _split(text: str) -> Iterator[tuple[re.Match[str], int, int]]:
         yield opening, token.start(), end
 
 
-def _keys(dotted: str) -> list[str]:
+def split_key(dotted: str) -> list[str]:
+    """The names in a dotted key. Raises `ValueError` if it has quotes and is no TOML key."""
     if '"' not in dotted and "'" not in dotted:
         return [key.strip() for key in dotted.split(".")]
     keys, table = [], tomllib.loads(f"{dotted} = 0")
-    while table:
+    while isinstance(table, dict):
         ((key, table),) = table.items()
         keys.append(key)
     return keys

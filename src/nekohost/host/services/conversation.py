@@ -10,7 +10,7 @@ from nekohost.host.bus.stores import Bus
 from nekohost.host.calls.access import AccessPolicy
 from nekohost.host.calls.callers import MODEL
 from nekohost.host.calls.calls import Calls
-from nekohost.host.calls.runs import Run
+from nekohost.host.calls.runs import ERASED_MESSAGE, Run
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id, new_time
@@ -189,4 +189,4 @@ def _erase(run: Run) -> None:
     run.encoded_args, run.exports, run.progress = b"", [], Progress()
     run.returned = run.returned and Returned(b"null")
     if run.error:
-        run.error = HostError(Code.parse(run.error.code), "Cleared with the chat's history.")
+        run.error = HostError(Code.parse(run.error.code), ERASED_MESSAGE)
