@@ -1,4 +1,6 @@
-from nekohost.host import Run
+import pytest
+
+from nekohost.host import HostError, Run
 from support import wait_for
 
 OWN_CALL = """
@@ -46,3 +48,22 @@ def test_replicas_share_calls_and_config_and_outlive_each_other(cluster, cable, 
     for run in runs:
         if run.status == "running":
             neko.do(run.cancel)
+
+
+def test_a_stop_names_a_lost_replica_and_not_one_that_has_left(cluster, neko, probe, demo):
+    folder = probe()
+    nodes = {name: cluster.node(name, folder, "--replica") for name in "ab"}
+    cluster.until("running", "a, b")
+    wait_for(lambda: answers(demo, "where", "node") == {"a", "b"})
+
+    members = neko.host.plugins["demo"].link.members.values()
+    [lost] = [member for member in members if member.node == "b"]
+    neko.do(neko.host.plugins["demo"].link.remove, lost, "the test says so")
+    with pytest.raises(HostError, match="'b' is offline"):
+        demo.stop()
+
+    neko.do(lost.channel.end, "it is to join again")
+    cluster.until("stopped", "a, b")
+    nodes["b"].close()
+    cluster.until("stopped", "a")
+    demo.stop()

@@ -106,6 +106,7 @@ class RemoteRunner(WorkerLink):
         if self.plugin.status is Status.OFFLINE:
             self.plugin.log.note("INFO", f"The node '{member.node}' is online.")
         self.members[member.claimant] = member
+        self.lost_nodes -= {member.node}
         self.share_config_file()
         self._order(member, c.Begin() if self.wanted else c.End(to_restart=False))
         self.plugin.node = ", ".join(sorted(each.node for each in self.members.values()))
@@ -114,6 +115,8 @@ class RemoteRunner(WorkerLink):
     def remove(self, member: Member, reason: str) -> None:
         if self.members.get(member.claimant) is member:
             del self.members[member.claimant]
+            if member.status not in (Status.STOPPED, Status.LOAD_FAILED):
+                self.lost_nodes |= {member.node}
             message = f"The node '{member.node}' is offline: {reason}."
             message = phrased(message, "node_offline", node=member.node)
             self._absence = Problem(message, "", Code.NOT_READY)

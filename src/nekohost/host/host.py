@@ -178,12 +178,14 @@ class Host:
     async def stop(self, plugin_id: str) -> None:
         """Return once the plugin's process, and every process that it started, has ended.
 
-        Raises `HostError` if its node is out of reach. It then stops when that returns.
+        Raises `HostError` if one of its nodes is out of reach. It stops there when that returns.
         """
         await self.lifecycle.stop(plugin_id)
-        if (plugin := self.plugins.get(plugin_id)) and plugin.status is Status.OFFLINE:
+        plugin = self.plugins.get(plugin_id)
+        if plugin and (plugin.link.lost_nodes or plugin.status is Status.OFFLINE):
+            node = min(plugin.link.lost_nodes, default=plugin.node)
             message = (
-                f"The node '{plugin.node}' is offline, so plugin '{plugin_id}' may still be "
+                f"The node '{node}' is offline, so plugin '{plugin_id}' may still be "
                 "running there. It stops when the node returns."
             )
             raise HostError(Code.NOT_READY, message)

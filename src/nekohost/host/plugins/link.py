@@ -15,6 +15,8 @@ class WorkerLink:
     """The worker's process, if that is on this machine."""
     is_debugged = False
     """Once a debugger can pause the worker, nothing that waits for it times out."""
+    lost_nodes: frozenset[str] = frozenset()
+    """The nodes that went out of reach while they ran the plugin, and have not returned."""
 
     def __init__(self, plugin_id: str) -> None:
         self.plugin_id = plugin_id
