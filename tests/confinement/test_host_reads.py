@@ -43,3 +43,11 @@ def test_a_database_with_a_forged_journal_is_left_alone(tmp_path):
     write_files(tmp_path, {"a.db": "x", "a.db-wal": "x"})
     os.mkfifo(tmp_path / "a.db-journal")
     assert "-journal" in checkpoint_folder(tmp_path)[0]
+
+
+def test_a_source_file_larger_than_memory_is_passed_over(load, tmp_path):
+    plugin = load()
+    with (tmp_path / "plugins" / "demo" / "sparse.py").open("wb") as file:
+        file.truncate(2**40)
+    plugin.restart()
+    assert plugin.status == "running"

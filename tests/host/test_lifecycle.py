@@ -151,3 +151,17 @@ async def test_the_store_of_a_plugin_that_died_as_it_started_is_whole_in_one_fil
     copy = shutil.copy(host.plugins["demo"].storage_dir / "data/store.db", tmp_path)
     with closing(sqlite3.connect(copy)) as store:
         assert store.execute("SELECT key FROM kv_store").fetchall() == [("key",)]
+
+
+async def test_an_added_plugin_starts_or_not_as_its_saved_config_says(plugins, tmp_path):
+    configs = {"on": "", "off": "[plugin_runtime]\nauto_start = false", "broken": "["}
+    for id, config in configs.items():
+        folder = plugins(id, PID)
+        write_files(tmp_path / "data/plugins" / id, {"config/plugin.toml": config})
+
+    async with Host(data=tmp_path / "data") as host:
+        host.add_paths(folder.parent)
+        host.start_wanted()
+        assert await host.call("on", "pid")
+        await host.ready()
+        assert [host.plugins[id].status for id in configs] == ["running", "stopped", "load_failed"]

@@ -136,7 +136,8 @@ class Host:
 
     def add_paths(self, *paths: str | os.PathLike[str]) -> None:
         """Serve more paths on an open host, as if they had been given at first."""
-        self.start_wanted(self.lifecycle.scan(self.paths.add(paths)))
+        for plugin in self.lifecycle.scan(self.paths.add(paths), reads_config=False):
+            self.lifecycle.read_and_auto_start(plugin)
 
     async def ready(self) -> None:
         """Wait until every plugin that is starting has started or failed."""

@@ -1,12 +1,16 @@
 """A plugin's own Python files, for those who learn about it without running it."""
 
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from nekohost.support.plain_files import open_plain_file
+from nekohost.support.sizes import MIB
 
+MAX_SOURCE_BYTES = 32 * MIB
+"""A plugin can make a sparse file of any size, which must not fill the host's memory."""
 _NOT_THE_PLUGIN = {"__pycache__", "node_modules", "tests"}
 _NOT_THE_PLUGIN_AT_ROOT = _NOT_THE_PLUGIN | {"build", "dist", "vendor"}
 
@@ -21,16 +25,28 @@ def source_files(folder: Path) -> Iterator[Path]:
         skipped = _NOT_THE_PLUGIN_AT_ROOT if at_root else _NOT_THE_PLUGIN
         folders[:] = [name for name in folders if name not in skipped and name[0] != "."]
         paths = (Path(parent, name) for name in files if _is_source(name))
-        yield from filter(os.path.isfile, paths)
+        yield from filter(_is_small_file, paths)
 
 
 def read_sources(folder: Path) -> dict[Path, bytes]:
-    """A file that cannot be read is left out. Importing it says so, if the plugin ever does."""
-    sources = {}
-    for path in source_files(folder):
+    return read_files(source_files(folder))
+
+
+def read_files(paths: Iterable[Path]) -> dict[Path, bytes]:
+    """A file that cannot be read is left out. Using it says so, if the plugin ever does."""
+    contents = {}
+    for path in paths:
         with suppress(OSError), open_plain_file(path) as file:
-            sources[path] = file.read()
-    return sources
+            if (size := os.fstat(file.fileno()).st_size) <= MAX_SOURCE_BYTES:
+                contents[path] = file.read(size)
+    return contents
+
+
+def _is_small_file(path: Path) -> bool:
+    with suppress(OSError):
+        found = path.stat()
+        return stat.S_ISREG(found.st_mode) and found.st_size <= MAX_SOURCE_BYTES
+    return False
 
 
 def _is_dist_info(name: str) -> bool:

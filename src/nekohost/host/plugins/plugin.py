@@ -211,6 +211,10 @@ class Plugin:
         return next((choice for choice in choices if choice is not None), False)
 
     @property
+    def starts_with_host(self) -> bool:
+        return self.enabled and (self.always_starts or self.auto_start)
+
+    @property
     def rights(self) -> Rights:
         return self._deps.grants.of(self.id)
 

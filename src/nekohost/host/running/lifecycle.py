@@ -93,19 +93,26 @@ class Lifecycle:
 
     # Listing
 
-    def scan(self, paths: Iterable[Path]) -> list[Plugin]:
+    def scan(self, paths: Iterable[Path], *, reads_config: bool = True) -> list[Plugin]:
         """List the plugins in `paths`, and return the new ones. One named itself always starts."""
         self._require_open()
         known = set(self._catalog)
         for path in paths:
             for folder in plugin_folders(path):
-                self.add_folder(folder, always_starts=folder == path)
+                self.add_folder(folder, always_starts=folder == path, reads_config=reads_config)
         return [plugin for plugin in self._catalog if plugin not in known]
 
-    def add_folder(self, folder: Path, *, always_starts: bool = False) -> Plugin:
-        """List the plugin in `folder`, broken or not. If its id is taken, return the holder."""
+    def add_folder(
+        self, folder: Path, *, always_starts: bool = False, reads_config: bool = True
+    ) -> Plugin:
+        """List the plugin in `folder`, broken or not. If its id is taken, return the holder.
+
+        A large config holds up every call. While there may be any, pass `reads_config=False`, and
+        follow with `read_and_auto_start`.
+        """
         self._require_open()
-        return self._add_local(self.identities.of(folder), always_starts=always_starts)
+        found = self.identities.of(folder)
+        return self._add_local(found, always_starts=always_starts, reads_config=reads_config)
 
     async def add_remote(
         self,
@@ -198,8 +205,25 @@ class Lifecycle:
         self._require_open()
         self._has_auto_started = True
         for plugin in plugins:
-            if plugin.always_starts or plugin.auto_start:
+            if plugin.starts_with_host and not plugin.is_starting:
                 self._start_if(plugin, lambda runner: not runner.wanted)
+
+    def read_and_auto_start(self, plugin: Plugin) -> None:
+        """Read a new plugin's config on a thread, and start it if that says so. Calls wait."""
+        runner = self._runners[plugin.id]
+
+        async def read_and_start() -> None:
+            if runner.wanted or not plugin.is_starting:
+                return  # An earlier turn has started or stopped it.
+            try:
+                await plugin.reread()
+            except HostError as error:
+                plugin.log.note("ERROR", error.message)
+                plugin.set_status(Status.LOAD_FAILED, Problem.of(error))
+            await (self._start_runner(plugin) if plugin.starts_with_host else runner.stop())
+
+        plugin.set_status(Status.STARTING)
+        self._queue(plugin.id, read_and_start)
 
     def retry_failed_start(self, plugin: Plugin) -> None:
         """Unless the plugin has been stopped since."""
@@ -215,12 +239,10 @@ class Lifecycle:
                     runner.start()
 
         async def start_in_turn() -> None:
-            async with turn:
-                start()
+            start()
 
-        turn = self._turns[storage_key(plugin.id)]
-        if turn.locked():
-            self._operations.spawn(start_in_turn())
+        if self._turns[storage_key(plugin.id)].locked():
+            self._queue(plugin.id, start_in_turn)
         else:
             start()  # At once, so that the very next call waits for it.
 
@@ -228,7 +250,7 @@ class Lifecycle:
         """Whether it is meant to be running, whatever its status."""
         if self._has_auto_started:
             return self._runners[plugin.id].wanted
-        return plugin.enabled and (plugin.always_starts or plugin.auto_start)
+        return plugin.starts_with_host
 
     async def all_settled(self) -> None:
         for plugin in self._catalog:
@@ -302,15 +324,20 @@ class Lifecycle:
         stops = {each.id: asyncio.create_task(stop_after_dependents(each)) for each in plugins}
         await asyncio.gather(*stops.values())
 
-    # The steps that operations are made of. Their caller holds the plugin's turn.
+    # Turns
 
     async def _in_turn(self, plugin_id: str, operation: Callable[[], Awaitable[T]]) -> T:
+        # A caller that gives up must not leave it half done.
+        return await asyncio.shield(self._queue(plugin_id, operation))
+
+    def _queue(self, plugin_id: str, operation: Callable[[], Awaitable[T]]) -> asyncio.Task[T]:
         async def take_turn() -> T:
             async with self._turns[storage_key(plugin_id)]:
                 return await operation()
 
-        # A caller that gives up must not leave it half done.
-        return await asyncio.shield(self._operations.spawn(take_turn()))
+        return self._operations.spawn(take_turn())
+
+    # The steps that operations are made of. Their caller holds the plugin's turn.
 
     async def _start_runner(self, plugin: Plugin) -> None:
         if self._launcher:

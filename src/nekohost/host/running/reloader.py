@@ -23,8 +23,7 @@ from nekohost.host.plugins.status import Status
 from nekohost.host.running.lifecycle import Lifecycle
 from nekohost.support.errors import HostError
 from nekohost.support.layout import Layout
-from nekohost.support.plain_files import open_plain_file
-from nekohost.support.sources import source_files
+from nekohost.support.sources import read_files, source_files
 
 logger = logging.getLogger(__name__)
 
@@ -115,7 +114,7 @@ class _Follower:
                 await self._plugin.settled()
             self.touched.clear()
             if self._plugin is None:
-                await self._list()
+                self._list()
                 continue
             # An author who is still typing gets to finish, and is not taken for an echo.
             if any(0 < count <= _MOST_ECHOES for count in self._echoes.values()):
@@ -132,13 +131,13 @@ class _Follower:
     def _plugin(self) -> Plugin | None:
         return next((each for each in self._catalog if each.folder == self._folder), None)
 
-    async def _list(self) -> None:
+    def _list(self) -> None:
         """The folder is new, or has had the id of another plugin."""
         if (self._folder / MANIFEST_NAME).is_file():
             self._running = self._read()
-            added = self._lifecycle.add_folder(self._folder)
-            if added.folder == self._folder and added.auto_start:
-                await self._restart(added)
+            added = self._lifecycle.add_folder(self._folder, reads_config=False)
+            if added.folder == self._folder:
+                self._lifecycle.read_and_auto_start(added)
 
     async def _restart_if_saved(self) -> None:
         now = self._read()
@@ -153,11 +152,8 @@ class _Follower:
         if saved and plugin and plugin.status not in (Status.STOPPED, Status.STOPPING):
             names = ", ".join(sorted(file.name for file in saved)[:5])
             plugin.log.note("INFO", f"Reloading: {names} changed.")
-            await self._restart(plugin)
-
-    async def _restart(self, plugin: Plugin) -> None:
-        with suppress(HostError):  # It is in the plugin's log and status. The next save retries.
-            await self._lifecycle.start(plugin.id, restart=True)
+            with suppress(HostError):  # It is in the plugin's status. The next save retries.
+                await self._lifecycle.start(plugin.id, restart=True)
 
     def _discount_own_writes(self) -> None:
         """Of the files that changed during a start, leaves only those that merit another."""
@@ -184,11 +180,7 @@ class _Follower:
         files = [*source_files(self._folder), *(self._folder / name for name in _SETTINGS)]
         if (plugin := self._plugin) and plugin.manifest:
             files += plugin.manifest.locales_dir.glob("*.json")
-        contents = {}
-        for file in files:
-            with suppress(OSError), open_plain_file(file) as opened:
-                contents[file] = opened.read()
-        return contents
+        return read_files(files)
 
 
 def _differing(old: dict[Path, bytes], new: dict[Path, bytes]) -> set[Path]:
