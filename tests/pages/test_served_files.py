@@ -5,8 +5,7 @@ import sys
 import httpx
 import pytest
 
-from nekohost.host import HostError
-from nekohost.host.surfaces.files import pinned
+from nekohost.support.plain_files import pinned
 from support import serve, write_files, write_plugin
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Links need a privilege there.")
@@ -82,9 +81,10 @@ def test_a_registered_folder_is_served_only_if_the_plugin_may_read_it(server, ro
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere plugins are not so confined.")
 def test_a_link_made_after_the_check_is_not_followed(tmp_path):
     write_files(tmp_path, {"own/a": "own", "private/a": "private"})
-    with pinned(tmp_path / "own/a") as file:
+    is_own = (tmp_path / "own/a").__eq__
+    with pinned(tmp_path / "own/a", is_own) as file:
         (tmp_path / "own").rename(tmp_path / "moved")
         (tmp_path / "own").symlink_to(tmp_path / "private")
         assert file.read_text() == "own"
-    with pytest.raises(HostError, match="changed"), pinned(tmp_path / "own/a"):
+    with pytest.raises(OSError, match="leads out"), pinned(tmp_path / "own/a", is_own):
         pass

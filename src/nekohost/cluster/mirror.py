@@ -17,7 +17,7 @@ from nekohost.host.config.profiles import Profiles
 from nekohost.host.manifest import MANIFEST_NAME, Manifest
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.surfaces.declarations import read_surfaces
-from nekohost.host.surfaces.files import PluginFiles, pinned
+from nekohost.host.surfaces.files import PluginFiles
 from nekohost.host.surfaces.sources import read_source
 from nekohost.host.surfaces.static import static_site
 from nekohost.support.errors import Code, HostError
@@ -37,7 +37,7 @@ def declared_files(plugin: Plugin) -> Files:
     files = plugin.files
     names = _declared_names(plugin.config.manifest, files)
     paths = {name: files.find(files.folder, name) for name in names if not _is_code(name)}
-    return {name: _read_found(path) for name, path in paths.items() if path}
+    return {name: _read_found(files, path) for name, path in paths.items() if path}
 
 
 def read_static(plugin: Plugin, request: ReadStatic) -> StaticFile | None:
@@ -47,7 +47,7 @@ def read_static(plugin: Plugin, request: ReadStatic) -> StaticFile | None:
     stamp = _stamp(path) if path and not _is_code(path.name) else None
     if path is None or stamp is None:
         return None
-    return StaticFile(stamp, None if stamp == request.known else _read_found(path))
+    return StaticFile(stamp, None if stamp == request.known else _read_found(plugin.files, path))
 
 
 def copy_config(path: Path, text: str) -> None:
@@ -141,8 +141,8 @@ def _stamp(path: Path) -> Stamp | None:
     return status.st_size, status.st_mtime_ns
 
 
-def _read_found(path: Path) -> bytes:
-    with pinned(path) as file:
+def _read_found(files: PluginFiles, path: Path) -> bytes:
+    with files.pinned(path) as file:
         return _read(file, path)
 
 

@@ -65,13 +65,13 @@ def load_translations(
     folder: Path,
     *,
     default_locale: str = "en",
-    vetted: Callable[[Path], AbstractContextManager[Path]] = nullcontext,
+    pinned: Callable[[Path], AbstractContextManager[Path]] = nullcontext,
 ) -> PluginI18n:
     """Read each `<locale>.json` in `folder`. One that cannot be used is logged and skipped."""
     messages = {}
     for path in sorted(Path(folder).glob("*.json")) if os.path.isdir(folder) else ():  # noqa: PTH112
         try:
-            with vetted(path) as file:
+            with pinned(path) as file:
                 messages[path.stem] = _read_catalog(file)
         except HostError as error:
             logger.warning("A catalog is skipped: %s", error.message)

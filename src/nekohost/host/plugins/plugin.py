@@ -149,7 +149,7 @@ class Plugin:
     def i18n(self) -> PluginI18n:
         if manifest := self.manifest:
             folder, locale = manifest.locales_dir, manifest.plugin.i18n.default_locale
-            return load_translations(folder, default_locale=locale, vetted=self.files.vetted)
+            return load_translations(folder, default_locale=locale, pinned=self.files.pinned)
         return PluginI18n()
 
     async def with_config(self, action: Callable[[Config], T]) -> T:

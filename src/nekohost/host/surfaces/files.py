@@ -4,16 +4,15 @@ The host can read much that a confined plugin cannot. The plugin chooses these p
 links in its own folders at any moment, so the host goes by where a file really is.
 """
 
-import os
-import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from nekohost.host.surfaces.static import file_inside
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import read_text
+from nekohost.support.plain_files import pinned
 from nekohost.wire.rights import Right, RightKind, Rights
 
 _PROCESSES = Path("/proc")
@@ -43,12 +42,16 @@ class PluginFiles:
         path = file_inside(folder, name)
         return path if path and self.may_read(path) else None
 
-    def vetted(self, path: Path) -> AbstractContextManager[Path]:
-        """`pinned`, for any path. Raises `HostError` unless the plugin could read it itself."""
-        real = Path(os.path.realpath(path))
-        if not self.may_read(real):
-            raise HostError(Code.FORBIDDEN, f"{path} leads out of the plugin's folders")
-        return pinned(real)
+    @contextmanager
+    def pinned(self, path: Path) -> Iterator[Path]:
+        """A name to read `path` by. Raises `HostError` unless the plugin could read it itself."""
+        with ExitStack() as held:
+            try:
+                name = held.enter_context(pinned(path, self.may_read))
+            except OSError as error:
+                code = Code.FORBIDDEN if isinstance(error, PermissionError) else Code.NOT_FOUND
+                raise HostError(code, f"{path} cannot be read: {error.strerror}.") from error
+            yield name
 
     def read_text(self, name: str) -> str:
         """A file of the plugin's code folder. Raises `HostError`."""
@@ -56,32 +59,9 @@ class PluginFiles:
         if path is None:
             message = f"{name} is not a file in {self.folder}. Correct `entry`."
             raise HostError(Code.NOT_FOUND, message)
-        with pinned(path) as file:
+        with self.pinned(path) as file:
             try:
                 return read_text(file)
             except HostError as error:
                 message = error.message.replace(str(file), str(path))
                 raise HostError(Code.INVALID_FILE, message) from error
-
-
-@contextmanager
-def pinned(path: Path) -> Iterator[Path]:
-    """A name for a file that `find` gave, which a link made since then cannot lead elsewhere.
-
-    Only Linux confines a plugin firmly enough for that to matter.
-    """
-    if sys.platform != "linux":
-        yield path
-        return
-    changed = HostError(Code.NOT_FOUND, f"{path} changed as it was being read. Try again.")
-    try:
-        descriptor = os.open(path, os.O_PATH)
-    except OSError as error:
-        raise changed from error
-    try:
-        name = _PROCESSES / "self" / "fd" / str(descriptor)
-        if name.readlink() != path or not name.is_file():
-            raise changed
-        yield name
-    finally:
-        os.close(descriptor)
