@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -61,12 +61,18 @@ def _sync_file(path: Path) -> None:
 
 
 def delete_tree(folder: Path) -> None:
-    """Delete as much of `folder` as can be deleted, read-only files included."""
+    """Delete as much of `folder` as can be deleted, read-only files and folders included."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.isdir(folder) and not folder.is_symlink():  # noqa: PTH112 - this one never raises
+        _unlock(folder)
+        for parent, folders, files in os.walk(folder):
+            # Only Windows goes by the file's own mode, which its hard links share.
+            for name in folders + files if sys.platform == "win32" else folders:
+                _unlock(Path(parent, name))
+        shutil.rmtree(folder, ignore_errors=True)
 
-    def unlock_and_retry(function: Callable[..., object], path: str, _error: object) -> None:
-        if function in (os.unlink, os.rmdir) and not Path(path).is_symlink():
-            with suppress(OSError):
-                Path(path).chmod(stat.S_IRWXU)
-                function(path)
 
-    shutil.rmtree(folder, onerror=unlock_and_retry)
+def _unlock(path: Path) -> None:
+    with suppress(OSError):
+        if not path.is_symlink():
+            path.chmod(stat.S_IRWXU)

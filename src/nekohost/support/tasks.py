@@ -39,6 +39,15 @@ async def run_to_end(work: Coroutine[Any, Any, T]) -> T:
             await asyncio.wait([task])
 
 
+async def until_readable(descriptor: int) -> None:
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(descriptor, readable.set)
+    try:
+        await readable.wait()
+    finally:
+        loop.remove_reader(descriptor)
+
+
 @asynccontextmanager
 async def awake_timeout(seconds: float, unless: Callable[[], bool] = bool) -> AsyncIterator[None]:
     """Like `asyncio.timeout`, but counted in ticks, so that a suspended machine's time is not.

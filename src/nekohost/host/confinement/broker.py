@@ -4,7 +4,6 @@ The kernel holds such a call and describes it on a descriptor. A change to a fil
 on the very file that was checked, so that the plugin cannot swap a path in between.
 """
 
-import asyncio
 import errno
 import fcntl
 import os
@@ -19,6 +18,7 @@ from pathlib import Path
 
 from nekohost.support import system_calls
 from nekohost.support.process_family import Family  # type: ignore[attr-defined, unused-ignore]
+from nekohost.support.tasks import until_readable
 from nekohost.wire.policy import Policy
 
 assert sys.platform == "linux"
@@ -50,12 +50,7 @@ async def attach_broker(child: socket.socket, policy: Policy, family: Family) ->
     """Wait until the process at the other end is in its sandbox, or has ended, and serve it."""
     if not policy.kernel.has_broker:
         return
-    loop, has_spoken = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(child.fileno(), has_spoken.set)
-    try:
-        await has_spoken.wait()
-    finally:
-        loop.remove_reader(child.fileno())
+    await until_readable(child.fileno())
     for listener in socket.recv_fds(child, 1, 1)[1]:
         os.set_inheritable(listener, False)
         broker = _Broker(listener, policy, family)

@@ -12,14 +12,16 @@ import shutil
 import subprocess
 import sys
 import threading
-from contextlib import closing, suppress
-from io import FileIO
 from pathlib import Path
+from typing import BinaryIO
 
 from nekohost.support.environment import environment_for_children
+from nekohost.support.sizes import KIB
+from nekohost.support.tasks import until_readable
 from nekohost.wire.policy import OPENER, Policy
 
-_LINK = re.compile(r"https?://[^\x00-\x1f]+")
+_LINK = re.compile(r"(https?://[^\x00-\x1f]+)\n")
+_MAX_LINE_BYTES = 64 * KIB
 _PAUSE_SECONDS = 0.5
 """Between two links, so that a plugin cannot flood the desktop with browsers."""
 _SCRIPT = """#!/bin/sh
@@ -41,25 +43,22 @@ def open_links_for(policy: Policy) -> asyncio.Task[None] | None:
         script.write_text(_SCRIPT.format(pipe=shlex.quote(str(pipe)), opener=shlex.quote(opener)))
         script.chmod(0o700)
         # Open for writing too, or it would end when its first writer does.
-        file = pipe.open("r+b", buffering=0)
+        file = open(os.open(pipe, os.O_RDWR | os.O_NONBLOCK), "rb")  # noqa: SIM115
         task = asyncio.create_task(_serve(file, opener))
         task.add_done_callback(lambda _: file.close())
         return task
     return None
 
 
-async def _serve(pipe: FileIO, opener: str) -> None:
-    lines = asyncio.StreamReader()
-    transport, _ = await asyncio.get_running_loop().connect_read_pipe(
-        lambda: asyncio.StreamReaderProtocol(lines), pipe
-    )
-    with closing(transport):
-        while not lines.at_eof():
-            with suppress(ValueError):  # The line is too long, or is not text.
-                if _LINK.fullmatch(link := (await lines.readline()).decode().rstrip("\n")):
-                    # The opener may last as long as the browser does.
-                    threading.Thread(target=_open, args=(opener, link), daemon=True).start()
-            await asyncio.sleep(_PAUSE_SECONDS)
+async def _serve(pipe: BinaryIO, opener: str) -> None:
+    """Not `connect_read_pipe`: uvloop closes its descriptor twice, which can hit another file."""
+    while True:
+        while not (line := pipe.readline(_MAX_LINE_BYTES)):
+            await until_readable(pipe.fileno())
+        if link := _LINK.fullmatch(line.decode(errors="replace")):
+            # The opener may last as long as the browser does.
+            threading.Thread(target=_open, args=(opener, link[1]), daemon=True).start()
+        await asyncio.sleep(_PAUSE_SECONDS)
 
 
 def _open(opener: str, link: str) -> None:

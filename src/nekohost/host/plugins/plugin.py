@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+
+from msgspec import structs
 
 from nekohost.host.config import Config
 from nekohost.host.confinement import kernel
@@ -28,6 +30,7 @@ from nekohost.support.tasks import run_to_end
 from nekohost.support.translations import PluginI18n, load_translations
 from nekohost.wire import messages as m
 from nekohost.wire.rights import EVERYTHING, ConfinementLevel, Right, Rights, explain_refusal
+from nekohost.wire.values import check_nesting
 
 T = TypeVar("T")
 
@@ -301,6 +304,7 @@ class Plugin:
             case m.Logged():
                 self.log.add(notice)
             case m.StatusReported(status):
+                _refuse_deep_nesting([status])
                 self.report.status = status, time.time()
                 self._deps.status_reported.emit(self)
             case m.Refused(text, attempt):
@@ -308,9 +312,19 @@ class Plugin:
                     # Only the user's own act gives everything, so a plugin cannot ask for that.
                     if (right := Right.parse(text)) != EVERYTHING:
                         self.note_refusal(right, attempt)
-            case m.HandlersChanged():
+            case m.HandlersChanged(added):
+                _refuse_deep_nesting(part for each in added for part in structs.astuple(each))
                 self.report.change_handlers(notice)
                 self.changed()
-            case m.PagesChanged():
+            case m.PagesChanged(_, list_actions):
+                _refuse_deep_nesting(list_actions)
                 self.report.pages = notice
                 self.changed()
+
+
+def _refuse_deep_nesting(parts: Iterable[object]) -> None:
+    """The SDK does too. A plugin that went round it could break the list of all plugins."""
+    try:
+        check_nesting([item for part in parts if isinstance(part, dict) for item in part.values()])
+    except ValueError as error:
+        raise HostError(Code.VALIDATION_ERROR, f"A report is refused: {error}.") from None

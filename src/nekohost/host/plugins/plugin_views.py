@@ -231,13 +231,12 @@ def _page_actions(plugin: Plugin) -> Iterator[Table]:
 
 
 def _list_actions(plugin: Plugin) -> list[Table]:
-    actions: dict[object, Table] = {}
+    actions: dict[str, Table] = {}
     for action in [*plugin.report.pages.list_actions, *_page_actions(plugin)]:
-        kind = action.get("kind") or "builtin"
-        if kind in ("ui", "route", "url") or (
-            kind == "builtin" and action["id"] in _BUILTIN_ACTIONS
-        ):
+        id, kind = action.get("id"), action.get("kind") or "builtin"
+        is_known = kind in ("ui", "route", "url") or (kind == "builtin" and id in _BUILTIN_ACTIONS)
+        if is_known and isinstance(id, str):  # A plugin can send anything, past its SDK.
             target = str(action.get("target") or "").replace("{plugin_id}", plugin.id)
             filled = {"open_in": "new_tab", **action, "kind": kind, "target": target}
-            actions.setdefault(action["id"], filled)
+            actions.setdefault(id, filled)
     return list(actions.values())
