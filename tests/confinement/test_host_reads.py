@@ -45,9 +45,9 @@ def test_a_database_with_a_forged_journal_is_left_alone(tmp_path):
     assert "-journal" in checkpoint_folder(tmp_path)[0]
 
 
-def test_a_source_file_larger_than_memory_is_passed_over(load, tmp_path):
+def test_a_source_file_larger_than_memory_is_passed_over(neko, load, tmp_path):
     plugin = load()
     with (tmp_path / "plugins" / "demo" / "sparse.py").open("wb") as file:
         file.truncate(2**40)
     plugin.restart()
-    assert plugin.status == "running"
+    assert neko.host.plugins["demo"].is_up

@@ -1,14 +1,17 @@
+import os
 import shutil
 import socket
+import subprocess
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import psutil
 import pydantic
 import pytest
 
-from support import is_alive, serve, wait_for, write_plugin
+from support import is_alive, serve, wait_for, write_files, write_plugin
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks its workers")
 
@@ -24,6 +27,12 @@ from plugin.sdk.plugin import NekoPluginBase, neko_plugin, plugin_entry
 @neko_plugin
 class Demo(NekoPluginBase):{textwrap.indent(BODY, "    ")}"""
 }
+
+
+def run_program(main, *arguments, **variables):
+    source = f"import asyncio, sys\nfrom nekohost import Host\nasync def main():{main}"
+    command = [sys.executable, "-c", f"{source}\nasyncio.run(main())", *arguments]
+    subprocess.run(command, env=os.environ | variables, timeout=30, check=True)
 
 
 @pytest.fixture
@@ -75,6 +84,59 @@ def test_a_library_finds_the_plugins_own_copy_of_what_it_looks_for(importing):
     importing("import httpx", id="other")
     files = {"vendor/brotli.py": "VERSION = 'own'"}
     assert importing("import httpx", files=files)("httpx._decoders.brotli.VERSION") == "own"
+
+
+def test_a_library_on_a_path_that_the_plugin_adds_is_the_one_it_gets(importing):
+    imports = "sys.path.insert(0, os.path.dirname(__file__) + '/libs')\nimport openai"
+    assert importing(imports, files={"libs/openai.py": "OWN = 1"})("openai.OWN")
+
+
+def test_a_library_that_cannot_be_imported_fails_only_its_own_plugin(tmp_path):
+    broken = write_files(tmp_path / "broken", {"aiohttp.py": "raise SystemError('a mismatch')"})
+    first = write_plugin(tmp_path, BODY, id="first", module="import os, httpx")
+    second = write_plugin(tmp_path, BODY, id="second", module="import aiohttp")
+    program = """
+    async with Host(sys.argv[2], data=sys.argv[1]) as host:
+        pid = host.plugins["first"].link.pid
+        host.add_paths(sys.argv[3])
+        await host.ready()
+        assert "a mismatch" in host.plugins["second"].problem.message
+        assert await host.call("first", "evaluate", {"source": "os.getpid()"}) == {"value": pid}
+    """
+    run_program(program, tmp_path / "data", first, second, PYTHONPATH=str(broken))
+
+
+def test_a_plugin_starts_though_its_server_dies_as_it_is_asked(importing):
+    server = psutil.Process(importing("import httpx", id="other")("os.getppid()"))
+    server.suspend()
+    threading.Timer(0.5, server.kill).start()
+    assert importing("import httpx")("httpx.__name__") == "httpx"
+
+
+def test_a_policy_larger_than_the_servers_socket_arrives(tmp_path):
+    names = {f"WITHHELD_{number}_{'X' * 1000}": "" for number in range(150)}
+    program = """
+    async with Host(sys.argv[2], data=sys.argv[1]) as host:
+        assert await host.call("demo", "evaluate", {"source": "1"}) == {"value": 1}
+    """
+    run_program(program, tmp_path / "data", write_plugin(tmp_path, BODY), **names)
+
+
+def test_a_program_ends_when_asyncio_cancels_all_its_tasks_at_once(tmp_path):
+    body = "@lifecycle(id='shutdown')\ndef end(self): self.data_path('ended').touch()"
+    program = """
+    host = Host(sys.argv[2], data=sys.argv[1])
+
+    async def keep_open():
+        async with host:
+            is_open.set()
+            await asyncio.Future()
+
+    is_open, task = asyncio.Event(), asyncio.create_task(keep_open())
+    await is_open.wait()
+    """
+    run_program(program, tmp_path / "data", write_plugin(tmp_path, body, module="import httpx"))
+    assert (tmp_path / "data/plugins/demo/data/ended").exists()
 
 
 def test_a_variable_that_is_set_before_an_import_still_counts(importing):

@@ -43,7 +43,7 @@ def open_links_for(policy: Policy) -> asyncio.Task[None] | None:
         script.write_text(_SCRIPT.format(pipe=shlex.quote(str(pipe)), opener=shlex.quote(opener)))
         script.chmod(0o700)
         # Open for writing too, or it would end when its first writer does.
-        file = open(os.open(pipe, os.O_RDWR | os.O_NONBLOCK), "rb")  # noqa: SIM115
+        file = os.fdopen(os.open(pipe, os.O_RDWR | os.O_NONBLOCK), "rb")
         task = asyncio.create_task(_serve(file, opener))
         task.add_done_callback(lambda _: file.close())
         return task

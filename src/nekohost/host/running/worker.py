@@ -126,7 +126,7 @@ class Worker(WorkerLink):
         if self.lost.is_set():
             await asyncio.wait([self._process.exited], timeout=_LAST_WORDS_SECONDS)
         await self._process.kill()
-        status = await self._process.exited
+        status = await asyncio.shield(self._process.exited)
         await self.lost.wait()
         await asyncio.wait([self._logging], timeout=_LAST_WORDS_SECONDS)
         self._logging.cancel()
