@@ -61,10 +61,10 @@ class ForkServer:
                     self._reap()
                 if self._host in ready:
                     request, descriptors, _, _ = socket.recv_fds(self._host, 65536, 2)
-                    if not request:
-                        break
                     while not request.endswith(b"\n") and (more := self._host.recv(65536)):
                         request += more
+                    if not request.endswith(b"\n"):  # The host is gone.
+                        break
                     self._answer(json.loads(request), descriptors)
         for family in self._children.values():
             kill_tree(family.leader)

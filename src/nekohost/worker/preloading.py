@@ -28,7 +28,7 @@ def preload_library(name: str) -> set[str]:
     """Gives the top-level modules that it looked for, also those that it then went without."""
     gc.disable()  # All that it makes is to be kept.
     sys.meta_path.insert(0, lookups := _Lookups())
-    with suppress(ImportError):  # Each plugin then tries for itself, and reports the fault.
+    with suppress(Exception):  # Each plugin then tries for itself, and reports the fault.
         for module in SHARED_LIBRARIES[name].modules:
             importlib.import_module(module)
         if name == "pydantic":

@@ -19,6 +19,7 @@ _IMPORTED_BY_THE_SDK = {
 }
 """What a plugin may write that makes the SDK import a library."""
 _UNINDENTED_IMPORT = re.compile(rb"^(?:import|from) .*", re.MULTILINE)
+_CHANGES_IMPORT_PATH = re.compile(rb"sys\.path(\.(insert|append|extend)|\[| *\+?=)|addsitedir")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ def _sharing_of(file: Path, *_version: int) -> Sharing:
     indirect = {
         name for name, words in _IMPORTED_BY_THE_SDK.items() if any(it in source for it in words)
     }
+    if _CHANGES_IMPORT_PATH.search(source):  # It may have any module from anywhere.
+        return Sharing(frozenset(), frozenset(), frozenset(SHARED_LIBRARIES))
     at_load = _imported_in(b"\n".join(_UNINDENTED_IMPORT.findall(source)))
     # Settings are classes, which are made as the plugin loads. A model is asked later, or never.
     return Sharing(

@@ -13,7 +13,6 @@ from msgspec import Struct
 from starlette.types import Receive, Scope, Send
 
 from nekohost.host import Plugin
-from nekohost.host.surfaces.files import pinned
 from nekohost.host.surfaces.sources import LOCALE
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
 from nekohost.server.callers import caller_of, is_navigation, remote_origin
@@ -85,15 +84,15 @@ class _PluginFile(Response):
 
     def __init__(self, plugin: Plugin, folder: Path, name: str, *, may_keep: bool = True) -> None:
         super().__init__()
-        self._path = _find(folder, name)
-        if not plugin.files.may_read(self._path):
+        self._files, self._path = plugin.files, _find(folder, name)
+        if not self._files.may_read(self._path):
             message = f"{name!r} is not served: it is not in a folder that '{plugin.id}' may read."
             raise HostError(Code.FORBIDDEN, f"{message} Keep pages in its own folder or its data.")
         self._cache_control = "no-cache" if may_keep else "no-store"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            with pinned(self._path) as file:
+            with self._files.pinned(self._path) as file:
                 await (await self._reply(Request(scope), file))(scope, receive, send)
         except HostError as error:
             await error_response(error)(scope, receive, send)

@@ -47,7 +47,7 @@ def guard_python(policy: Policy) -> None:
     if sys.platform == "linux" and policy.kernel.landlock:
         share_memory_in(policy.temporary)
     watch_variables(policy)
-    keep_bytecode(policy)
     guard = Guard(policy)
     audit_the_rest(guard)
     guard.install()
+    keep_bytecode(policy)  # Last, as from here on an import may run what the plugin has written.

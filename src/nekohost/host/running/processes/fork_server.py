@@ -9,12 +9,13 @@ import subprocess
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nekohost.host.running.sharing import Sharing
 from nekohost.support.environment import harmless_environment
 from nekohost.support.process_family import Family, new_mark  # type: ignore[attr-defined, unused-ignore]
 from nekohost.support.process_tree import kill_tree
+from nekohost.support.tasks import Tasks
 
 assert sys.platform != "win32"
 
@@ -36,7 +37,7 @@ class ForkServer:
         self._socket.setblocking(False)
         self._end = end
         self._one_at_a_time = asyncio.Lock()
-        self._answer: asyncio.Future[Child | None] | None = None
+        self._answer: asyncio.Future[Child | OSError | None] | None = None
         self._mark = 0
         """Of the child that was last asked for."""
         self._children: dict[int, Child] = {}
@@ -44,7 +45,13 @@ class ForkServer:
         self._libraries: set[str] = set()
         self._looked_for: set[str] = set()
         """The top-level modules that importing those libraries has looked for."""
-        self._listening = asyncio.create_task(self._listen())
+        self._unread = b""
+        self._loop = asyncio.get_running_loop()
+        self._tasks = Tasks()
+        self._is_gone = asyncio.Event()
+        """Set once its process and all its children have ended."""
+        # Not a task: `asyncio.run` cancels them all at once, and workers have yet to stop then.
+        self._loop.add_reader(link.fileno(), self._read)
 
     @classmethod
     def spawn(cls) -> "ForkServer":
@@ -103,36 +110,55 @@ class ForkServer:
     async def close(self) -> None:
         """Call this once its children are stopped, or it is lost."""
         await self._end()  # It may still be importing, and so not notice a closed socket.
-        await asyncio.shield(self._listening)
+        await self._is_gone.wait()
 
     async def _fork(self, descriptors: Sequence[int], request: dict[str, object]) -> Child:
-        self._mark = new_mark()
-        child = await self._ask({"mark": self._mark, **request}, descriptors)
+        child = await self._ask({"mark": new_mark(), **request}, descriptors)
         assert child is not None
         return child
 
-    async def _ask(self, request: object, descriptors: Sequence[int] = ()) -> Child | None:
+    async def _ask(self, request: dict[str, Any], descriptors: Sequence[int] = ()) -> Child | None:
+        if self._answer:
+            await asyncio.shield(self._answer)  # Whoever asked for it may have been cancelled.
         if self.is_lost:
             raise OSError("the fork server exited")
-        socket.send_fds(self._socket, [json.dumps(request).encode() + b"\n"], descriptors)
-        self._answer = asyncio.get_running_loop().create_future()
-        return await self._answer
+        line, self._mark = json.dumps(request).encode() + b"\n", request.get("mark", 0)
+        with suppress(ConnectionError):  # It has died, which `_read` is about to find.
+            line = line[socket.send_fds(self._socket, [line], descriptors) :]
+        self._answer = self._loop.create_future()
+        if line:  # More than the socket holds, which on macOS is 8 KiB.
+            with suppress(ConnectionError), self._socket.dup() as link:
+                await self._loop.sock_sendall(link, line)
+        if isinstance(answer := await asyncio.shield(self._answer), OSError):
+            raise answer
+        return answer
 
-    async def _listen(self) -> None:
-        reader, writer = await asyncio.open_unix_connection(sock=self._socket.dup())
-        with suppress(ConnectionError):  # It died with a request unread, as reported below.
-            async for line in reader:
-                self._on_report(*line.decode().split())
-        writer.close()
-        self._socket.close()
-        await self._end()
-        # Nobody can report on its children any more. They are restarted under a new server.
-        for child in self._children.values():
-            await child.kill()
-            await asyncio.to_thread(child.family.kill)
-            child.exited.set_result(-signal.SIGKILL)
-        if self._answer and not self._answer.done():
-            self._answer.set_exception(OSError("the fork server exited"))
+    def _read(self) -> None:
+        try:
+            data = self._socket.recv(65536)
+        except ConnectionError:  # It died with a request unread.
+            data = b""
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        for line in lines:
+            self._on_report(*line.decode().split())
+        if not data:
+            self._loop.remove_reader(self._socket.fileno())
+            self._socket.close()
+            self._tasks.spawn(self._end_children())
+
+    async def _end_children(self) -> None:
+        """Nobody can report on them any more. They are restarted under a new server."""
+        try:
+            await self._end()
+            for child in self._children.values():
+                await child.kill()
+                await asyncio.to_thread(child.family.kill)
+        finally:
+            for child in self._children.values():
+                child.exited.set_result(-signal.SIGKILL)
+            if self._answer and not self._answer.done():
+                self._answer.set_result(OSError("the fork server exited"))
+            self._is_gone.set()
 
     def _on_report(self, kind: str, *words: str) -> None:
         if kind == "exited":
@@ -143,7 +169,7 @@ class ForkServer:
             self._looked_for.update(words)
             self._answer.set_result(None)
         elif kind == "failed":
-            self._answer.set_exception(OSError(code := int(words[0]), os.strerror(code)))
+            self._answer.set_result(OSError(code := int(words[0]), os.strerror(code)))
         else:
             pid, exited = int(words[0]), asyncio.get_running_loop().create_future()
             self._children[pid] = Child(Family(pid, self._mark), exited)

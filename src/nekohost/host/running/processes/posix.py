@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from nekohost.host.running.processes.fork_server import Child, ForkServer  # type: ignore[attr-defined, unused-ignore]
@@ -28,11 +29,25 @@ class Launcher:
         """Fork a worker, or spawn one with `python`. Raises `OSError`."""
         if sys.platform == "darwin":  # Its system libraries may crash after a fork with no exec.
             python = python or Path(sys.executable)
+        try:
+            return await self._launch(python, policy, sharing)
+        except OSError:
+            # Its server may have died, even of a library's import. The lean one imports none.
+            return await self._launch(python, policy, replace(sharing, libraries=frozenset()))
+
+    async def close(self) -> None:
+        if self._with_libraries:
+            await self._with_libraries.close()
+        await self._lean.close()
+
+    async def _launch(
+        self, python: Path | None, policy: Policy | None, sharing: Sharing
+    ) -> Process:
         ours, theirs = socket.socketpair()
         readable, writable = os.pipe()
         try:
             child = await self._fork(python, policy, sharing, theirs.fileno(), writable)
-        except OSError:
+        except BaseException:
             ours.close()
             os.close(readable)
             raise
@@ -44,11 +59,6 @@ class Launcher:
         if policy and policy.kernel.has_broker:
             await attach_broker(ours, policy, family)  # type: ignore[name-defined, unused-ignore]
         return Process(family.leader, ours, output.stream, child.exited, child.kill, output.close)
-
-    async def close(self) -> None:
-        if self._with_libraries:
-            await self._with_libraries.close()
-        await self._lean.close()
 
     async def _fork(
         self, python: Path | None, policy: Policy | None, sharing: Sharing, *descriptors: int
