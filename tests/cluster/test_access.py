@@ -144,4 +144,4 @@ async def test_a_second_host_is_refused(cluster, nats, tmp_path):
 def test_a_missing_client_names_the_extra(tmp_path):
     code = "import sys; sys.modules['nats'] = None; from nekohost.cli.main import main; main()"
     command = [sys.executable, "-c", code, "node", tmp_path, "--nats", "nats://127.0.0.1:1"]
-    assert "nekohost[cluster]" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert "nats-py[nkeys]" in subprocess.run(command, capture_output=True, text=True).stderr

@@ -12,7 +12,7 @@ from nekohost.support.errors import Code, HostError
 
 if not (find_spec("nats") and find_spec("nkeys")):
     raise HostError(
-        Code.NOT_FOUND, "Nodes need the NATS client. Add it with: pip install 'nekohost[cluster]'"
+        Code.NOT_FOUND, "Nodes need the NATS client. Add it with: pip install 'nats-py[nkeys]'"
     )
 
 from nekohost.cluster.gateway import join
