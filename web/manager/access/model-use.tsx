@@ -5,10 +5,11 @@ import { Button, Card, Field, Form, NumberInput, Progress, Select } from "../../
 import type { PluginModelsView, PluginOverview, UsageView } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { locale } from "../core/i18n.ts";
+import { usePolled } from "../core/resource.ts";
 import { Loaded } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 import { t } from "./model-words.ts";
-import { Days, formatCount, OverBudget, useSpending } from "./spending.tsx";
+import { Days, formatCount, OverBudget } from "./spending.tsx";
 
 interface PartProps {
   view: PluginModelsView;
@@ -18,7 +19,7 @@ interface PartProps {
 
 export function ModelUse({ plugin }: { plugin: PluginOverview }) {
   const url = path`/api/plugins/${plugin.id}/models?locale=${locale.value}`;
-  const models = useSpending<PluginModelsView>(url, plugin.revision);
+  const models = usePolled<PluginModelsView>(url, plugin.revision);
   if (!plugin.rights.includes("model") && !models.data?.usages.length) return null;
 
   async function save(change: object) {

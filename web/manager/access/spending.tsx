@@ -1,30 +1,18 @@
 /** The tokens that plugins have used. */
 
-import { useEffect } from "preact/hooks";
 import { Card, DataTable, StatusBadge } from "../../kit/index.ts";
 import type { AllSpending, PluginSpending, SpentOnDay } from "../../replies.ts";
 import { locale } from "../core/i18n.ts";
-import { type Resource, useResource } from "../core/resource.ts";
+import { usePolled } from "../core/resource.ts";
 import { PluginLink } from "../plugins/identity.tsx";
 import { Loaded } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 import { t } from "./model-words.ts";
 
-const REFRESH_MS = 3000;
 const COUNTS = ["requests", "input_tokens", "output_tokens"] as const;
 
 export function formatCount(count: number): string {
   return count.toLocaleString(locale.value);
-}
-
-/** Spending changes with every request, which is too often to announce. */
-export function useSpending<Data>(url: string, revision?: unknown): Resource<Data> {
-  const resource = useResource<Data>(url, revision);
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || resource.reload(), REFRESH_MS);
-    return () => clearInterval(timer);
-  }, [resource]);
-  return resource;
 }
 
 export function OverBudget({ spending }: { spending: PluginSpending }) {
@@ -42,7 +30,7 @@ export function Days({ days }: { days: SpentOnDay[] }) {
 }
 
 export function SpendingOfAll() {
-  const all = useSpending<AllSpending>("/api/spending");
+  const all = usePolled<AllSpending>("/api/spending");
   if (!all.error && !all.data?.plugins.length) return null;
   const column = (key: string, label: string, count: (it: PluginSpending) => number) => (
     { key, label, render: (it: PluginSpending) => formatCount(count(it)) }

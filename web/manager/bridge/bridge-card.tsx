@@ -1,25 +1,20 @@
 /** The bridge to N.E.K.O: its package, and whether N.E.K.O is connected. */
 
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Alert, Button, Card, Inline, KeyValue, StatusBadge, useConfirm } from "../../kit/index.ts";
 import type { BridgeStatus } from "../../replies.ts";
 import { request } from "../../surface/request.ts";
 import { api, orToast, path } from "../core/api.ts";
-import { useResource } from "../core/resource.ts";
+import { usePolled } from "../core/resource.ts";
 import { consequence, t } from "./words.ts";
 
-const REFRESH_MS = 1500;
 const NEKO_PORT = "48916";
 const TONES = { connected: "success", waiting: "warning", off: "default" } as const;
 
 export function BridgeCard() {
-  const { data: status, error, reload } = useResource<BridgeStatus>("/api/bridge");
+  const { data: status, error, reload } = usePolled<BridgeStatus>("/api/bridge");
   const [downloadedToken, setDownloadedToken] = useState<string>();
   const confirm = useConfirm();
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || reload(), REFRESH_MS);
-    return () => clearInterval(timer);
-  }, [reload]);
 
   async function unpair(token: string) {
     const question = { title: t("unpair"), message: t("unpairEffect", { token }) };

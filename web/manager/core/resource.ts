@@ -1,6 +1,8 @@
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { api } from "./api.ts";
 import { connection } from "./events.ts";
+
+const POLL_MS = 2000;
 
 export interface Resource<Data> {
   data?: Data;
@@ -44,5 +46,15 @@ export function useResource<Data>(url: string | undefined, revision?: unknown): 
     () => connection.listen((state) => state === "open" && resource.reload()),
     [resource],
   );
+  return resource;
+}
+
+/** For what changes too often to be announced. It is read again while the tab is in sight. */
+export function usePolled<Data>(url: string, revision?: unknown): Resource<Data> {
+  const resource = useResource<Data>(url, revision);
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || resource.reload(), POLL_MS);
+    return () => clearInterval(timer);
+  }, [resource]);
   return resource;
 }
