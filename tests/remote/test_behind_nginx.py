@@ -179,6 +179,13 @@ def test_a_token_from_the_manager_serves_an_mcp_client_until_it_is_revoked(show,
         assert client.get("/plugins").status_code == 401
 
 
+def test_a_proxys_own_error_says_that_the_host_cannot_be_reached(show):
+    tab = show("/plugins/hello/entries")
+    tab.route("**/reload", lambda route: route.fulfill(status=502, body="<html>"), times=1)
+    press(tab, "Reload")
+    expect(tab.get_by_text("Is nekohost serve running?")).to_be_visible()
+
+
 def test_signing_in_with_the_token_puts_it_in_no_address_or_cookie(show, site):
     tab, addresses = show("/"), []
     tab.evaluate("localStorage.clear()")

@@ -44,7 +44,11 @@ export async function request(
     throw signal?.aborted ? error : new HostError(t("unreachable"));
   });
   if (response.ok) return response;
-  const { detail, phrase } = await response.json().catch(() => ({ detail: response.statusText }));
+  // Without JSON it is a proxy's reply, or a crash. HTTP/2 has no `statusText` to show for it.
+  const otherwise = [502, 503, 504].includes(response.status)
+    ? t("unreachable")
+    : `HTTP ${response.status}`;
+  const { detail = otherwise, phrase } = await response.json().catch(() => ({}));
   const message = typeof detail === "string" ? detail : JSON.stringify(detail);
   const code = response.headers.get("X-Error-Code") ?? undefined;
   throw new HostError(message, code, response.status, phrase);
