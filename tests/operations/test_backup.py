@@ -183,6 +183,14 @@ def test_a_backup_replaces_only_an_earlier_one(layout, file):
     assert file.read_text() == "a thesis"
 
 
+def test_only_plugins_whose_code_is_not_in_the_backup_are_named(layout, file):
+    records = {f"/elsewhere/{id}": {"id": id} for id in ("outside", "installed_since")}
+    layout.rights.write_text(json.dumps(records))
+    (layout.installed / "installed_since").mkdir(parents=True)
+    [note] = back_up(layout, file).notes
+    assert "the data of outside, but" in note
+
+
 def test_paths_from_windows_are_moved_and_lookalikes_are_not(tmp_path, file):
     config = "# mine\n[a]\ndb = 'C:\\Neko\\plugins\\a\\data\\x.db'\nother = 'C:\\Neko2\\plugins'\n"
     members = [folder("plugins"), folder("plugins/a"), folder("plugins/a/config")]

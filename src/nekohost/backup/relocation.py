@@ -56,7 +56,8 @@ def notes_on_outside_plugins(layout: Layout) -> list[str]:
             for folder, record in json.loads(read_text(layout.rights)).items()
             if folder.startswith("/") or PureWindowsPath(folder).is_absolute()
         }
-        if ids := ", ".join(sorted(outside)):
+        installed = {folder.name for folder in layout.installed.glob("*")}
+        if ids := ", ".join(sorted(outside - installed)):
             return [f"The backup has the data of {ids}, but no code served from another folder."]
     return []
 
