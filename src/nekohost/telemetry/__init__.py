@@ -10,6 +10,8 @@ from nekohost.models import Models
 
 logger = logging.getLogger(__name__)
 
+_LIBRARIES = "opentelemetry-sdk opentelemetry-exporter-otlp-proto-http"
+
 
 @asynccontextmanager
 async def exporting(host: Host, models: Models | None = None) -> AsyncIterator[None]:
@@ -24,7 +26,7 @@ async def exporting(host: Host, models: Models | None = None) -> AsyncIterator[N
                 tracer, meter = await parts.enter_async_context(providers(traces, metrics))
                 parts.enter_context(observing(host, models, tracer, meter))
             except ImportError:
-                remedy = "Add it with: pip install 'nekohost[otel]'"
+                remedy = f"Add it with: pip install {_LIBRARIES}"
                 logger.warning("OTEL_ variables are set, but OpenTelemetry is missing. %s", remedy)
             except ValueError as error:
                 logger.warning("OpenTelemetry is off: %s", error)
