@@ -211,3 +211,23 @@ def test_common_hints_get_pydantics_schemas_without_its_import(tmp_path):
         schemas = plugin.entries["take"]["input_schema"]["properties"]
         assert list(schemas.values()) == [TypeAdapter(hint).json_schema() for hint in hints]
         assert plugin.call("has_pydantic") is False
+
+
+def test_a_default_that_is_made_anew_for_each_call_is_not_in_the_schema(load):
+    plugin = load(
+        """
+        @plugin_entry()
+        async def note(
+            self,
+            id: str = Field(default_factory=lambda: uuid.uuid4().hex),
+            tags: list[str] = Field(default_factory=lambda: ["new"]),
+        ):
+            return id
+        """,
+        module="import uuid",
+    )
+    schema = plugin.entries["note"]["input_schema"]
+    assert schema["properties"]["id"] == {"type": "string"}
+    assert schema["properties"]["tags"]["default"] == ["new"]
+    assert "required" not in schema
+    assert plugin.call("note") != plugin.call("note")

@@ -211,3 +211,16 @@ def test_state_that_cannot_be_read_is_reported_and_never_overwritten(load):
     assert path.read_bytes() == b"\xc1 damaged"
     with pytest.raises(HostError, match=r"plugin_state\.backend"):
         load(id="typo", manifest='[plugin_state]\nbackend = "flie"')
+
+
+def test_a_file_of_an_older_release_is_copied_in_only_once(scripted, neko):
+    sdk = scripted(manifest=BOTH)
+    sdk("unwrap(await self.db.kv.set('k', 'old'))")
+    sdk.plugin.stop()
+    storage = sdk.plugin.storage_dir
+    (storage / "data" / "plugin.db").rename(storage / "plugin.db")
+    neko.do(neko.host.start, sdk.plugin.id)
+    assert sdk("unwrap(await self.db.kv.get('k'))") == "old"
+    sdk("unwrap(await self.db.drop_all())")
+    neko.do(neko.host.reload, sdk.plugin.id)
+    assert sdk("unwrap(await self.db.kv.get('k'))") is None

@@ -5,6 +5,7 @@ runs, its .pth files included, until the policy holds. Its arguments are the Pyt
 is to see as its own and, except on Windows, the socket's descriptor.
 """
 
+import gc
 import os
 import socket
 import sys
@@ -31,6 +32,7 @@ def _become(python: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # All that the imports make is to be kept.
     host = _socket_to_host()
     sys.path.append(packages := str(Path(__file__).parents[2]))
     from nekohost.wire.policy import POLICY_VARIABLE
@@ -44,4 +46,6 @@ if __name__ == "__main__":
         sys.path.append(packages)
     from nekohost.worker.main import run
 
+    gc.freeze()
+    gc.enable()
     run(host)

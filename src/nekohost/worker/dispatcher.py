@@ -1,9 +1,9 @@
 """Serving one call: find the handler, run it inside its hooks, and encode what comes of it."""
 
 import asyncio
-import difflib
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
+from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -27,6 +27,9 @@ from plugin.sdk.plugin.context import PluginContext
 from plugin.sdk.plugin.link import CurrentCall, current_call
 from plugin.sdk.plugin.meta import EventHandler, EventMeta
 from plugin.sdk.plugin.signature import model_schema
+
+_on_own_thread = cache(ThreadBinding)
+"""By function, since each change to a router describes its timers anew."""
 
 
 class Dispatcher:
@@ -79,7 +82,7 @@ class Dispatcher:
     def _bind(self, handler: EventHandler) -> Binding:
         meta = handler.meta
         if meta.event_type == "timer" and self._timers.needs_thread(handler):
-            return ThreadBinding(handler.handler)
+            return _on_own_thread(handler.handler)
         model = meta.params if meta.model_validate else None
         threads = LIFECYCLE_THREADS if meta.event_type == LIFECYCLE else HANDLER_THREADS
         return Binding(handler.handler, model, threads, self._report_left_running)
@@ -95,6 +98,8 @@ class Dispatcher:
         self._ctx.link.notify(StillFinishing(run_id))
 
     def _unknown(self, call: Call) -> EntryError:
+        import difflib
+
         active = self._ctx.registry.active
         known = [id for event_type, id in list(active) if event_type == call.event_type]
         noun = "entry" if call.event_type == ENTRY else f"{call.event_type} handler"

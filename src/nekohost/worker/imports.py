@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import (
     EXTENSION_SUFFIXES,
     SOURCE_SUFFIXES,
@@ -14,7 +13,9 @@ from importlib.machinery import (
     ModuleSpec,
     SourceFileLoader,
 )
-from importlib.util import spec_from_file_location
+
+# Not from `importlib.abc`, which imports `tempfile`, `shutil` and more.
+from importlib.util import Loader, spec_from_file_location  # type: ignore[attr-defined]
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -55,7 +56,7 @@ def _has_module(folder: Path, module: str) -> bool:
     return path.with_suffix(".py").exists() or (path / "__init__.py").exists()
 
 
-class _PluginFinder(MetaPathFinder):
+class _PluginFinder:
     def __init__(
         self, package: str, folder: Path, aliases: dict[str, str], loader: _MakeLoader
     ) -> None:

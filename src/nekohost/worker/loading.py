@@ -66,7 +66,7 @@ def _measured(launch: Launch, link: Link) -> Iterator[None]:
 
 def _construct(ctx: PluginContext) -> NekoPluginBase:
     launch = ctx.launch
-    _adopt_old_data(launch)
+    _copy_old_data(launch)
     prepare_for_children(launch)
     plugin_class = _plugin_class(
         launch, make_importable(launch, lambda: ctx.names, lambda: ctx.models, lambda: ctx.link)
@@ -143,13 +143,17 @@ def _declared_entries(ctx: PluginContext) -> list[Any]:
     return listed if isinstance(listed, list) else []
 
 
-def _adopt_old_data(launch: Launch) -> None:
+def _copy_old_data(launch: Launch) -> None:
     """Older N.E.K.O releases kept the data files beside the manifest. Copy them in, once."""
     data = Path(launch.storage_dir, "data")
     for name in ("store.db", launch.database_name, ".plugin_state"):
-        for old in (Path(launch.storage_dir), Path(launch.folder)):
-            if (old / name).is_file() and not (data / name).exists():
-                # The main file comes last, so an interrupted copy starts over.
-                for part in (f"{name}-wal", name):
-                    if (old / part).is_file():
-                        replace_file(data / part, (old / part).read_bytes())
+        places = (Path(launch.storage_dir), Path(launch.folder))
+        old = next((place for place in places if (place / name).is_file()), None)
+        marker = data / f"{name}.copied"  # Or a file that the plugin has deleted would come back.
+        if old is None or marker.exists():
+            continue
+        if not (data / name).exists():
+            for part in (f"{name}-wal", name):  # In this order, an interrupted copy starts over.
+                if (old / part).is_file():
+                    replace_file(data / part, (old / part).read_bytes())
+        replace_file(marker, b"")

@@ -23,7 +23,7 @@ from nekohost.worker.runtime import Runtime
 from nekohost.worker.spawned_child import close_pools_at_exit
 from nekohost.worker.threads import Threads
 from nekohost.worker.watchdog import watch
-from plugin.sdk.plugin.activity import ask_host_for_activity
+from plugin.sdk.plugin import link as sdk_link
 from plugin.sdk.plugin.context import PluginContext
 from plugin.sdk.plugin.link import current_call
 
@@ -60,7 +60,7 @@ def _serve(host: socket.socket) -> None:
     forward_logs(link)
     launch = loop.run_until_complete(link.request(Hello()))
     refusals.connect(lambda *what: link.notify(Refused(*what)), lambda: current_call.get(None))
-    ask_host_for_activity(link)
+    sdk_link.process_link = link
     watch(link, HANDLER_THREADS)
 
     # The loop is not running here, as in N.E.K.O, so a constructor may call asyncio.run.

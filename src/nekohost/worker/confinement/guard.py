@@ -7,7 +7,6 @@ that there is, and it does not hold against native code, or a plugin that sets o
 # ruff: noqa: PTH100, PTH110, PTH112, PTH115, PTH118, PTH120 - pathlib would slow every import
 
 import os
-import shutil
 import socket
 import sys
 import threading
@@ -248,8 +247,11 @@ class Guard:
         if os.path.basename(name) == OPENER and "desktop" in self.policy.withheld.values():  # noqa: PTH119
             # It would start, find no display, and tell nobody.
             raise refusals.error(Refusal("desktop", "open a link or a file on your desktop"))
-        if self.policy.kernel.landlock and (found := shutil.which(name)):
-            self._path(_real(found), "read")
+        if self.policy.kernel.landlock:
+            import shutil
+
+            if found := shutil.which(name):
+                self._path(_real(found), "read")
 
     def _signal(self, pid: int, number: int) -> None:
         only_asks = number == 0 and sys.platform != "win32"

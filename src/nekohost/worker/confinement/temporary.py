@@ -1,14 +1,15 @@
 """Pointing Python, its children and SQLite to the one temporary folder that they may use."""
 
 import os
-import tempfile
+import sys
 from contextlib import closing
 from functools import cache
 
 
 def use_temporary_folder(folder: str) -> None:
     os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), folder))
-    tempfile.tempdir = folder
+    if tempfile := sys.modules.get("tempfile"):  # It may have read the variables already.
+        vars(tempfile)["tempdir"] = folder
 
 
 @cache

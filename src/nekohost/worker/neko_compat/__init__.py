@@ -7,10 +7,9 @@ import importlib.util
 import os
 import sys
 from collections.abc import Callable, Sequence
-from difflib import get_close_matches
 from functools import cache
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from importlib.util import Loader  # type: ignore[attr-defined]
 from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
@@ -39,11 +38,11 @@ def offer_internals(
     os.environ.setdefault("NEKO_MAIN_SERVER_PORT", str(SERVER_PORTS["MAIN_SERVER_PORT"]))
     add_private_members()
     divert_servers(answer)
-    sys.meta_path.insert(0, _Offered(offered_modules(launch, names, models)))
-    sys.meta_path.append(_Missing(launch))
+    sys.meta_path.insert(0, _OfferedFinder(offered_modules(launch, names, models)))
+    sys.meta_path.append(_MissingFinder(launch))
 
 
-class _Offered(MetaPathFinder, Loader):
+class _OfferedFinder(Loader):
     """Asked first: as in N.E.K.O, a plugin's own config.py never takes the place of `config`."""
 
     def __init__(self, modules: dict[str, Offered]) -> None:
@@ -64,7 +63,7 @@ class _Offered(MetaPathFinder, Loader):
         vars(module).update(offered, __getattr__=missing)
 
 
-class _Missing(MetaPathFinder):
+class _MissingFinder:
     """Asked last, when nothing else has the module."""
 
     def __init__(self, launch: Launch) -> None:
@@ -82,6 +81,8 @@ class _Missing(MetaPathFinder):
         if parent in ("plugin.plugins", "plugins") and not last.startswith("_"):
             reason = f"{name} is another plugin. Call its entries with self.plugins.call_entry"
         elif parent == "plugin.sdk.plugin":
+            from difflib import get_close_matches
+
             nearest = get_close_matches(last, sdk.__all__, n=1)
             reason = f"The SDK has no {last!r}" + "".join(f". Did you mean {n}?" for n in nearest)
         elif top in APPLICATION_PACKAGES and not name.startswith(self._own_package):

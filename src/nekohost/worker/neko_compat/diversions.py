@@ -9,14 +9,14 @@ import io
 import json
 import socket
 import sys
-from collections.abc import Callable, Sequence
-from importlib.abc import MetaPathFinder
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 from typing import Any, TypeAlias
 
 from nekohost.wire.messages import Table
 from nekohost.wire.neko_internals import SERVER_PORTS
+from nekohost.worker.neko_compat.after_import import after_import
 
 _ORIGINS = tuple(
     f"http://{host}:{port}/"
@@ -24,14 +24,18 @@ _ORIGINS = tuple(
     for port in SERVER_PORTS.values()
 )
 
-Answer: TypeAlias = Callable[[str, str], tuple[int, Table]]
+Server: TypeAlias = Callable[[str, str], tuple[int, Table]]
 """From a method and a URL to a status and a JSON body."""
 
 
-def divert_servers(answer: Answer) -> None:
-    for name in _ADAPTERS.keys() & sys.modules.keys():
-        _ADAPTERS[name](sys.modules[name], answer)
-    sys.meta_path.insert(0, _AdaptOnImport(answer))
+def divert_servers(answer: Server) -> None:
+    adapters = {
+        "aiohttp.connector": _adapt_aiohttp,
+        "httpx": _adapt_httpx,
+        "requests.adapters": _adapt_requests,
+        "urllib.request": _adapt_urllib,
+    }
+    after_import({name: partial(adapt, answer=answer) for name, adapt in adapters.items()})
 
 
 def divert_httpx(httpx: ModuleType, origins: str | tuple[str, ...], transport: object) -> None:
@@ -44,7 +48,7 @@ def divert_httpx(httpx: ModuleType, origins: str | tuple[str, ...], transport: o
         client._transport_for_url = diverted(client._transport_for_url)
 
 
-def _adapt_httpx(httpx: ModuleType, answer: Answer) -> None:
+def _adapt_httpx(httpx: ModuleType, answer: Server) -> None:
     def respond(request: Any) -> Any:
         status, body = answer(request.method, str(request.url))
         return httpx.Response(status, json=body)
@@ -52,7 +56,7 @@ def _adapt_httpx(httpx: ModuleType, answer: Answer) -> None:
     divert_httpx(httpx, _ORIGINS, httpx.MockTransport(respond))
 
 
-def _adapt_urllib(urllib: ModuleType, answer: Answer) -> None:
+def _adapt_urllib(urllib: ModuleType, answer: Server) -> None:
     usual = urllib.HTTPHandler.http_open
 
     def http_open(handler: object, request: Any) -> Any:
@@ -68,7 +72,7 @@ def _adapt_urllib(urllib: ModuleType, answer: Answer) -> None:
     urllib.HTTPHandler.http_open = http_open
 
 
-def _adapt_requests(adapters: ModuleType, answer: Answer) -> None:
+def _adapt_requests(adapters: ModuleType, answer: Server) -> None:
     usual = adapters.HTTPAdapter.send
 
     def send(adapter: Any, request: Any, *args: Any, **options: Any) -> Any:
@@ -87,7 +91,7 @@ def _adapt_requests(adapters: ModuleType, answer: Answer) -> None:
     adapters.HTTPAdapter.send = send
 
 
-def _adapt_aiohttp(connectors: ModuleType, answer: Answer) -> None:
+def _adapt_aiohttp(connectors: ModuleType, answer: Server) -> None:
     """It builds a response only from a connection, so it gets one end of a pair of sockets."""
     usual = connectors.TCPConnector._create_connection
 
@@ -123,34 +127,3 @@ class _Reply(asyncio.Protocol):
 def _reason(body: Table) -> str:
     """For the status line, which is all that a client's exception shows."""
     return " ".join(body.get("error", "OK").split())
-
-
-_ADAPTERS = {
-    "aiohttp.connector": _adapt_aiohttp,
-    "httpx": _adapt_httpx,
-    "requests.adapters": _adapt_requests,
-    "urllib.request": _adapt_urllib,
-}
-
-
-class _AdaptOnImport(MetaPathFinder):
-    def __init__(self, answer: Answer) -> None:
-        self._answer = answer
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name in _ADAPTERS else None
-        if spec and isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _AdaptingLoader(name, spec.loader.path, self._answer)
-        return spec
-
-
-class _AdaptingLoader(SourceFileLoader):
-    def __init__(self, name: str, path: str, answer: Answer) -> None:
-        super().__init__(name, path)
-        self._answer = answer
-
-    def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        _ADAPTERS[self.name](module, self._answer)

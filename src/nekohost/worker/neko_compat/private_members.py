@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from nekohost.wire.messages import StaticUi, Table
 from nekohost.wire.values import to_builtins
-from plugin.sdk.plugin import LlmToolMeta, NekoPluginBase, PluginContext, PluginStore, unwrap
-from plugin.sdk.plugin.key_value_table import assignment
+from nekohost.worker.neko_compat.after_import import after_import
+from plugin.sdk.plugin import LlmToolMeta, NekoPluginBase, PluginContext, unwrap
 
 
 class _Computed:
@@ -18,21 +19,6 @@ class _Computed:
 
     def __get__(self, instance: object, owner: type) -> Any:
         return self if instance is None else self._compute(instance)
-
-
-class _Store(PluginStore):
-    @_Computed
-    def _db_path(self) -> Path:
-        return self.table.path
-
-    def _read_value(self, key: str, default: Any = None) -> Any:
-        return unwrap(self.attempt(self.table.get, key, default))
-
-    def _write_value(self, key: str, value: Any) -> None:
-        def write() -> None:
-            self.table.writes.write_blocking(assignment(key, to_builtins(value)))
-
-        unwrap(self.attempt(write))
 
 
 class _Context(PluginContext):
@@ -82,9 +68,34 @@ class _Plugin(NekoPluginBase):
         )
 
 
+def _add_store_members(_: ModuleType) -> None:
+    from plugin.sdk.plugin.key_value_table import assignment
+    from plugin.sdk.plugin.store import PluginStore
+
+    class _Store(PluginStore):
+        @_Computed
+        def _db_path(self) -> Path:
+            return self.table.path
+
+        def _read_value(self, key: str, default: Any = None) -> Any:
+            return unwrap(self.attempt(self.table.get, key, default))
+
+        def _write_value(self, key: str, value: Any) -> None:
+            def write() -> None:
+                self.table.writes.write_blocking(assignment(key, to_builtins(value)))
+
+            unwrap(self.attempt(write))
+
+    _add_to_base(_Store)
+
+
+def _add_to_base(subclass: type) -> None:
+    for name, member in vars(subclass).items():
+        if not name.startswith("__"):
+            setattr(subclass.__mro__[1], name, member)
+
+
 def add_private_members() -> None:
-    """Each class above lends its members to its base."""
-    for lender in (_Store, _Context, _Plugin):
-        for name, member in vars(lender).items():
-            if not name.startswith("__"):
-                setattr(lender.__mro__[1], name, member)
+    _add_to_base(_Context)
+    _add_to_base(_Plugin)
+    after_import({"plugin.sdk.plugin.store": _add_store_members})

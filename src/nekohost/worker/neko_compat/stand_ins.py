@@ -5,8 +5,8 @@ So that the rest of it works, such an import gives a stand-in, which fails when 
 
 import dis
 import os
-from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
+from importlib.util import Loader  # type: ignore[attr-defined]
 from pathlib import Path
 from traceback import walk_stack
 from types import FrameType, ModuleType

@@ -13,8 +13,6 @@ from typing import Any
 
 from nekohost.support.atomic_write import make_folder, replace_file
 from nekohost.support.sources import read_sources
-from nekohost.worker.saved_files.paths import PathUses
-from nekohost.worker.source import parse
 
 _REDIRECT = "__saved_file__"
 _NAMES_DATA = re.compile(rb"""(/\s*|(join|joinpath|Path)\(.*)["']data["'/]""")
@@ -30,6 +28,9 @@ class SavedFiles:
         loading = {path for path, it in sources.items() if saving and _NAMES_DATA.search(it)}
         if not loading:
             return
+        from nekohost.worker.saved_files.paths import PathUses
+        from nekohost.worker.source import parse
+
         trees = {path: parse(sources[path]) for path in sorted(saving | loading)}
         self._uses = PathUses(trees.values(), b"\n".join(sources.values()))
         if misled := self._uses.misled():

@@ -3,10 +3,13 @@
 import inspect
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from nekohost.worker.timers.habits import Habits
 from plugin.sdk.plugin.context import PluginContext
 from plugin.sdk.plugin.meta import EventHandler
+
+if TYPE_CHECKING:
+    from nekohost.worker.timers.habits import Habits
 
 
 class TimerPlacement:
@@ -26,5 +29,7 @@ class TimerPlacement:
         return bool(reason)
 
     @cached_property
-    def _habits(self) -> Habits:
+    def _habits(self) -> "Habits":
+        from nekohost.worker.timers.habits import Habits
+
         return Habits(Path(self._ctx.launch.folder))

@@ -1,12 +1,12 @@
 """Everything that a plugin imports."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from nekohost.support.translations import PluginI18n
 from plugin.sdk import NEKO_PLUGIN_META_ATTR, NEKO_PLUGIN_TAG
 from plugin.sdk.plugin import ui
-from plugin.sdk.plugin.activity import OsActivitySnapshot, get_os_activity_snapshot
-from plugin.sdk.plugin.base import NekoPluginBase, PluginMeta
+from plugin.sdk.plugin.base import NekoPluginBase
 from plugin.sdk.plugin.config import PluginConfig
 from plugin.sdk.plugin.context import PluginContext
 from plugin.sdk.plugin.decorators import (
@@ -30,24 +30,28 @@ from plugin.sdk.plugin.plugins import Plugins
 from plugin.sdk.plugin.push import PushMessageResult
 from plugin.sdk.plugin.results import Err, Ok, Result, unwrap, unwrap_or
 from plugin.sdk.plugin.router import PluginRouter
-from plugin.sdk.plugin.store import PluginStore
 from plugin.sdk.plugin.system_info import SystemInfo
 
 if TYPE_CHECKING:
+    from plugin.sdk.plugin.activity import OsActivitySnapshot, get_os_activity_snapshot
     from plugin.sdk.plugin.cards import ChatCard, PluginView
+    from plugin.sdk.plugin.plugin_meta import PluginMeta
     from plugin.sdk.plugin.settings import PluginSettings, SettingsField
+    from plugin.sdk.plugin.store import PluginStore
 else:
+    # Most plugins need none of these, which would slow every start.
+    _IMPORTED_AT_FIRST_USE = {
+        "activity": ("OsActivitySnapshot", "get_os_activity_snapshot"),
+        "cards": ("ChatCard", "PluginView"),
+        "plugin_meta": ("PluginMeta",),
+        "settings": ("PluginSettings", "SettingsField"),
+        "store": ("PluginStore",),
+    }
 
     def __getattr__(name):
-        # These two need pydantic, which takes longer to import than all the rest.
-        if name in ("PluginSettings", "SettingsField"):
-            from plugin.sdk.plugin import settings
-
-            return getattr(settings, name)
-        if name in ("ChatCard", "PluginView"):
-            from plugin.sdk.plugin import cards
-
-            return getattr(cards, name)
+        for module, names in _IMPORTED_AT_FIRST_USE.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

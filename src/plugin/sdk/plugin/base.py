@@ -1,7 +1,7 @@
 """The class that every plugin extends."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -11,7 +11,6 @@ from msgspec import structs
 from nekohost.support.translations import PluginI18n, load_translations
 from nekohost.wire.messages import ENTRY, UI_CONTEXT, Table, Text
 from nekohost.wire.values import plain
-from plugin.sdk import SDK_VERSION
 from plugin.sdk.plugin.config import PluginConfig
 from plugin.sdk.plugin.context import PluginContext
 from plugin.sdk.plugin.llm_tool import LlmToolMeta, define_tool, entry_id_for_tool
@@ -21,34 +20,18 @@ from plugin.sdk.plugin.plugins import Plugins
 from plugin.sdk.plugin.push import PushMessageResult, PushOptions, submit
 from plugin.sdk.plugin.router import PluginRouter
 from plugin.sdk.plugin.runs import RunReporting
-from plugin.sdk.plugin.store import PluginStore
 from plugin.sdk.plugin.system_info import SystemInfo
 
 if TYPE_CHECKING:
     from plugin.sdk.plugin.bus import SdkBusContext
     from plugin.sdk.plugin.database import PluginDatabase
     from plugin.sdk.plugin.state import PluginState
+    from plugin.sdk.plugin.store import PluginStore
 
 _LISTED_FIELDS = (
     "id", "name", "description", "event_type", "kind", "dynamic", "auto_start", "timeout",
     "model_validate", "input_schema", "llm_result_fields", "llm_result_schema", "metadata",
 )  # fmt: skip
-
-
-@dataclass
-class PluginMeta:
-    id: str
-    name: str
-    version: str = "0.0.0"
-    sdk_version: str = SDK_VERSION
-    description: str = ""
-    short_description: str = ""
-    keywords: list[str] = field(default_factory=list)
-    passive: bool = False
-    sdk_recommended: str | None = None
-    sdk_supported: str | None = None
-    sdk_untested: str | None = None
-    sdk_conflicts: list[str] = field(default_factory=list)
 
 
 class NekoPluginBase(RunReporting):
@@ -124,7 +107,9 @@ class NekoPluginBase(RunReporting):
         return load_translations(Path(launch.locales_dir), default_locale=launch.default_locale)
 
     @cached_property
-    def store(self) -> PluginStore:
+    def store(self) -> "PluginStore":
+        from plugin.sdk.plugin.store import PluginStore
+
         launch = self.__ctx.launch
         folder = NekoPluginBase.data_path(self)
         return PluginStore(

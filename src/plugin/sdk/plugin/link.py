@@ -36,6 +36,10 @@ class HostLink(Protocol):
     def request_blocking(self, request: Request[R], timeout: float | None) -> R: ...
 
 
+process_link: HostLink | None = None
+"""For functions that are given no `ctx`. The worker sets it, so it is None in a plain test."""
+
+
 class CurrentCall(Struct):
     meta: EventMeta | None
     context: Table

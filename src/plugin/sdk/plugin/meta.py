@@ -1,8 +1,9 @@
 """What decorators record about a handler, and where they record it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+
+from msgspec import Struct
 
 from nekohost.wire.messages import Table, Text, ToolInfo
 
@@ -17,8 +18,7 @@ HandlerKey: TypeAlias = tuple[str, str]
 _MARKS_ATTR = "__neko_marks__"
 
 
-@dataclass(eq=False)
-class EventMeta:
+class EventMeta(Struct, eq=False, weakref=True, dict=True):
     event_type: str
     id: str
     name: Text = ""
@@ -35,8 +35,8 @@ class EventMeta:
     llm_result_model: Any = None
     llm_result_schema: Table | None = None
     quick_action: bool = False
-    metadata: Table = field(default_factory=dict)
-    extra: Table = field(default_factory=dict)
+    metadata: Table = {}
+    extra: Table = {}
     dynamic: bool = False
     tool: ToolInfo | None = None
 

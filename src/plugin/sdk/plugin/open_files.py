@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Protocol
 from weakref import WeakSet
 
-from nekohost.support.sqlite_files import checkpoint_folder
-
 
 class _Table(Protocol):
     path: Path
@@ -40,6 +38,8 @@ class OpenFiles:
 
         Returns a warning for each where that failed.
         """
+        from nekohost.support.sqlite_files import checkpoint_folder  # It imports SQLite.
+
         with self._lock:
             paths = {table.path for table in self._tables}
             paths |= {session.path for session in self._sessions}

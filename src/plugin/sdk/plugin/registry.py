@@ -87,17 +87,25 @@ class Registry:
             return True
 
     def set_router(self, router: object, handlers: Handlers, hooks: list[Hook]) -> None:
-        """Mount a router, or replace what it contributes."""
+        """Mount a router, or replace what it contributes. If this raises, nothing has changed."""
         with self._lock:
-            before, _ = self._routers.get(router, ({}, []))
-            self._routers[router] = handlers, hooks
-            self._sort_hooks()
-            self._update({**before, **handlers})
+            before = self._routers.get(router, ({}, []))
+            try:
+                self._mount(router, handlers, hooks)
+            except ValidationError:
+                self._mount(router, *before)
+                raise
 
     def remove_router(self, router: object) -> None:
         with self._lock:
-            self.set_router(router, {}, [])
+            self._mount(router, {}, [])
             del self._routers[router]
+
+    def _mount(self, router: object, handlers: Handlers, hooks: list[Hook]) -> None:
+        before, _ = self._routers.get(router, ({}, []))
+        self._routers[router] = handlers, hooks
+        self._sort_hooks()
+        self._update({**before, **handlers})
 
     def _is_dynamic(self, key: HandlerKey) -> bool:
         return key in self._own and self._own[key].meta.dynamic

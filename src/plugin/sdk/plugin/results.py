@@ -1,8 +1,9 @@
 """`Ok` and `Err`: success and failure as values. Both are truthy; test with `isinstance`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Generic, NoReturn, Self, TypeAlias, TypeVar
+
+from msgspec import Struct
 
 from plugin.sdk.plugin.errors import ResultError, SdkError, TransportError
 
@@ -13,8 +14,7 @@ T_co = TypeVar("T_co", covariant=True)
 E_co = TypeVar("E_co", covariant=True)
 
 
-@dataclass(frozen=True)
-class Ok(Generic[T_co]):
+class Ok(Struct, Generic[T_co], frozen=True):
     value: T_co
 
     def is_ok(self) -> bool:
@@ -48,8 +48,7 @@ class Ok(Generic[T_co]):
         return None
 
 
-@dataclass(frozen=True)
-class Err(Generic[E_co]):
+class Err(Struct, Generic[E_co], frozen=True):
     error: E_co
 
     def is_ok(self) -> bool:

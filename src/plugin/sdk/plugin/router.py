@@ -1,9 +1,10 @@
 """Routers: groups of entries that a large plugin keeps in classes of their own."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
 
 from nekohost.wire.messages import ENTRY, LIFECYCLE, UI_CONTEXT, Table, Text
 from plugin.sdk.plugin.discovery import discover
@@ -81,7 +82,7 @@ class PluginRouter:
         return list(self.collect_entries())
 
     def get_plugin_attr(self, name: str, default: Any = None) -> Any:
-        return getattr(self.__plugin, name, default) if self.__plugin else default
+        return getattr(self.__plugin, name, default) if self.is_bound else default
 
     def has_plugin_attr(self, name: str) -> bool:
         return self.is_bound and hasattr(self.__plugin, name)
@@ -92,7 +93,7 @@ class PluginRouter:
         return self.get_plugin_attr(name, default) if own is None else own
 
     def report_status(self, status: Table) -> None:
-        if self.__plugin:
+        if self.__plugin is not None:
             self.__plugin.report_status(status)
 
     def collect_entries(self) -> dict[str, EventHandler]:
@@ -119,9 +120,14 @@ class PluginRouter:
             return Err(ValidationError(f"The handler of {entry_id!r} must be callable."))
         if not replace and (ENTRY, self.__prefixed(meta.id)) in self.__handlers():
             return Err(ConflictError(f"The id {entry_id!r} is taken. Pass replace=True."))
+        before = self.__declared[0].copy(), self.__declared[1]
         self.__drop(meta.id)
         self.__declared[0][meta.key] = EventHandler(meta, handler)
-        self.__publish()
+        try:
+            self.__publish()
+        except ValidationError as error:
+            self.__declared = before
+            return Err(error)
         return Ok(True)
 
     async def remove_entry(self, entry_id: str) -> Result[bool, SdkError]:
@@ -131,10 +137,14 @@ class PluginRouter:
 
     def bind_to(self, plugin: "NekoPluginBase | None") -> None:
         """Called by `include_router` and `exclude_router`."""
-        if self.__plugin:
+        if self.__plugin is not None:
             self.__plugin.ctx.registry.remove_router(self)
         self.__plugin = plugin
-        self.__publish()
+        try:
+            self.__publish()
+        except SdkError:
+            self.bind_to(None)
+            raise
 
     @cached_property
     def __declared(self) -> tuple[Handlers, list[Hook]]:
@@ -149,7 +159,7 @@ class PluginRouter:
             meta = handler.meta
             keeps_its_id = meta.tool or meta.event_type in (LIFECYCLE, UI_CONTEXT)
             if not keeps_its_id and (prefixed := self.__prefixed(meta.id)) != meta.id:
-                handler = EventHandler(replace(meta, id=prefixed), handler.handler)
+                handler = EventHandler(structs.replace(meta, id=prefixed), handler.handler)
             if handlers.setdefault(handler.meta.key, handler) is not handler:
                 raise ConflictError(f"{self.__name} has the id {handler.meta.id!r} twice.")
         return handlers
@@ -162,5 +172,5 @@ class PluginRouter:
         return bool(keys)
 
     def __publish(self) -> None:
-        if self.__plugin:
+        if self.__plugin is not None:
             self.__plugin.ctx.registry.set_router(self, self.__handlers(), self.__declared[1])

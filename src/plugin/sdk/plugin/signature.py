@@ -5,8 +5,9 @@ import logging
 import sys
 import types
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from msgspec.structs import replace
 
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json, to_json
@@ -131,24 +132,29 @@ def _signature_schema(function: Callable[..., Any], hints: dict[str, Any]) -> Ta
     properties, required = {}, []
     for name, hint in hints.items():
         default = parameters[name].default
-        if is_field(field := default):
-            hint = Annotated[hint, field]
-            is_required = field.is_required()
-            default = (
-                inspect.Parameter.empty
-                if is_required
-                else field.get_default(call_default_factory=True)
-            )
+        if is_field(default):
+            hint, is_required = Annotated[hint, default], default.is_required()
+        else:
+            is_required = default is inspect.Parameter.empty
         properties[name] = _hint_schema(hint)
-        if default is inspect.Parameter.empty:
+        if is_required:
             required.append(name)
-            continue
-        try:
-            properties[name]["default"] = from_json(to_json(default))
-        except UNENCODABLE:
-            continue  # A sentinel: the parameter is optional, with no default to show.
+        else:
+            properties[name] |= _default_schema(default)
     schema = {"type": "object", "properties": properties}
     return {**schema, "required": required} if required else schema
+
+
+def _default_schema(default: Any) -> Table:
+    if is_field(default):
+        factory = default.default_factory
+        default = _made_by(factory) if factory else default.default
+        if factory and default is None:
+            return {}
+    try:
+        return {"default": from_json(to_json(default))}
+    except UNENCODABLE:
+        return {}  # A sentinel: the parameter is optional, with no default to show.
 
 
 def _hint_schema(hint: Any) -> Table:

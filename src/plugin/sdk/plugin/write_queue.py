@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TypeAlias
+
+from msgspec import Struct
 
 Changes: TypeAlias = dict[str, bytes | None]
 """The new content of each key, or None to delete it."""
 
 
-@dataclass(slots=True)
-class _Write:
+class _Write(Struct):
     changes: Changes
     done: asyncio.Future[None] | None
     error: Exception | None = None

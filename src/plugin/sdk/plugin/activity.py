@@ -6,15 +6,7 @@ from typing import Literal
 
 from nekohost.support.activity import read_activity
 from nekohost.wire.messages import ReadActivity
-from plugin.sdk.plugin.link import HostLink
-
-_host: HostLink | None = None
-
-
-def ask_host_for_activity(link: HostLink) -> None:
-    """For the worker. A confined plugin cannot reach the desktop, but its host or node can."""
-    global _host
-    _host = link
+from plugin.sdk.plugin import link
 
 
 @dataclass(frozen=True)
@@ -30,7 +22,8 @@ async def get_os_activity_snapshot(source: str, *, now: float | None = None) -> 
 
     Each call reads afresh, so `source` and `now`, which N.E.K.O's tracker needs, change nothing.
     """
-    reading = _host.request(ReadActivity()) if _host else asyncio.to_thread(read_activity)
+    host = link.process_link  # A confined plugin cannot reach the desktop, but its host can.
+    reading = host.request(ReadActivity()) if host else asyncio.to_thread(read_activity)
     idle, has_foreground, category = await reading
     if not has_foreground:
         return OsActivitySnapshot(idle is not None, None, idle)

@@ -1,0 +1,11 @@
+"""On Windows and macOS each worker is a fresh interpreter, and pays for all that it imports."""
+
+import subprocess
+import sys
+
+
+def test_a_worker_starts_without_what_most_plugins_never_need():
+    code = "import sys, nekohost.worker.main; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    seldom_needed = {"difflib", "importlib.abc", "pydantic", "shutil", "sqlite3", "tempfile"}
+    assert seldom_needed.isdisjoint(loaded)
