@@ -48,7 +48,7 @@ class WebServer:
         self._thread.join()
 
     def _build(self):
-        server = MCPServer("web", log_level="CRITICAL")
+        server = self.tools = MCPServer("web", log_level="CRITICAL")
 
         @server.tool()
         def count() -> int:

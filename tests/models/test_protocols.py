@@ -29,9 +29,15 @@ async def ask(models, mock, messages=HELLO, reply=None, settings=None, **fields)
     return reply
 
 
+def message_of(reply):
+    extra = {"tool_calls": [call.encoded() for call in reply.calls], "provider_state": reply.state}
+    present = {name: value for name, value in extra.items() if value}
+    return {"role": "assistant", "content": reply.text or None, **present}
+
+
 def with_results(reply):
     results = [{"role": "tool", "tool_call_id": c.id, "content": "Sunny"} for c in reply.calls]
-    return json.loads(json.dumps([*HELLO, reply.message(), *results]))
+    return json.loads(json.dumps([*HELLO, message_of(reply), *results]))
 
 
 async def test_a_reply_streams_with_its_reasoning_apart_and_its_tokens(models, mock):
@@ -96,7 +102,7 @@ async def test_halves_of_an_emoji_are_joined_or_replaced(models, mock):
     pieces = []
     reply = await ask(models, mock, reply=Reply(pieces.append))
     assert ("".join(pieces), reply.reasoning) == ("a😀b\ufffdc\ufffd", "\ufffd")
-    assert json.dumps(reply.message(), ensure_ascii=False).encode()
+    assert json.dumps(message_of(reply), ensure_ascii=False).encode()
 
 
 @pytest.mark.parametrize(

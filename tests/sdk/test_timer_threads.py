@@ -2,7 +2,7 @@
 
 import pytest
 
-from nekohost.worker.timers.habits import Habits
+from nekohost.worker.timers.analysis import TimerAnalysis
 from support import write_plugin
 
 WHERE = """
@@ -176,4 +176,4 @@ def test_what_in_the_source_gives_a_timer_a_thread(tmp_path, line, needs_thread)
     """
     files = {"unused.py": "print 'no Python'"}
     folder = write_plugin(tmp_path, constructor + WHERE.format(line), module=module, files=files)
-    assert bool(Habits(folder).reason_for_thread("where")) == needs_thread
+    assert bool(TimerAnalysis(folder).reason_for_thread("where")) == needs_thread

@@ -47,7 +47,7 @@ SAVE_PAUSE_SECONDS = 0.2
 """Between two saves. A host that is killed loses the pushes that came since the last."""
 
 
-class Peer(Struct):
+class _Instance(Struct):
     """The N.E.K.O that is connected, or is waited for."""
 
     token: Token | None
@@ -56,7 +56,7 @@ class Peer(Struct):
 
 
 class _Saved(Struct):
-    peer: Peer
+    peer: _Instance
     held: list[Held]
 
 
@@ -79,7 +79,7 @@ class Bridge:
         self._offers = Offers(host)
         self._outbox = Outbox(give_back)
         self._calls = BridgeCalls(host, self._offers, self._tell_character, self._on_progress)
-        self._peer: Peer | None = None
+        self._peer: _Instance | None = None
         self._installation = ""
         self._poll: Poll | None = None
         """The one that is open. An earlier one that is still open is answered and ignored."""
@@ -93,13 +93,13 @@ class Bridge:
         """`tokens` are those that have not been revoked."""
         self._load()
         if self._peer and self._peer.token and self._peer.token not in tokens:
-            self._let_go()
+            self._disconnect()
         signals = self._host.signals
         try:
             async with in_background(self._keep_saved()):
                 with (
-                    signals.plugin_changed.connected(self._stir),
-                    signals.plugin_removed.connected(self._stir),
+                    signals.plugin_changed.connected(self._wake_poll),
+                    signals.plugin_removed.connected(self._wake_poll),
                     signals.approval_changed.connected(self._calls.on_approval),
                     self._host.services.cards.changed.connected(self._on_card),
                 ):
@@ -133,7 +133,7 @@ class Bridge:
 
     def on_revoked(self, token: Token) -> None:
         if self._peer and self._peer.token == token:
-            self._let_go()
+            self._disconnect()
 
     # The plugin's requests
 
@@ -151,7 +151,7 @@ class Bridge:
         self._installation, self._poll, self._heard_at = poll.installation, poll, time.monotonic()
         peer = self._peer
         if peer is None or (peer.token, peer.missing) != (token, poll.missing):
-            self._peer = Peer(token, poll.missing)
+            self._peer = _Instance(token, poll.missing)
             self._unsaved.set()
         if self._outbox.confirm(poll.delivered):
             self._unsaved.set()
@@ -209,12 +209,10 @@ class Bridge:
             source = frame.source if frame.source in get_args(FrameSource) else "unknown"
             conversation.frame_sent(frame.image, frame.mime, source=cast(FrameSource, source))
 
-    # The rest
-
     @property
     def _is_connected(self) -> bool:
-        patience = BETWEEN_POLLS_SECONDS + (POLL_SECONDS if self._poll else 0)
-        return bool(self._installation) and time.monotonic() - self._heard_at < patience
+        allowed = BETWEEN_POLLS_SECONDS + (POLL_SECONDS if self._poll else 0)
+        return bool(self._installation) and time.monotonic() - self._heard_at < allowed
 
     def _has(self, feature: str) -> bool:
         return self._peer is not None and feature not in self._peer.missing
@@ -224,7 +222,7 @@ class Bridge:
             return True
         return self._offers.current(has_tools=self._has("tools"))[0] != poll.revision
 
-    def _note_names(self, peer: Peer, told: Names) -> None:
+    def _note_names(self, peer: _Instance, told: Names) -> None:
         """What is not told stays as it was."""
         names = Names(
             told.user[:MAX_NAME_CHARACTERS] or peer.names.user,
@@ -236,7 +234,7 @@ class Bridge:
             self._host.conversation.borrow_names(names)
             self._changed()
 
-    def _stir(self, _: object) -> None:
+    def _wake_poll(self, _: object) -> None:
         self._news.set()
 
     def _changed(self) -> None:
@@ -258,20 +256,20 @@ class Bridge:
             self._outbox.add_card(messages.sent_card(card, self._host))
             self._changed()
 
-    def _let_go(self) -> None:
+    def _disconnect(self) -> None:
         self._peer, self._installation, self._poll = None, "", None
         self._host.conversation.borrow_names(None)
         self._outbox.give_all_back()
         self._changed()
 
     async def _keep_saved(self) -> None:
-        """Also lets go of an N.E.K.O that has been away too long."""
+        """Also disconnects an N.E.K.O that has been away too long."""
         while True:
-            left = self._heard_at + HOLD_SECONDS - time.monotonic() if self._peer else None
-            if left is not None and left <= 0 and not self._is_connected:
-                self._let_go()
+            left = self._heard_at + HOLD_SECONDS - time.monotonic()
+            if self._peer and left <= 0 and not self._is_connected:
+                self._disconnect()
             with suppress(TimeoutError):
-                async with asyncio.timeout(left and max(left, SAVE_PAUSE_SECONDS)):
+                async with asyncio.timeout(max(left, SAVE_PAUSE_SECONDS) if self._peer else None):
                     await self._unsaved.wait()
                 await run_to_end(self._save())
                 await asyncio.sleep(SAVE_PAUSE_SECONDS)

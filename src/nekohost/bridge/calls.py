@@ -23,7 +23,7 @@ from nekohost.tools.tool import Tool
 from nekohost.wire.messages import Progress, Table
 from nekohost.wire.values import iso_time
 
-PATIENCE = 0.7
+WAITING_SHARE = 0.7
 """The share of N.E.K.O's time limit for which an entry's call waits for the user."""
 MAX_LATE_RESULT_TOKENS = 2000
 
@@ -44,7 +44,7 @@ class PendingCall:
         if not self.outcome.done():
             self.run.cancel("N.E.K.O cancelled it, or has gone.")
 
-    def go_on_alone(self, approval: Approval) -> None:
+    def answer_as_pending(self, approval: Approval) -> None:
         """N.E.K.O is told a failure, or its character would say that the work is done."""
         if not self.outcome.done():
             state = "was approved, and is still running" if approval.allowed.done() else _WAITS
@@ -103,13 +103,12 @@ class BridgeCalls:
         if call := self._call_behind(approval.run):
             self._asking.add(call)
             if call.as_tool and not call.outcome.done():
-                call.go_on_alone(
-                    approval
-                )  # The character cannot speak until its tool has answered.
+                # The character cannot speak until its tool has answered.
+                call.answer_as_pending(approval)
                 return
             limit = min(filter(None, (call.run.timeout, _own_limit(call.tool))))
-            left = call.run.created_at + PATIENCE * limit - time.time()
-            asyncio.get_running_loop().call_later(left, call.go_on_alone, approval)
+            left = call.run.created_at + WAITING_SHARE * limit - time.time()
+            asyncio.get_running_loop().call_later(left, call.answer_as_pending, approval)
         asked = f"{approval.run.entry_id} of plugin '{approval.plugin.id}'"
         self._tell_character(approval.plugin.id, f"{asked} {_WAITS}. Ask the user to answer there.")
 

@@ -54,9 +54,8 @@ class Outbox:
             return
         self._number += 1
         encoded = to_json(Delivery(self._series, self._number, card=card))
-        held = self._unsent_cards[card.id] = Held(
-            self._series, self._number, encoded, None, card.id
-        )
+        held = Held(self._series, self._number, encoded, None, card.id)
+        self._unsent_cards[card.id] = held
         self._add(held)
 
     def batch(self) -> list[Raw]:

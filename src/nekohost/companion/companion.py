@@ -16,10 +16,10 @@ from nekohost.companion.feed import Feed
 from nekohost.companion.inbox import Inbox
 from nekohost.companion.memory import Memory
 from nekohost.companion.messages import Message
-from nekohost.companion.offer import Offer
 from nekohost.companion.prompt import greeting
 from nekohost.companion.settings import Settings, SettingsFile
 from nekohost.companion.shown_cards import ShownCards
+from nekohost.companion.tool_selector import ToolSelector
 from nekohost.companion.transcript import Retry, Transcript
 from nekohost.companion.turn import Turn
 from nekohost.companion.user_message import UserMessage
@@ -49,7 +49,7 @@ NO_MODEL = (
 )
 
 
-class _Prompt(NamedTuple):
+class _UserTurn(NamedTuple):
     """The user's part of a turn."""
 
     message: UserMessage
@@ -71,19 +71,20 @@ class Companion:
         self._display = Display(host, self.feed, self.inbox)
         self._pushes = WaitingPushes(host, self.feed.transcript.file, self._display.show_unanswered)
         self._toolbox = Toolbox(host, MODEL)
-        self._offer = Offer(self._toolbox)
+        self._selector = ToolSelector(self._toolbox)
         self._turn_lock = asyncio.Lock()
         self._queued = 0
         self._speaking: asyncio.Task[None] | None = None
         self._user_turns, self._greetings, self._watchers = Tasks(), Tasks(), Tasks()
         self._is_closing = False
         self._quiet_until = 0.0
-        self._news = asyncio.Event()
+        self._wake_up = asyncio.Event()
         self._divert: Callable[[Push], bool] | None = None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
         try:
+            self.settings.check_readable()
             await self.settings.migrate()
         except HostError as error:
             logger.warning(error.message)
@@ -142,10 +143,10 @@ class Companion:
         if self._turn_lock.locked():
             raise HostError(Code.CONFLICT, "A reply is already on its way.")
 
-        def recall() -> _Prompt:
+        def recall() -> _UserTurn:
             failed = self.feed.take_retry()
             message = UserMessage.from_item(failed.item_id, self.feed.transcript)
-            return _Prompt(message, failed.item_id, failed.turn)
+            return _UserTurn(message, failed.item_id, failed.turn)
 
         await self._begin(recall, is_awaited=False)
 
@@ -189,7 +190,8 @@ class Companion:
 
     async def greet(self, model: SavedModel, settings: Settings) -> str:
         """Send what a turn would, but for the conversation, and return what the model says."""
-        request, reply = await greeting(settings, _complete(model), Offer(self._toolbox)), Reply()
+        request = await greeting(settings, _complete(model), ToolSelector(self._toolbox))
+        reply = Reply()
         asking = self._greetings.spawn(self._models.ask(model, request, reply))
         try:
             await asyncio.wait([asking])
@@ -213,26 +215,26 @@ class Companion:
         settings = self.settings.current
         self._host.conversation.set_names(user=settings.user, character=settings.character)
         self._pushes.reset_pacing()
-        self._news.set()
-        self._announce()
+        self._wake_up.set()
+        self._emit_state()
 
     def _on_models_changed(self, _: None) -> None:
-        self._memory.widen()
-        self._news.set()
-        self._announce()
+        self._memory.allow_older_turns()
+        self._wake_up.set()
+        self._emit_state()
 
-    def _announce(self) -> None:
+    def _emit_state(self) -> None:
         self.feed.events.emit(StateEvent(*structs.astuple(self.state())))
 
-    def _show(self, message: UserMessage) -> _Prompt:
+    def _show(self, message: UserMessage) -> _UserTurn:
         item = message.to_item(self.feed.transcript)
         self.feed.add(item)
         if message.text:
             self._host.conversation.user_said(message.text)
-        return _Prompt(message, item.id)
+        return _UserTurn(message, item.id)
 
     async def _begin(
-        self, prepare: Callable[[], _Prompt], *, is_awaited: bool
+        self, prepare: Callable[[], _UserTurn], *, is_awaited: bool
     ) -> asyncio.Task[str]:
         """Wait for the user's turn, and start it. The task holds the lock until it ends."""
         if self._queued >= MAX_QUEUED_MESSAGES:
@@ -263,7 +265,7 @@ class Companion:
         elif push.message.ai_behavior != "blind":
             self._pushes.add(push)
             if push.message.ai_behavior == "respond":
-                self._news.set()
+                self._wake_up.set()
 
     def _on_refusal(self, refusal: tuple[Plugin, Right]) -> None:
         plugin, right = refusal
@@ -276,10 +278,10 @@ class Companion:
             delay = min(delay, self._pushes.seconds_until_expiry())
             with suppress(TimeoutError):
                 async with asyncio.timeout(delay):  # On 3.11, `wait_for` can swallow a cancel.
-                    await self._news.wait()
+                    await self._wake_up.wait()
             await asyncio.sleep(GATHER_SECONDS)
             async with self._turn_lock:
-                self._news.clear()
+                self._wake_up.clear()
                 has_model = self.settings.model.is_complete
                 per_hour = self.settings.current.unprompted_per_hour if has_model else 0
                 due = self._pushes.seconds_until_due(per_hour)
@@ -288,14 +290,14 @@ class Companion:
                     self._pushes.charge(per_hour)
                     await self._take_turn(None, is_awaited=False)
 
-    async def _take_turn(self, prompt: _Prompt | None, *, is_awaited: bool) -> str:
+    async def _take_turn(self, user: _UserTurn | None, *, is_awaited: bool) -> str:
         """The turn is a task of its own, so that `stop` cancels it and not its caller.
 
         If nobody awaits it, its words go to the inbox, and its failure is only shown in the chat.
         """
         spoken: list[str] = []
-        speaking = self._speaking = asyncio.create_task(self._converse(prompt, spoken))
-        self._announce()
+        speaking = self._speaking = asyncio.create_task(self._converse(user, spoken))
+        self._emit_state()
         try:
             await asyncio.wait([speaking])
             if speaking.cancelled():
@@ -308,28 +310,27 @@ class Companion:
         except HostError as error:
             if is_awaited:
                 raise
-            if prompt is None:
+            if user is None:
                 logger.warning("A push got no reply. %s", error.message)
         finally:
             self._speaking, self._quiet_until = None, time.monotonic() + PAUSE_SECONDS
-            self._announce()
+            self._emit_state()
             if spoken and not is_awaited:
                 self.inbox.add("speech", "\n\n".join(spoken), self.settings.current.character)
         return "\n\n".join(spoken)
 
-    async def _converse(self, prompt: _Prompt | None, spoken: list[str]) -> None:
+    async def _converse(self, user: _UserTurn | None, spoken: list[str]) -> None:
         """A failure is shown in the chat, and raised as `HostError`."""
         retry, has_answered = None, False
         try:
-            opening = self._reopened(prompt)
-            retry = Retry(prompt.item_id, self._memory.next_number) if prompt else None
+            opening = self._reopened(user)
+            retry = Retry(user.item_id, self._memory.next_number) if user else None
             self._check_open()
-            if self.settings.problem:
-                raise self.settings.problem
+            self.settings.check_readable()
             model = _complete(self.settings.model)
-            if opening := opening or await self._opening(prompt, model):
+            if opening := opening or await self._opening(user, model):
                 with self._memory.turn(opening, vision=model.vision):
-                    await self._run(self._new_turn(model, prompt, spoken, retry))
+                    await self._run(self._new_turn(model, user, spoken, retry))
             has_answered = bool(spoken)
         except asyncio.CancelledError:
             if self._is_closing and retry:
@@ -347,7 +348,7 @@ class Companion:
             self._pushes.settle(were_answered=has_answered)
 
     def _new_turn(
-        self, model: SavedModel, prompt: _Prompt | None, spoken: list[str], retry: Retry | None
+        self, model: SavedModel, user: _UserTurn | None, spoken: list[str], retry: Retry | None
     ) -> Turn:
         return Turn(
             self._host,
@@ -355,12 +356,12 @@ class Companion:
             model,
             self.settings.current,
             self._toolbox,
-            self._offer,
+            self._selector,
             self.feed,
             self._watchers,
             self._memory,
-            user_text=prompt.message.words if prompt else None,
-            pushers=frozenset() if prompt else self._pushes.pushers,
+            user_text=user.message.words if user else None,
+            pushers=frozenset() if user else self._pushes.pushers,
             spoken=spoken,
             retry=retry,
         )
@@ -374,18 +375,18 @@ class Companion:
             if turn.accepted_context < model.context_tokens and self.settings.model == model:
                 await self.settings.change({"context_tokens": turn.accepted_context})
 
-    def _reopened(self, prompt: _Prompt | None) -> list[Message]:
-        if prompt is None or prompt.failed_turn is None or not self.settings.model.is_complete:
+    def _reopened(self, user: _UserTurn | None) -> list[Message]:
+        if user is None or user.failed_turn is None or not self.settings.model.is_complete:
             return []
-        message = prompt.message.for_model(vision=self.settings.model.vision)
-        return self._memory.take_back(prompt.failed_turn, message)
+        message = user.message.for_model(vision=self.settings.model.vision)
+        return self._memory.take_back(user.failed_turn, message)
 
-    async def _opening(self, prompt: _Prompt | None, model: SavedModel) -> list[Message]:
+    async def _opening(self, user: _UserTurn | None, model: SavedModel) -> list[Message]:
         budget = int(model.context_tokens * _PUSH_SHARE)
         pushed = await self._pushes.take(budget, vision=model.vision)
-        if pushed and prompt is None:
+        if pushed and user is None:
             self._host.conversation.add_turn("proactive_instruction", pushed.text)
-        message = prompt.message.for_model(vision=model.vision) if prompt else None
+        message = user.message.for_model(vision=model.vision) if user else None
         return [each for each in (pushed, message) if each]
 
 

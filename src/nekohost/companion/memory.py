@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 
-from nekohost.companion.messages import Message, squeezed, tokens_of
+from nekohost.companion.messages import Message, fit_turn, tokens_of
 from nekohost.companion.transcript import KEPT_TURNS, Transcript
 from nekohost.models import ModelError
 
@@ -26,7 +26,7 @@ class Memory:
         self._oldest = 0
         """The number of the turn with which requests begin."""
         self._suspects: list[int] = []
-        """The turns that are left out on trial."""
+        """The turns that are left out for now, to learn whether the provider refuses them."""
 
     @cached_property
     def was_refused(self) -> bool:
@@ -48,28 +48,28 @@ class Memory:
     def recall(self, tokens: int) -> list[Message]:
         """The current turn, the one before it, and as many more as fit."""
         *earlier, current = self._remembered()
-        messages = squeezed(self._by_number[current], tokens, is_past=False)
+        messages = fit_turn(self._by_number[current], tokens, is_past=False)
         if not earlier:
             return messages
         *earlier, last = earlier
         room = tokens - tokens_of(messages)
-        messages = squeezed(self._by_number[last], room, is_past=True) + messages
+        messages = fit_turn(self._by_number[last], room, is_past=True) + messages
         if len(self._fitting(earlier, tokens - tokens_of(messages))) < len(earlier):
             earlier = self._fitting(earlier, tokens * _KEPT_SHARE - tokens_of(messages))
             self._oldest = min(earlier, default=last)
         return [each for number in earlier for each in self._by_number[number]] + messages
 
-    def widen(self) -> None:
+    def allow_older_turns(self) -> None:
         """There may be room again for turns that had left."""
         self._oldest = 0
 
-    def suspect_more(self) -> bool:
+    def leave_out_more(self) -> bool:
         """Try without the last turn, and then without any. False if there is none left."""
         *earlier, _ = self._remembered()
         self._suspects += earlier if self._suspects else earlier[-1:]
         return bool(earlier)
 
-    def accepted(self) -> bool:
+    def note_accepted(self) -> bool:
         """The provider has answered. True if that took leaving turns out, which they now stay."""
         suspects, self._suspects, self.was_refused = self._suspects, [], False
         if len(suspects) > 1:  # Those that had no room go too, or they would return.
@@ -126,7 +126,7 @@ class Memory:
     def clear(self) -> None:
         self._transcript.clear()
         self._by_number.clear()
-        self.widen()
+        self.allow_older_turns()
 
     def _remembered(self) -> list[int]:
         return [

@@ -46,7 +46,7 @@ def tokens_of(messages: Sequence[Message]) -> int:
     return sum(message.tokens for message in messages)
 
 
-def squeezed(turn: list[Message], tokens: int, *, is_past: bool) -> list[Message]:
+def fit_turn(turn: list[Message], tokens: int, *, is_past: bool) -> list[Message]:
     """A turn that is too long gives up the ends of tools' results, the oldest first.
 
     A past one then gives up its pictures, its reasoning and the ends of its words.

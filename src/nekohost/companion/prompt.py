@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from nekohost.companion.memory import Memory
 from nekohost.companion.messages import Message, for_request, tokens_of
-from nekohost.companion.offer import Offer
 from nekohost.companion.settings import Settings
+from nekohost.companion.tool_selector import ToolSelector
 from nekohost.models import Request, SavedModel
 from nekohost.support.tokens import count_tokens
 from nekohost.tools.pictures import Picture
@@ -33,9 +33,12 @@ class Prompt:
 
 
 async def turn_prompt(
-    settings: Settings, model: SavedModel, offer: Offer, memory: Memory, topic: str
+    settings: Settings, model: SavedModel, selector: ToolSelector, memory: Memory, topic: str
 ) -> Prompt:
-    system, tools = _INSTRUCTIONS.format(settings=settings), await offer.definitions(topic, model)
+    system, tools = (
+        _INSTRUCTIONS.format(settings=settings),
+        await selector.definitions(topic, model),
+    )
     overhead = count_tokens(system) + count_tokens(to_json(tools).decode())
     messages = memory.recall(model.context_tokens - overhead)
     pictures = [picture for message in messages for picture in message.pictures]
@@ -43,7 +46,7 @@ async def turn_prompt(
     return Prompt(request, overhead + tokens_of(messages), pictures)
 
 
-async def greeting(settings: Settings, model: SavedModel, offer: Offer) -> Request:
+async def greeting(settings: Settings, model: SavedModel, selector: ToolSelector) -> Request:
     """What a turn sends, tools and all, but with none of the conversation."""
     messages = for_request(_INSTRUCTIONS.format(settings=settings), [Message("user", _GREETING)])
-    return Request(messages, await offer.definitions(_GREETING, model))
+    return Request(messages, await selector.definitions(_GREETING, model))

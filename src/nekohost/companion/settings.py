@@ -60,6 +60,10 @@ class SettingsFile:
     def model_id(self) -> str:
         return self._models.id_for(COMPANION) or MAIN
 
+    def check_readable(self) -> None:
+        if self.problem:
+            raise self.problem.with_traceback(None)
+
     def view(self) -> Table:
         """All but the key."""
         locked = self._models.locked(self.model_id)
@@ -67,8 +71,7 @@ class SettingsFile:
 
     def preview(self, changes: Table) -> tuple[Settings, SavedModel]:
         """What `current` and `model` would be after `change`."""
-        if self.problem:
-            raise self.problem
+        self.check_readable()
         own, of_model = _split(changes)
         return changed(self.current, own), self._models.preview(self.model_id, of_model)
 
@@ -84,7 +87,7 @@ class SettingsFile:
 
     async def migrate(self) -> None:
         """Leave the model that the first release kept in this file to the saved models."""
-        if self._holds_a_model or self.problem:
+        if self._holds_a_model:
             await self.change({})
 
 

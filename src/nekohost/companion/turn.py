@@ -9,10 +9,10 @@ from nekohost.companion.feed import Feed
 from nekohost.companion.finishing import show_while_finishing
 from nekohost.companion.memory import Memory
 from nekohost.companion.messages import Message, shorten
-from nekohost.companion.offer import Offer
 from nekohost.companion.prompt import Prompt, turn_prompt
 from nekohost.companion.settings import Settings
 from nekohost.companion.streamed_item import StreamedItem
+from nekohost.companion.tool_selector import ToolSelector
 from nekohost.companion.transcript import Item, Retry, text_part
 from nekohost.host import Host, Run
 from nekohost.host.calls.callers import MODEL
@@ -45,7 +45,7 @@ class Turn:
     model: SavedModel
     settings: Settings
     toolbox: Toolbox
-    offer: Offer
+    selector: ToolSelector
     feed: Feed
     watchers: Tasks
     """For the tasks that follow its interrupted tools, which outlast it."""
@@ -85,7 +85,7 @@ class Turn:
         """A request that is too long, or refused for what came before, is repeated with less."""
         topic = self.user_text or self._messages[0].text
         while True:
-            prompt = await turn_prompt(self.settings, self.model, self.offer, self.memory, topic)
+            prompt = await turn_prompt(self.settings, self.model, self.selector, self.memory, topic)
             reply = Reply()
             try:
                 await self._stream(prompt, reply)
@@ -97,7 +97,7 @@ class Turn:
     def _make_smaller(self, prompt: Prompt, error: ModelError) -> bool:
         if error.reason != "model_overflowed":
             # A second refusal in a row may be due to the history.
-            return error.blames_request and self.memory.was_refused and self.memory.suspect_more()
+            return error.blames_request and self.memory.was_refused and self.memory.leave_out_more()
         size = min(prompt.tokens, self.model.context_tokens)
         smaller = max(MIN_CONTEXT_TOKENS, round(int(size * _SMALLER_SHARE), -2))
         self.model = structs.replace(self.model, context_tokens=smaller)
@@ -143,7 +143,7 @@ class Turn:
             self.host.conversation.add_turn(turn_type, text)
 
     def _note_outcome(self, reply: Reply) -> None:
-        if self.memory.accepted():
+        if self.memory.note_accepted():
             left_out = "The provider refused earlier messages, so the model no longer gets them."
             self.feed.notice("HISTORY_REFUSED", left_out)
         if (tokens := self.model.context_tokens) < self.accepted_context:
@@ -199,8 +199,8 @@ class Turn:
             problem = f"The arguments must be one JSON object, not: {call.arguments[:200]}"
             return failure(Code.VALIDATION_ERROR, problem)
         if call.name == SEARCH_TOOL_NAME:
-            return await self.offer.find(arguments)
-        self.offer.remember(call.name)
+            return await self.selector.find(arguments)
+        self.selector.remember(call.name)
         context = {"conversation_id": "default"}
         if self.user_text:
             context["latest_user_request"] = self.user_text

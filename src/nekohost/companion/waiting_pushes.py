@@ -27,11 +27,13 @@ BURST = 5
 
 @dataclass(eq=False)
 class Cue:
+    """A push that waits for the model."""
+
     push: Push
     images: list[bytes]
     expires: float
-    is_fleeting: bool
-    """Whether its plugin gave it a lifetime, and so expects that it may go unheard."""
+    has_own_lifetime: bool
+    """Its plugin then expects that it may go unheard."""
 
     @property
     def wants_reply(self) -> bool:
@@ -47,8 +49,8 @@ class WaitingPushes:
     """Whatever it has to drop is noted in the log of the plugin that pushed it."""
 
     def __init__(self, host: Host, file: HistoryFile, on_missed: Callable[[Push], object]) -> None:
-        """`on_missed` gets each push that waited in vain for a reply, unless it was fleeting
-        and its time is up.
+        """`on_missed` gets each push that waited in vain for a reply, unless the lifetime that
+        its plugin gave it is over.
         """
         self._host = host
         self._on_missed = on_missed
@@ -56,7 +58,7 @@ class WaitingPushes:
         self._waiting: list[Cue] = []
         self._in_turn: list[Cue] = []
         self._rows = SavedRows(file, "waiting_pushes", self._by_id, self._encode)
-        self._rested_at: dict[str, float] = {}
+        self._refilled_at: dict[str, float] = {}
         """When each plugin will have its whole burst back."""
         self._paid_for: set[Cue] = set()
         self._overflow: Counter[str] = Counter()
@@ -76,10 +78,10 @@ class WaitingPushes:
     def add(self, push: Push) -> None:
         message = push.message
         lifetime = message.metadata.get("expires_in_s", 0)
-        is_fleeting = isinstance(lifetime, int | float) and lifetime > 0
-        if not is_fleeting:
+        has_own_lifetime = isinstance(lifetime, int | float) and lifetime > 0
+        if not has_own_lifetime:
             lifetime = RESPOND_SECONDS if message.ai_behavior == "respond" else math.inf
-        cue = Cue(push, self._images_of(push), time.monotonic() + lifetime, is_fleeting)
+        cue = Cue(push, self._images_of(push), time.monotonic() + lifetime, has_own_lifetime)
         if not (push.text.strip() or cue.images):
             return
         if message.coalesce_key:
@@ -98,7 +100,7 @@ class WaitingPushes:
 
     def seconds_until_due(self, per_hour: int) -> float:
         """When a waiting push may next set off a reply. Infinite if none is waiting to."""
-        self._sweep()
+        self._drop_expired()
         asking = {cue.push.plugin_id for cue in self._waiting if cue.wants_reply and per_hour}
         return min((self._delay(plugin_id, per_hour) for plugin_id in asking), default=math.inf)
 
@@ -110,15 +112,15 @@ class WaitingPushes:
         asking = [cue for cue in self._waiting if cue.wants_reply]
         self._paid_for = {cue for cue in asking if self._delay(cue.push.plugin_id, per_hour) == 0}
         for plugin_id in {cue.push.plugin_id for cue in self._paid_for}:
-            rested_at = max(self._rested_at.get(plugin_id, 0), time.monotonic())
-            self._rested_at[plugin_id] = rested_at + 3600 / per_hour
+            refilled_at = max(self._refilled_at.get(plugin_id, 0), time.monotonic())
+            self._refilled_at[plugin_id] = refilled_at + 3600 / per_hour
 
     def reset_pacing(self) -> None:
-        self._rested_at.clear()
+        self._refilled_at.clear()
 
     async def take(self, tokens: int, *, vision: bool) -> Message | None:
         """As many of the waiting pushes as fit, by priority and arrival. `settle` must follow."""
-        self._sweep()
+        self._drop_expired()
         ranked = sorted(self._waiting, key=lambda c: (not c.wants_reply, -c.push.message.priority))
         lines: dict[Cue, str] = {}
         room, image_room = tokens, MAX_PICTURES
@@ -156,7 +158,7 @@ class WaitingPushes:
         return {cue.push.id: cue for cue in (*self._in_turn, *self._waiting)}
 
     def _encode(self, cue: Cue) -> bytes:
-        lifetime = cue.expires - time.monotonic() if cue.is_fleeting else math.inf
+        lifetime = cue.expires - time.monotonic() if cue.has_own_lifetime else math.inf
         return encode_push(cue.push, lifetime, self._host.media)
 
     def _line(self, cue: Cue, tokens: int) -> str:
@@ -166,15 +168,15 @@ class WaitingPushes:
 
     def _delay(self, plugin_id: str, per_hour: int) -> float:
         slack = (min(BURST, per_hour) - 1) * 3600 / per_hour
-        return max(0, self._rested_at.get(plugin_id, 0) - slack - time.monotonic())
+        return max(0, self._refilled_at.get(plugin_id, 0) - slack - time.monotonic())
 
-    def _sweep(self) -> None:
+    def _drop_expired(self) -> None:
         now = time.monotonic()
         expired = [cue for cue in self._waiting if cue.expires <= now]
         self._waiting = [cue for cue in self._waiting if cue.expires > now]
         for cue in expired:
             self._rows.save_soon()
-            if not cue.is_fleeting:
+            if not cue.has_own_lifetime:
                 self._on_missed(cue.push)
         for plugin_id, count in Counter(cue.push.plugin_id for cue in expired).items():
             self._warn(plugin_id, f"{count} of its pushes expired before the model could be asked.")

@@ -131,7 +131,7 @@ class Connection:
             self._on_changed()
 
     async def _subscribe(self, client: Client) -> None:
-        """Since the handshake era, a server tells of changes only when asked."""
+        """In the newer versions of MCP, a server tells of changes only when asked."""
         offers = client.server_capabilities
         tools = bool(offers.tools and offers.tools.list_changed)
         resources = bool(offers.resources and offers.resources.list_changed)

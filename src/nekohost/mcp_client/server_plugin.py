@@ -111,6 +111,7 @@ class ServerPlugin(NekoPluginBase):
 
     async def _keep_listed(self) -> None:
         while await self._stale.wait():
+            self._stale.clear()  # Also if it cannot connect. A new connection sets it again.
             try:
                 await self._ask(self._list)
             except SdkError as error:

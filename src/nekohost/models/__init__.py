@@ -14,8 +14,8 @@ cancel, the reply still holds what had come, and the tokens that the provider ha
 `ask` raises `ModelError` for the provider's failures, and `HostError` with `VALIDATION_ERROR` for
 a request that cannot be sent. Neither has the key in it.
 
-To go on with a conversation, append `reply.message()` to the messages. Its `provider_state` has
-what the provider wants back, such as signed reasoning, and is sent to that model alone.
+To go on with a conversation, put `reply.state` in the assistant's message as `provider_state`. It
+has what the provider wants back, such as signed reasoning, and is sent to that model alone.
 
 `library/` does the talking, through pydantic-ai. It is imported at the first request, in a thread.
 """

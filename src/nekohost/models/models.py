@@ -108,14 +108,14 @@ class Models:
 
 
 def _make_client(model: SavedModel, protocol: Protocol) -> "Client":
-    with _uncollected():
+    with _gc_paused():
         from nekohost.models.library.client import Client
 
         return Client(model, protocol)
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
+def _gc_paused() -> Iterator[None]:
     """Collecting garbage among all that an SDK imports would hold every thread for 0.3 s."""
     was_enabled, modules = gc.isenabled(), len(sys.modules)
     gc.disable()

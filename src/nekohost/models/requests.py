@@ -72,9 +72,3 @@ class Reply:
     """The provider's reason for a `content_filter`, if it gives one."""
     usage: Usage = field(default_factory=Usage)
     state: Table | None = None
-
-    def message(self) -> Table:
-        """The reply as a message of the next request."""
-        extra = {"tool_calls": [call.encoded() for call in self.calls], STATE_FIELD: self.state}
-        present = {name: value for name, value in extra.items() if value}
-        return {"role": "assistant", "content": self.text or None, **present}

@@ -152,7 +152,7 @@ class SavedModels:
     async def _update(self, change: Callable[[_Document], _Document]) -> None:
         async with self._saving:
             if self.problem:
-                raise self.problem
+                raise self.problem.with_traceback(None)
             saved = change(self._saved)
             await asyncio.to_thread(write_settings, self._path, saved, FORMAT)
             self._use(saved)
@@ -168,7 +168,7 @@ class SavedModels:
 
     def _to_save(self, model_id: str | None, changes: Table) -> SavedModel:
         if self.problem:
-            raise self.problem
+            raise self.problem.with_traceback(None)
         if model_id is None:
             return SavedModel().with_changes(changes)
         if model_id != MAIN:

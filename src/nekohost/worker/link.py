@@ -23,11 +23,12 @@ from nekohost.wire.limits import MAX_OPEN_REQUESTS
 from nekohost.wire.messages import CallPlugin, FollowBus, Notice, R, Request
 from nekohost.wire.peer import Peer
 from nekohost.worker.exiting import exit_if_copy, exit_with_descendants
-from plugin.sdk.plugin.link import Refusal
+from plugin.sdk.plugin.link import SendFailure
 
-PATIENCE_SECONDS = 1.0
+OFFER_SECONDS = 1.0
 """How long an offer waits for a host that is not reading."""
-_TURNS = MAX_OPEN_REQUESTS // 20
+_SLOTS = MAX_OPEN_REQUESTS // 20
+"""How many requests may be open before the next waits."""
 
 
 class Link:
@@ -45,7 +46,7 @@ class Link:
         self.is_debugged = False
         """Then the plugin may be paused at any line, so no request times out."""
         self._forked = False
-        self._turns = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_TURNS))
+        self._slots = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_SLOTS))
         self._writing = threading.RLock()
         self._unsent: deque[bytes] = deque()
         self._mid_frame = False
@@ -65,11 +66,11 @@ class Link:
             loop.add_reader(host.fileno(), self._read_on_loop)
             os.register_at_fork(after_in_child=lambda: setattr(self, "_forked", True))
 
-    def offer(self, notice: Notice, max_bytes: int) -> Refusal | None:
+    def offer(self, notice: Notice, max_bytes: int) -> SendFailure | None:
         data = frame(NOTICE, 0, notice)
         if len(data) > max_bytes:
             return "payload_too_large"
-        return self._write(data, PATIENCE_SECONDS)
+        return self._write(data, OFFER_SECONDS)
 
     async def request(self, request: Request[R], timeout: float | None = None) -> R:
         if timeout is not None and not self.is_debugged:
@@ -78,25 +79,25 @@ class Link:
         if asyncio.get_running_loop() is not self.loop:
             with self._reading_off_the_loop():
                 return await self._peer.request(request)
-        if self._peer.open_requests < _TURNS or isinstance(request, FollowBus):
+        if self._peer.open_requests < _SLOTS or isinstance(request, FollowBus):
             return await self._peer.request(request)
         # A plugin that asks for too much at once is slowed here, before the host would refuse.
-        # Each depth has its own turns, since a call that holds one may wait for a nested call.
-        async with self._turns[request.depth if isinstance(request, CallPlugin) else 0]:
+        # Each depth has its own slots, since a call that holds one may wait for a nested call.
+        async with self._slots[request.depth if isinstance(request, CallPlugin) else 0]:
             return await self._peer.request(request)
 
     def request_blocking(self, request: Request[R], timeout: float | None) -> R:
         with self._reading_off_the_loop():
             return self._peer.request_blocking(request, None if self.is_debugged else timeout)
 
-    def _write(self, data: bytes, patience: float | None = None) -> Refusal | None:
-        """Send all of `data`, or none of it if the socket has no room within `patience`."""
+    def _write(self, data: bytes, timeout: float | None = None) -> SendFailure | None:
+        """Send all of `data`, or none of it if the socket has no room within `timeout`."""
         if self._forked:
             return "transport_unavailable"  # The plugin has forked, and the socket is its parent's.
-        if not self._writing.acquire(True, patience or -1):
+        if not self._writing.acquire(True, timeout or -1):
             return "backpressure"
         try:
-            if patience and not select.select([], [self._socket], [], patience)[1]:
+            if timeout and not select.select([], [self._socket], [], timeout)[1]:
                 return "backpressure"
             self._unsent.append(data)
             # A signal handler or a finalizer that logs in the middle of a frame only queues.

@@ -40,7 +40,7 @@ from plugin.sdk.plugin.open_files import open_files
 
 _BUILT_IN_EVENTS = (ENTRY, LIFECYCLE, "message", "timer")
 _CANCELLATION_SECONDS = SHUTDOWN_SECONDS / 5
-_LAST_CHANCE_SECONDS = SHUTDOWN_SECONDS * 0.8
+_RELEASE_DATABASES_SECONDS = SHUTDOWN_SECONDS * 0.8
 
 
 class Runtime:
@@ -54,7 +54,7 @@ class Runtime:
         self._background = Tasks()
         self._changing_config = asyncio.Lock()
         self._announced = ctx.config_snapshot
-        self._ticking: set[HandlerKey] = set()
+        self._running_timers: set[HandlerKey] = set()
         if self._persist_mode != "off" and not self._keeps_state:
             ctx.logger.warning('State is not saved: set plugin_state.backend = "file" for that.')
         ctx.registry.announce()
@@ -117,28 +117,28 @@ class Runtime:
 
     def _start_if_timer(self, meta: EventMeta) -> None:
         is_timer = meta.event_type == "timer" and meta.extra.get("mode") == "interval"
-        if is_timer and meta.auto_start and meta.key not in self._ticking:
-            self._ticking.add(meta.key)
-            self._background.spawn(self._tick(meta.key, Schedule(self._ctx, meta)))
+        if is_timer and meta.auto_start and meta.key not in self._running_timers:
+            self._running_timers.add(meta.key)
+            self._background.spawn(self._repeat(meta.key, Schedule(self._ctx, meta)))
 
-    async def _tick(self, key: HandlerKey, schedule: Schedule) -> None:
+    async def _repeat(self, key: HandlerKey, schedule: Schedule) -> None:
         while timer := self._ctx.registry.active.get(key):
             await self._run(timer, {})
             await schedule.wait()
-        self._ticking.discard(key)
+        self._running_timers.discard(key)
 
     async def _stop(self) -> None:
         """The host ends the process once this is answered, or its time is up."""
         # On a thread, because the plugin may hang with the loop blocked.
-        last_chance = threading.Timer(_LAST_CHANCE_SECONDS, self._release_databases)
-        last_chance.start()
+        release = threading.Timer(_RELEASE_DATABASES_SECONDS, self._release_databases)
+        release.start()
         await self._shut_down_plugin()
         atexit._run_exitfuncs()
         if self._keeps_state:
             self._ctx.state.file.writes.flush()  # The saves of calls that were cancelled.
         open_files.close_sessions(_CANCELLATION_SECONDS)
         open_files.close_tables()
-        last_chance.cancel()
+        release.cancel()
         self._checkpoint_databases()
         flush_output()
 

@@ -63,7 +63,7 @@ class Reservation:
 
 
 @dataclass
-class _UnderWay:
+class _InFlight:
     reservations: set[Reservation] = field(default_factory=set)
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     one_ended: asyncio.Event = field(default_factory=asyncio.Event)
@@ -79,7 +79,7 @@ class Spending:
         self._grants = grants
         self._records = JsonFile(layout.model_spending, dict[str, _Record])
         self._preferences = preferences
-        self._under_way = defaultdict[str, _UnderWay](_UnderWay)
+        self._in_flight = defaultdict[str, _InFlight](_InFlight)
         self._unsaved = asyncio.Event()
         self._problem: HostError | None = None
 
@@ -141,7 +141,7 @@ class Spending:
 
         A long output is cut to what is left. Raises `OverBudgetError` if that is too little.
         """
-        others = self._under_way[plugin_id]
+        others = self._in_flight[plugin_id]
         async with others.turn:
             while True:
                 left = self.budget(plugin_id) - self.tokens_today(plugin_id) - input

@@ -27,6 +27,7 @@ from nekohost.worker.confinement.temporary import use_temporary_folder_in_sqlite
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _AF_UNIX = getattr(socket, "AF_UNIX", None)
 _OWN_STREAMS = ("/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd")
+_WRITING_ON_WINDOWS = 0x50000006  # GENERIC_WRITE, GENERIC_ALL, FILE_WRITE_DATA, FILE_APPEND_DATA
 _MAKING_A_PAIR = ("socketpair", "_fallback_socketpair")  # On Windows, from two TCP sockets.
 _WRAPPING_A_SOCKET = (*_MAKING_A_PAIR, "dup", "fromfd", "asyncio.subprocess")
 _PROBING_THE_NETWORK = ("_has_ipv6",)
@@ -43,7 +44,7 @@ class Guard:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.thread = _ThreadState()
-        self.is_backed = policy.kernel.level == "sandboxed"
+        self.is_sandboxed = policy.kernel.level == "sandboxed"
         self._pid = os.getpid()
         self._bound: set[str] = set()
 
@@ -63,23 +64,25 @@ class Guard:
     def _checks(self) -> dict[str, Callable[..., object]]:
         def change(path: Any, *_: Any) -> None:
             if not isinstance(path, int):  # It is open for writing, or the call fails.
-                self._path(path, "write")
+                self._check_path(path, "write")
 
         def change_at(path: Any, *rest: Any) -> None:
-            self._path(path, "write", rest[-1])
+            self._check_path(path, "write", rest[-1])
 
         def listing(path: Any) -> None:
-            self._path("." if path is None else path, "read")
+            self._check_path("." if path is None else path, "read")
 
         def copy(old: Any, new: Any, _: Any) -> None:
-            self._path(old, "read")
-            self._path(new, "write", creates=True)
+            self._check_path(old, "read")
+            self._check_path(new, "write", creates=True)
 
         checks: dict[str, Callable[..., object]] = {
             "open": self._open,
-            "os.mkdir": lambda path, _, at: self._name(path, at, is_new=True, is_folder=True),
-            "os.mkfifo": lambda path, at: self._name(path, at, is_new=True),
-            "os.symlink": lambda _, path, at: self._name(path, at, is_new=True),
+            "os.mkdir": lambda path, _, at: self._check_folder_entry(
+                path, at, is_new=True, is_folder=True
+            ),
+            "os.mkfifo": lambda path, at: self._check_folder_entry(path, at, is_new=True),
+            "os.symlink": lambda _, path, at: self._check_folder_entry(path, at, is_new=True),
             "os.rename": self._rename,
             "os.link": self._link,
             "sqlite3.connect": self._database,
@@ -91,18 +94,18 @@ class Guard:
             "_winapi.CreateProcess": lambda path, command, _: self._program(path, command),
             "_winapi.CreateFile": self._windows_file,
             "_winapi.CopyFile2": copy,
-            "_winapi.CreateJunction": lambda _, path: self._name(path),
+            "_winapi.CreateJunction": lambda _, path: self._check_folder_entry(path),
         }
         groups: dict[str, Callable[..., object]] = {
             "os.listdir os.scandir": listing,
-            "os.remove os.rmdir": lambda path, at: self._name(path, at, is_old=True),
+            "os.remove os.rmdir": lambda path, at: self._check_folder_entry(path, at, is_old=True),
             "os.chmod os.chown os.utime": change_at,
             "os.truncate os.setxattr os.removexattr os.chflags": change,
             "os.exec os.posix_spawn os.startfile": lambda path, *_: self._program(path),
             "socket.connect socket.sendto socket.sendmsg": self._connect,
             "socket.getaddrinfo socket.gethostbyname socket.gethostbyaddr": self._reach,
         }
-        if not self.is_backed:
+        if not self.is_sandboxed:
             groups["os.kill os.killpg"] = self._signal
         return checks | {name: check for names, check in groups.items() for name in names.split()}
 
@@ -111,14 +114,14 @@ class Guard:
     def _open(self, path: Any, mode: str | None, flags: int) -> None:
         if not isinstance(path, int) and not flags & getattr(os, "O_PATH", 0):
             access: Access = "device" if flags & _WRITING else "read"
-            self._path(path, access, self.thread.dir_fd, creates=bool(flags & os.O_CREAT))
+            self._check_path(path, access, self.thread.dir_fd, creates=bool(flags & os.O_CREAT))
 
-    def _path(
+    def _check_path(
         self, given: Any, access: Access, dir_fd: int | None = None, *, creates: bool = False
     ) -> None:
         """What is not there is left to fail as it would, which is no refusal."""
         path = _absolute(given, dir_fd)
-        if self.is_backed and self._allows(os.path.normpath(path), access):
+        if self.is_sandboxed and self._allows(os.path.normpath(path), access):
             return
         real = _real(path)
         if self._allows(real, access) or _is_own_stream(path, real):
@@ -141,11 +144,11 @@ class Guard:
         return any(
             place.access == "write"
             and place.holds(folder)
-            and not (self.policy.kernel.landlock and _has_any(folder, place.holes))
+            and not (self.policy.kernel.landlock and _contains_any(folder, place.holes))
             for place in self.policy.places
         )
 
-    def _name(
+    def _check_folder_entry(
         self,
         given: Any,
         dir_fd: int | None = None,
@@ -159,25 +162,25 @@ class Guard:
         folder = _real(folder)
         path = os.path.join(folder, name)
         holes = [hole for place in self.policy.places for hole in place.holes]
-        if self._can_add_to(folder) and not _has_any(path, holes):
+        if self._can_add_to(folder) and not _contains_any(path, holes):
             return
         if (is_new or is_old) and os.path.lexists(path) == is_new:
             return  # It fails anyway, and `exist_ok` or `missing_ok` may expect that.
-        wanted = path if is_new or self.policy.allows(folder, "write") else folder
+        needs_folder = not (is_new or self.policy.allows(folder, "write"))
         refusal = of_path(self.policy, path, "write", is_folder=is_folder)
-        if wanted is folder and refusal.right and folder != self.policy.storage:
+        if needs_folder and refusal.right and folder != self.policy.storage:
             refusal = refusal._replace(right=f"write={folder}")
         elif not is_new and os.path.lexists(path):
             refusal = refusal._replace(right=None)
         raise refusals.error(refusal, quietly=is_probe(path))
 
     def _rename(self, old: Any, new: Any, old_fd: int, new_fd: int) -> None:
-        self._name(old, old_fd, is_old=True)
-        self._name(new, new_fd)
+        self._check_folder_entry(old, old_fd, is_old=True)
+        self._check_folder_entry(new, new_fd)
 
     def _link(self, old: Any, new: Any, old_fd: int, new_fd: int) -> None:
-        self._path(old, "write", old_fd)
-        self._name(new, new_fd, is_new=True)
+        self._check_path(old, "write", old_fd)
+        self._check_folder_entry(new, new_fd, is_new=True)
 
     def _database(self, database: Any) -> None:
         use_temporary_folder_in_sqlite(self.policy.temporary)
@@ -187,11 +190,13 @@ class Guard:
             name, mode = unquote(parts.path), parse_qs(parts.query).get("mode", [""])[-1]
             name = name[1:] if sys.platform == "win32" and name[2:3] == ":" else name
         if name not in ("", ":memory:") and mode != "memory":
-            self._path(name, "read" if mode == "ro" else "write", creates=mode != "ro")
+            self._check_path(name, "read" if mode == "ro" else "write", creates=mode != "ro")
 
     def _windows_file(self, path: str, access: int, *_: Any) -> None:
         if not path.startswith("\\\\.\\pipe\\"):
-            self._path(path, "write" if access & 0x50000006 else "read", creates=True)
+            self._check_path(
+                path, "write" if access & _WRITING_ON_WINDOWS else "read", creates=True
+            )
 
     # Sockets
 
@@ -218,7 +223,7 @@ class Guard:
     def _bind(self, sock: Any, address: Any) -> None:
         if (path := _unix_address(sock, address)) is not None:
             if path[:1] not in "\0":
-                self._name(path, is_new=True)
+                self._check_folder_entry(path, is_new=True)
                 path = os.path.realpath(path)
             self._bound.add(path)
 
@@ -228,7 +233,7 @@ class Guard:
         if self.policy.kernel.landlock and not self.policy.kernel.sees_unix_sockets:
             return  # It could open the socket, and that is all that this kernel can be asked.
         if path.startswith("\0"):
-            if not (self.policy.desktop or self.is_backed):
+            if not (self.policy.desktop or self.is_sandboxed):
                 raise refusals.error(Refusal("desktop", f"connect to the socket @{path[1:]}"))
             return
         path = os.path.realpath(path)
@@ -251,7 +256,7 @@ class Guard:
             import shutil
 
             if found := shutil.which(name):
-                self._path(_real(found), "read")
+                self._check_path(_real(found), "read")
 
     def _signal(self, pid: int, number: int) -> None:
         only_asks = number == 0 and sys.platform != "win32"
@@ -304,17 +309,14 @@ def _is_own_stream(path: str, real: str) -> bool:
     return is_inside_any(os.path.normpath(path), _OWN_STREAMS) and not is_named
 
 
-def _has_any(folder: str, paths: Any) -> bool:
+def _contains_any(folder: str, paths: Any) -> bool:
     return any(is_inside(path, folder) for path in paths)
 
 
 def _unix_address(sock: Any, address: Any) -> str | None:
-    is_unix = address is not None and (sock is None or sock.family == _AF_UNIX)
-    return (
-        os.fsdecode(bytes(address) if isinstance(address, bytearray) else address)
-        if is_unix
-        else None
-    )
+    if address is None or (sock is not None and sock.family != _AF_UNIX):
+        return None
+    return os.fsdecode(bytes(address) if isinstance(address, bytearray) else address)
 
 
 def _called_from(names: tuple[str, ...]) -> bool:

@@ -51,11 +51,10 @@ def restrict(policy: Policy) -> None:
 def _allow(ruleset: int, handle: int, path: str, access: int, holes: Sequence[str]) -> None:
     """Landlock has no exceptions, so a folder with a hole is allowed one entry at a time."""
     is_folder = stat.S_ISDIR(os.fstat(handle).st_mode)
-    _add_rule(
-        ruleset, handle, access & (_FOR_FILES if not is_folder else _READ_DIR if holes else access)
-    )
     if not (holes and is_folder):
+        _add_rule(ruleset, handle, access if is_folder else access & _FOR_FILES)
         return
+    _add_rule(ruleset, handle, access & _READ_DIR)
     try:
         entries = [each for each in os.scandir(path) if not each.is_symlink()]
     except OSError:

@@ -86,7 +86,7 @@ class Refusals:
             if isinstance(refusal, Refusal):
                 self.report(refusal)
                 return refusal
-        if refusal := self._for_want_of_a_display(error):
+        if refusal := self._missing_display(error):
             self.report(refusal)
         return refusal
 
@@ -105,7 +105,7 @@ class Refusals:
                 return of_path(self.policy, path, access if os.path.exists(path) else "write")  # noqa: PTH110
         return None
 
-    def _for_want_of_a_display(self, error: object) -> Refusal | None:
+    def _missing_display(self, error: object) -> Refusal | None:
         """Tk, GTK and the like read their variables in C, so only their message shows the cause."""
         if not (self.policy and "desktop" in self.policy.withheld.values()):
             return None
@@ -133,7 +133,7 @@ def of_path(policy: Policy, path: str, access: Access, *, is_folder: bool = Fals
     if is_inside_any(path, policy.desktop_paths):
         return Refusal("desktop", attempt)
     is_whole = access == "socket" or is_folder or os.path.isdir(path)  # noqa: PTH112
-    return Refusal(f"{kind}={_to_ask_for(policy, Path(path), is_whole)}", attempt)
+    return Refusal(f"{kind}={_path_to_request(policy, Path(path), is_whole)}", attempt)
 
 
 def is_probe(path: str) -> bool:
@@ -144,13 +144,13 @@ def is_inside_process(path: str) -> bool:
     return bool(_INSIDE_A_PROCESS.match(path)) and not is_inside(path, f"/proc/{os.getpid()}")
 
 
-def _to_ask_for(policy: Policy, path: Path, is_whole: bool) -> Path:
+def _path_to_request(policy: Policy, path: Path, is_whole: bool) -> Path:
     """A file's folder, so that one answer does for its neighbours, unless that is far too much."""
     if sys.platform == "linux" and path.is_relative_to("/proc"):
         return Path("/proc")
     folder = str(path.parent)
-    precious = (os.path.realpath(os.path.expanduser("~")), "/dev", "/etc", *policy.closed)  # noqa: PTH111
-    return path if is_whole or any(is_inside(each, folder) for each in precious) else path.parent
+    too_broad = (os.path.realpath(os.path.expanduser("~")), "/dev", "/etc", *policy.closed)  # noqa: PTH111
+    return path if is_whole or any(is_inside(each, folder) for each in too_broad) else path.parent
 
 
 def _causes(error: object) -> Iterator[BaseException]:

@@ -24,24 +24,29 @@ _SETTING_FILE_FLAGS = (0x40086602, 0x401C5820, 0x40806685)
 _SETTING_SIGNAL_OWNER = (0x8901, 0x8902)
 _F_SETOWN = (8, 15)
 
-_step = system_calls.instruction
+_instruction = system_calls.instruction
 
 
 def _fail(code: int) -> bytes:
-    return _step(system_calls.RETURN, 0x50000 | code)
+    return _instruction(system_calls.RETURN, 0x50000 | code)
 
 
-_ALLOW = _step(system_calls.RETURN, system_calls.ALLOW)
-_ASK_BROKER = _step(system_calls.RETURN, 0x7FC00000)
+_ALLOW = _instruction(system_calls.RETURN, system_calls.ALLOW)
+_ASK_BROKER = _instruction(system_calls.RETURN, 0x7FC00000)
 _REFUSE = _fail(errno.EACCES)
 _MISSING = _fail(errno.ENOSYS)  # Programs then fall back on an older call.
 
 
 @cache
 def build_filter(kernel: Kernel, network: bool, programs: bool, desktop: bool) -> bytes:
-    other_processor = _step(_IF_EQUAL, system_calls.ARCHITECTURE, if_true=1) + _MISSING
-    x32 = _step(_IF_AT_LEAST, _FIRST_X32_CALL, if_false=1) + _MISSING
-    program = _step(_LOAD, _ARCHITECTURE_AT) + other_processor + _step(_LOAD, _NUMBER_AT) + x32
+    other_processor = _instruction(_IF_EQUAL, system_calls.ARCHITECTURE, if_true=1) + _MISSING
+    x32 = _instruction(_IF_AT_LEAST, _FIRST_X32_CALL, if_false=1) + _MISSING
+    program = (
+        _instruction(_LOAD, _ARCHITECTURE_AT)
+        + other_processor
+        + _instruction(_LOAD, _NUMBER_AT)
+        + x32
+    )
     rules = {
         **_file_rules(kernel),
         **_process_rules(kernel),
@@ -55,19 +60,20 @@ def build_filter(kernel: Kernel, network: bool, programs: bool, desktop: bool) -
     if not programs:
         rules["execve execveat"] = _REFUSE
     owner = () if kernel.scopes_signals else _SETTING_SIGNAL_OWNER
-    rules["ioctl"] = _by(1, (*_TYPING_INTO_TERMINALS, *_SETTING_FILE_FLAGS, *owner), _REFUSE)
+    rules["ioctl"] = _if_argument(
+        1, (*_TYPING_INTO_TERMINALS, *_SETTING_FILE_FLAGS, *owner), _REFUSE
+    )
     for names, verdict in rules.items():
         for number in filter(None, map(system_calls.NUMBERS.get, names.split())):
-            program += _step(_IF_EQUAL, number, if_false=len(verdict) // 8) + verdict
+            program += _instruction(_IF_EQUAL, number, if_false=len(verdict) // 8) + verdict
     return program + _ALLOW
 
 
 def _file_rules(kernel: Kernel) -> dict[str, bytes]:
     attributes = "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"
     rules = {
-        attributes: _fail(
-            errno.ENOTSUP
-        ),  # As on a file system that has none, which copying expects.
+        # As on a file system that has none, which copying expects.
+        attributes: _fail(errno.ENOTSUP),
         "setxattrat removexattrat file_setattr utime utimes futimesat": _MISSING,
     }
     if kernel.has_broker:
@@ -79,18 +85,20 @@ def _file_rules(kernel: Kernel) -> dict[str, bytes]:
         rules["openat2"] = _MISSING
         unwritable = (os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE)
         for name, flags in (("open", 1), ("openat", 2)):
-            rules[name] = _by(flags, unwritable, _REFUSE, mask=os.O_TRUNC | os.O_ACCMODE)
+            rules[name] = _if_argument(flags, unwritable, _REFUSE, mask=os.O_TRUNC | os.O_ACCMODE)
     return rules
 
 
 def _process_rules(kernel: Kernel) -> dict[str, bytes]:
     if_in_family = _ASK_BROKER if kernel.has_broker else _REFUSE
-    own_or_family = _by(0, (0,), _ALLOW, if_in_family)
+    own_or_family = _if_argument(0, (0,), _ALLOW, if_in_family)
     # That limit is the mark by which the host finds all that a plugin has started.
-    new_limit = _by(1, (_RLIMIT_LOCKS,), _REFUSE, own_or_family)
+    new_limit = _if_argument(1, (_RLIMIT_LOCKS,), _REFUSE, own_or_family)
     rules = {
-        "setrlimit": _by(0, (_RLIMIT_LOCKS,), _REFUSE),
-        "prlimit64": _by(2, (0,), _by(2, (0,), _ALLOW, new_limit, high=True), new_limit),
+        "setrlimit": _if_argument(0, (_RLIMIT_LOCKS,), _REFUSE),
+        "prlimit64": _if_argument(
+            2, (0,), _if_argument(2, (0,), _ALLOW, new_limit, high=True), new_limit
+        ),
     }
     if kernel.has_broker:
         rules["sched_setaffinity sched_setattr sched_setparam sched_setscheduler"] = own_or_family
@@ -98,23 +106,29 @@ def _process_rules(kernel: Kernel) -> dict[str, bytes]:
     if kernel.has_broker and not kernel.scopes_signals:
         rules["kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"] = own_or_family
         rules["pidfd_send_signal"] = _MISSING
-        rules["fcntl"] = _by(1, _F_SETOWN, _REFUSE)
+        rules["fcntl"] = _if_argument(1, _F_SETOWN, _REFUSE)
     return rules
 
 
 def _socket_rules(kernel: Kernel, network: bool, desktop: bool) -> dict[str, bytes]:
     has_unix = kernel.sees_unix_sockets or desktop
     families = (socket.AF_UNIX,) * has_unix + (socket.AF_INET, socket.AF_INET6) * network
-    routes = _by(0, (socket.AF_NETLINK,) * network, _by(2, (0,), _ALLOW, _REFUSE), _REFUSE)
+    routes = _if_argument(
+        0, (socket.AF_NETLINK,) * network, _if_argument(2, (0,), _ALLOW, _REFUSE), _REFUSE
+    )
     # One of a pair of datagram sockets can still send to any address.
-    connected = _by(1, (socket.SOCK_STREAM, socket.SOCK_SEQPACKET), _ALLOW, _REFUSE, mask=0xF)
+    connected = _if_argument(
+        1, (socket.SOCK_STREAM, socket.SOCK_SEQPACKET), _ALLOW, _REFUSE, mask=0xF
+    )
     return {
-        "socket": _by(0, families, _ALLOW, routes),
-        "socketpair": _by(0, (socket.AF_UNIX,), _ALLOW if has_unix else connected, _REFUSE),
+        "socket": _if_argument(0, families, _ALLOW, routes),
+        "socketpair": _if_argument(
+            0, (socket.AF_UNIX,), _ALLOW if has_unix else connected, _REFUSE
+        ),
     }
 
 
-def _by(
+def _if_argument(
     argument: int,
     values: tuple[int, ...],
     then: bytes,
@@ -124,7 +138,7 @@ def _by(
     high: bool = False,
 ) -> bytes:
     """Choose by whether an argument's low half, or its `high` one, is among `values`."""
-    steps = _step(_LOAD, _ARGUMENTS_AT + 8 * argument + 4 * high) + _step(_AND, mask)
+    steps = _instruction(_LOAD, _ARGUMENTS_AT + 8 * argument + 4 * high) + _instruction(_AND, mask)
     for later, value in reversed(list(enumerate(values))):
-        steps += _step(_IF_EQUAL, value, if_true=later + len(otherwise) // 8)
+        steps += _instruction(_IF_EQUAL, value, if_true=later + len(otherwise) // 8)
     return steps + otherwise + then

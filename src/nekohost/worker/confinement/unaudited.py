@@ -20,7 +20,7 @@ def audit_the_rest(guard: Guard) -> None:
         _before(_posixsubprocess, "fork_exec", lambda command, *_: _starting(command[0]))
         for name in ("mkfifo", "mknod"):
             _before(os, name, lambda path, *_, dir_fd=None, **__: _making(path, dir_fd))
-    if not guard.is_backed:
+    if not guard.is_sandboxed:
         _audit_attached_databases()
 
 

@@ -8,7 +8,7 @@ from nekohost.support.environment import looks_secret
 from nekohost.wire.policy import Policy, is_inside
 from nekohost.worker.confinement.refusals import Refusal, refusals
 
-_GO_BETWEENS = ("os", "collections.abc", "_collections_abc", "posixpath", "ntpath", __name__)
+_INTERMEDIARIES = ("os", "collections.abc", "_collections_abc", "posixpath", "ntpath", __name__)
 
 
 class WithheldVariableError(KeyError, PermissionError):
@@ -21,7 +21,7 @@ class WithheldVariableError(KeyError, PermissionError):
 def watch_variables(policy: Policy) -> None:
     def is_asked_by_plugin() -> bool:
         frame: Any = sys._getframe(1)
-        while frame.f_back and frame.f_globals.get("__name__") in _GO_BETWEENS:
+        while frame.f_back and frame.f_globals.get("__name__") in _INTERMEDIARIES:
             frame = frame.f_back
         file, vendor = frame.f_code.co_filename, f"{policy.folder}{os.sep}vendor"
         return is_inside(file, policy.folder) and not is_inside(file, vendor)

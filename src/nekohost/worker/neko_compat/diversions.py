@@ -24,11 +24,11 @@ _ORIGINS = tuple(
     for port in SERVER_PORTS.values()
 )
 
-Server: TypeAlias = Callable[[str, str], tuple[int, Table]]
+AnswerRequest: TypeAlias = Callable[[str, str], tuple[int, Table]]
 """From a method and a URL to a status and a JSON body."""
 
 
-def divert_servers(answer: Server) -> None:
+def divert_servers(answer: AnswerRequest) -> None:
     adapters = {
         "aiohttp.connector": _adapt_aiohttp,
         "httpx": _adapt_httpx,
@@ -48,7 +48,7 @@ def divert_httpx(httpx: ModuleType, origins: str | tuple[str, ...], transport: o
         client._transport_for_url = diverted(client._transport_for_url)
 
 
-def _adapt_httpx(httpx: ModuleType, answer: Server) -> None:
+def _adapt_httpx(httpx: ModuleType, answer: AnswerRequest) -> None:
     def respond(request: Any) -> Any:
         status, body = answer(request.method, str(request.url))
         return httpx.Response(status, json=body)
@@ -56,7 +56,7 @@ def _adapt_httpx(httpx: ModuleType, answer: Server) -> None:
     divert_httpx(httpx, _ORIGINS, httpx.MockTransport(respond))
 
 
-def _adapt_urllib(urllib: ModuleType, answer: Server) -> None:
+def _adapt_urllib(urllib: ModuleType, answer: AnswerRequest) -> None:
     usual = urllib.HTTPHandler.http_open
 
     def http_open(handler: object, request: Any) -> Any:
@@ -72,7 +72,7 @@ def _adapt_urllib(urllib: ModuleType, answer: Server) -> None:
     urllib.HTTPHandler.http_open = http_open
 
 
-def _adapt_requests(adapters: ModuleType, answer: Server) -> None:
+def _adapt_requests(adapters: ModuleType, answer: AnswerRequest) -> None:
     usual = adapters.HTTPAdapter.send
 
     def send(adapter: Any, request: Any, *args: Any, **options: Any) -> Any:
@@ -91,7 +91,7 @@ def _adapt_requests(adapters: ModuleType, answer: Server) -> None:
     adapters.HTTPAdapter.send = send
 
 
-def _adapt_aiohttp(connectors: ModuleType, answer: Server) -> None:
+def _adapt_aiohttp(connectors: ModuleType, answer: AnswerRequest) -> None:
     """It builds a response only from a connection, so it gets one end of a pair of sockets."""
     usual = connectors.TCPConnector._create_connection
 

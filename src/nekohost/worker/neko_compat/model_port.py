@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
 from nekohost.wire.model_api import MAX_MODEL_REQUEST_BYTES, GatewayError
-from plugin.sdk.plugin.models.endpoint import Answer, Endpoint
+from plugin.sdk.plugin.models.endpoint import Endpoint, GatewayReply
 
 
 class _Server(ThreadingTCPServer):
@@ -24,29 +24,32 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         endpoint = self.server.endpoint
-        with closing(Answer(endpoint.link, None)) as answer, suppress(OSError):  # It has hung up.
+        with (
+            closing(GatewayReply(endpoint.link, None)) as reply,
+            suppress(OSError),
+        ):  # It has hung up.
             length = self.headers.get("Content-Length", "")
             size = int(length) if length.isdecimal() else 0
             body = self.rfile.read(min(size, MAX_MODEL_REQUEST_BYTES))
             try:
                 endpoint.check(self.command, self.path, self.headers.get("Authorization", ""), size)
-                answer.begin_blocking(body)
+                reply.begin_blocking(body)
             except GatewayError as error:
-                answer.output = error.output()
-            self._send(answer)
+                reply.output = error.output()
+            self._send(reply)
 
     do_GET = do_POST
 
     def log_message(self, format: str, *args: object) -> None:
         pass
 
-    def _send(self, answer: Answer) -> None:
-        self.send_response(answer.output.status)
+    def _send(self, reply: GatewayReply) -> None:
+        self.send_response(reply.output.status)
         framing = {"Transfer-Encoding": "chunked", "Connection": "close"}
-        for name, value in (answer.headers | framing).items():
+        for name, value in (reply.headers | framing).items():
             self.send_header(name, value)
         self.end_headers()
-        for piece in filter(None, answer):
+        for piece in filter(None, reply):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece))
         self.wfile.write(b"0\r\n\r\n")
 

@@ -9,7 +9,7 @@ from plugin.sdk.plugin.context import PluginContext
 from plugin.sdk.plugin.meta import EventHandler
 
 if TYPE_CHECKING:
-    from nekohost.worker.timers.habits import Habits
+    from nekohost.worker.timers.analysis import TimerAnalysis
 
 
 class TimerPlacement:
@@ -22,14 +22,14 @@ class TimerPlacement:
             return False  # It gets one of the handlers' threads.
         if choice != "auto":
             return choice == "thread"
-        reason = self._habits.reason_for_thread(getattr(function, "__name__", ""))
+        reason = self._analysis.reason_for_thread(getattr(function, "__name__", ""))
         if reason:
             message = "Timer {} has a thread of its own, since {}. See plugin_runtime.timers."
             self._ctx.logger.info(message, timer.meta.id, reason)
         return bool(reason)
 
     @cached_property
-    def _habits(self) -> "Habits":
-        from nekohost.worker.timers.habits import Habits
+    def _analysis(self) -> "TimerAnalysis":
+        from nekohost.worker.timers.analysis import TimerAnalysis
 
-        return Habits(Path(self._ctx.launch.folder))
+        return TimerAnalysis(Path(self._ctx.launch.folder))

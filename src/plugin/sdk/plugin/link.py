@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 
-Refusal: TypeAlias = Literal[
+SendFailure: TypeAlias = Literal[
     "backpressure", "payload_too_large", "transport_error", "transport_unavailable"
 ]
 
@@ -28,7 +28,7 @@ class HostLink(Protocol):
 
     def notify(self, notice: Notice) -> None: ...
 
-    def offer(self, notice: Notice, max_bytes: int) -> Refusal | None:
+    def offer(self, notice: Notice, max_bytes: int) -> SendFailure | None:
         """Like `notify`, but say why not, instead of waiting long for a busy host."""
 
     async def request(self, request: Request[R], timeout: float | None = None) -> R: ...

@@ -45,11 +45,11 @@ class OpenFiles:
             paths |= {session.path for session in self._sessions}
         return checkpoint_folder(folder, paths)
 
-    def close_sessions(self, patience: float) -> None:
+    def close_sessions(self, timeout: float) -> None:
         """They lose what they have not committed."""
         with self._lock:
             sessions = list(self._sessions)
-        wait([session.abort() for session in sessions], patience)
+        wait([session.abort() for session in sessions], timeout)
 
     def close_tables(self) -> None:
         """Each commits what is waiting, and opens again if it is used."""

@@ -9,7 +9,7 @@ from nekohost.support.errors import HostError
 from nekohost.wire.limits import MAX_PUSH_BYTES
 from nekohost.wire.messages import Pushed, Table
 from nekohost.wire.values import plain
-from plugin.sdk.plugin.link import HostLink, Refusal
+from plugin.sdk.plugin.link import HostLink, SendFailure
 
 AiBehavior: TypeAlias = Literal["respond", "read", "blind"]
 
@@ -27,7 +27,7 @@ class PushMessageResult(TypedDict):
 
     submitted: bool
     ok: NotRequired[Literal[False]]
-    reason: NotRequired[Refusal]
+    reason: NotRequired[SendFailure]
 
 
 class V1Options(TypedDict, total=False):

@@ -29,7 +29,7 @@ class Endpoint:
         check_request_size(size)
 
 
-class Answer:
+class GatewayReply:
     """The reply to one request, from any thread or loop. Waits may raise `TimeoutError`."""
 
     def __init__(self, link: HostLink, timeout: float | None, run_id: str | None = None) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from nekohost.wire.model_api import GatewayError
 from plugin.sdk.plugin.link import current_call
-from plugin.sdk.plugin.models.endpoint import Answer, Endpoint
+from plugin.sdk.plugin.models.endpoint import Endpoint, GatewayReply
 
 
 class LinkTransport:
@@ -18,25 +18,26 @@ class LinkTransport:
         self._endpoint = endpoint
 
     async def handle_async_request(self, request: Any) -> Any:
-        body, answer = await request.aread(), self._answer_to(request)
-        with _library_errors(request, answer):
+        body, reply = await request.aread(), self._reply_to(request)
+        with _library_errors(request, reply):
             self._check(request, body)
-            await answer.begin(body)
-        return _response(request, answer)
+            await reply.begin(body)
+        return _response(request, reply)
 
     def handle_request(self, request: Any) -> Any:
-        body, answer = request.read(), self._answer_to(request)
-        with _library_errors(request, answer):
+        body, reply = request.read(), self._reply_to(request)
+        with _library_errors(request, reply):
             self._check(request, body)
-            answer.begin_blocking(body)
-        return _response(request, answer)
+            reply.begin_blocking(body)
+        return _response(request, reply)
 
     async def aclose(self) -> None:
         pass
 
-    def _answer_to(self, request: Any) -> Answer:
+    def _reply_to(self, request: Any) -> GatewayReply:
         timeout = request.extensions.get("timeout", {}).get("read")
-        return Answer(self._endpoint.link, timeout, current_call.get().context.get("run_id", ""))
+        run_id = current_call.get().context.get("run_id", "")
+        return GatewayReply(self._endpoint.link, timeout, run_id)
 
     def _check(self, request: Any, body: bytes) -> None:
         authorization = request.headers.get("Authorization", "")
@@ -48,35 +49,35 @@ def _library_of(request: Any) -> Any:
 
 
 @contextmanager
-def _library_errors(request: Any, answer: Answer) -> Iterator[None]:
+def _library_errors(request: Any, reply: GatewayReply) -> Iterator[None]:
     try:
         yield
     except GatewayError as error:
-        answer.output = error.output()
+        reply.output = error.output()
     except TimeoutError:
         raise _library_of(request).ReadTimeout("The model was silent.", request=request) from None
 
 
-def _response(request: Any, answer: Answer) -> Any:
-    library, output = _library_of(request), answer.output
-    stream = _body_class(library)(request, answer)
-    return library.Response(output.status, headers=answer.headers, stream=stream)
+def _response(request: Any, reply: GatewayReply) -> Any:
+    library, output = _library_of(request), reply.output
+    stream = _body_class(library)(request, reply)
+    return library.Response(output.status, headers=reply.headers, stream=stream)
 
 
 @cache
 def _body_class(library: Any) -> Any:
     class Body(library.AsyncByteStream, library.SyncByteStream):  # type: ignore[misc]
-        def __init__(self, request: Any, answer: Answer) -> None:
-            self._request, self._answer = request, answer
-            self.close, self.aclose = answer.close, answer.aclose
+        def __init__(self, request: Any, reply: GatewayReply) -> None:
+            self._request, self._reply = request, reply
+            self.close, self.aclose = reply.close, reply.aclose
 
         async def __aiter__(self) -> AsyncIterator[bytes]:
-            with _library_errors(self._request, self._answer):
-                async for piece in self._answer:
+            with _library_errors(self._request, self._reply):
+                async for piece in self._reply:
                     yield piece
 
         def __iter__(self) -> Iterator[bytes]:
-            with _library_errors(self._request, self._answer):
-                yield from self._answer
+            with _library_errors(self._request, self._reply):
+                yield from self._reply
 
     return Body

@@ -28,7 +28,7 @@ _SEARCH_TOOL: Table = {
 }
 
 
-class Offer:
+class ToolSelector:
     def __init__(self, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
         self._recent: list[str] = []

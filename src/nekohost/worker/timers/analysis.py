@@ -44,7 +44,7 @@ class _Facts:
     """Less what works on any loop."""
 
 
-class Habits:
+class TimerAnalysis:
     def __init__(self, folder: Path) -> None:
         self._functions = defaultdict[str, _Facts](_Facts)
         self._thread_locks: set[str] = set()
