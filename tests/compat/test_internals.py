@@ -80,6 +80,7 @@ def test_an_agent_asks_the_model_through_the_agent_servers_proxy(neko, load):
                 f"http://127.0.0.1:{TOOL_SERVER_PORT}/openfang-llm-proxy/chat/completions",
                 json={"model": api["model"], "messages": [{"role": "user", "content": "Go?"}]},
                 headers={"Authorization": f"Bearer {api['api_key']}"},
+                timeout=60,  # The host's first request imports its model library.
             )
             return [allowed, reserved, reply.json()["choices"][0]["message"]["content"]]
         """,
