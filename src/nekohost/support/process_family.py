@@ -7,7 +7,6 @@ macOS does not show another process's limits, so there the mark is an environmen
 
 import os
 import resource
-import secrets
 import signal
 import sys
 from collections.abc import Iterable, Iterator
@@ -23,7 +22,7 @@ _prlimit = getattr(resource, "prlimit", None)
 
 
 def new_mark() -> int:
-    return 2**61 + secrets.randbits(61)
+    return 2**61 + (int.from_bytes(os.urandom(8)) >> 3)
 
 
 def lead_family(mark: int) -> None:

@@ -11,10 +11,20 @@ from nekohost.wire.messages import Hello, reply_decoder
 from nekohost.wire.shared_libraries import SHARED_LIBRARIES
 from nekohost.worker.confinement.unaudited import audit_uvloop
 
+_OFTEN_USED = (
+    "nekohost.worker.saved_files.paths",
+    "nekohost.worker.timers.analysis",
+    "plugin.sdk.plugin.bus",
+    "plugin.sdk.plugin.store",
+    "secrets",
+    "tempfile",
+)
+"""A spawned worker imports these only if its plugin needs them."""
+
 
 def preload_sdk() -> None:
-    import plugin.sdk.plugin.bus  # noqa: F401
-
+    for module in _OFTEN_USED:
+        importlib.import_module(module)
     # Each of these imports or builds something at its first use.
     reply_decoder(Hello)
     audit_uvloop()
