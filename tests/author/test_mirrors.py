@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import sys
 import tarfile
 import threading
@@ -43,18 +45,28 @@ def build_wheel(folder, *_, **__):
 
 @pytest.fixture
 def mirror(wheels):
-    """The host and port of an index of `wheels` that asks for a password."""
+    """The host and port of an index of `wheels` that asks for a password, or a token in the path."""
 
     class Index(BaseHTTPRequestHandler):
         def do_GET(self):
-            if self.headers["Authorization"] != f"Basic {b64encode(b'ada:open@sesame').decode()}":
+            *token, kind, name = self.path.partition("?")[0].strip("/").split("/")
+            login = f"Basic {b64encode(b'ada:open@sesame').decode()}"
+            if token != ["sesame"] and self.headers["Authorization"] != login:
                 return self.send_error(401)
-            kind, name = self.path.strip("/").split("/")
-            files = wheels.folder.glob(f"{name}-*")
-            page = "".join(f'<a href="http://{address}/files/{f.name}">{f.name}</a>' for f in files)
-            body = page.encode() if kind == "simple" else (wheels.folder / name).read_bytes()
+            files = [file.name for file in wheels.folder.glob(f"{name}-*")]
+            root = "/".join([f"http://{address}", *token])
+            if kind == "files":
+                content, body = "application/zip", (wheels.folder / name).read_bytes()
+            elif name == "tool":
+                listed = [{"filename": f, "url": f"../../files/{f}", "hashes": {}} for f in files]
+                content = "application/vnd.pypi.simple.v1+json"
+                body = json.dumps({"files": listed, "name": root}).encode()
+            else:
+                query = "".join(f"?key={each}" for each in token)
+                links = "".join(f'<a href="{root}/files/{f}{query}">{f}</a>' for f in files)
+                content, body = "text/html", f"<title>{root}</title>{links}".encode()
             self.send_response(200)
-            self.send_header("Content-Type", "text/html" if kind == "simple" else "application/zip")
+            self.send_header("Content-Type", content)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             return self.wfile.write(body * (self.command == "GET"))
@@ -95,6 +107,7 @@ def neko(tmp_path, monkeypatch, mirror):
             "pip.conf": "\ufeff# 镜像\r\n[global]\r\nindex-url = {url}\r\n",
             "PIP_CONFIG_FILE": "{home}/pip.conf",
         },
+        {"PIP_INDEX_URL": "http://{mirror}/sesame/simple"},
         {"UV_DEFAULT_INDEX": "corp={url}"},
         {"uv/uv.toml": '# open%40sesame\n[[index]]\nurl = "{url}"\ndefault = true'},
         {
@@ -103,7 +116,14 @@ def neko(tmp_path, monkeypatch, mirror):
             "UV_INDEX_MY_CORP_PASSWORD": "open@sesame",
         },
     ],
-    ids=["pip's variable", "pip.conf", "uv's variable", "uv.toml", "named index"],
+    ids=[
+        "pip's variable",
+        "pip.conf",
+        "token in the path",
+        "uv's variable",
+        "uv.toml",
+        "named index",
+    ],
 )
 def test_a_library_is_built_from_a_mirror_without_seeing_its_password(
     settings, scripted, mirror, wheels, home, tmp_path, monkeypatch
@@ -124,19 +144,26 @@ def test_a_library_is_built_from_a_mirror_without_seeing_its_password(
     assert "sesame" not in seen
 
 
-def test_the_relay_serves_only_libraries_and_only_to_its_build(mirror):
-    with relayed(f"http://{LOGIN}@{mirror}/simple", create_default_context()) as url:
+def test_the_relay_serves_only_libraries_and_only_to_its_build(mirror, wheels):
+    wheels.add("dep", "1.0")
+    wheels.add("tool", "1.0")
+    with relayed(f"http://{mirror}/sesame/simple", create_default_context()) as url:
         parts = urlsplit(url)
 
-        def status(path, login=f"{parts.username}:{parts.password}"):
+        def get(path, login=f"{parts.username}:{parts.password}"):
             with closing(HTTPConnection(parts.hostname, parts.port)) as connection:
                 headers = {"Authorization": f"Basic {b64encode(login.encode()).decode()}"}
                 connection.request("GET", path, headers=headers)
-                return connection.getresponse().status
+                reply = connection.getresponse()
+                return reply.read() if reply.status == 200 else reply.status
 
-        assert status("/simple/dep/") == 200
-        assert status("/simple/dep/", "build:guess") == 401
-        assert status("/api/password") == status("/simple/%2e%2e/api") == 403
+        for name in ("dep", "tool"):
+            page = get(f"{parts.path}{name}/").decode()
+            assert "sesame" not in url + page
+            assert get(re.search(r'"(/files/.*?)"', page)[1]).startswith(b"PK")
+        assert get(f"{parts.path}dep/", "build:guess") == 401
+        for path in ("/api/password", f"{parts.path}../", "/files/0/other-1.0.zip"):
+            assert get(path) == 403
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="pip's files are elsewhere.")
@@ -160,11 +187,13 @@ def test_pips_settings_rank_as_in_pip_and_yield_to_uvs(home, monkeypatch):
     assert settings_from_pip() == {}
 
 
-def test_shared_settings_with_a_password_are_kept_from_plugins(scripted, home, monkeypatch):
-    write_files(home, {"secret.conf": f"index-url = http://{LOGIN}@a", "plain.conf": "http://a"})
+def test_shared_settings_with_a_secret_are_kept_from_plugins(scripted, home, monkeypatch):
+    secrets = {"login.conf": f"index-url = http://{LOGIN}@a", "token.conf": "http://a/x7Kq/simple"}
+    write_files(home, {**secrets, "plain.conf": "http://a/pypi/simple/"})
     monkeypatch.setattr(mirror_passwords, "SHARED_SETTINGS", list(home.iterdir()))
     run = scripted(allow=[f"read={home}"])
 
-    assert run(f"open({str(home / 'plain.conf')!r}).read()") == "http://a"
-    with pytest.raises(HostError, match="no right short of"):
-        run(f"open({str(home / 'secret.conf')!r}).read()")
+    assert run(f"open({str(home / 'plain.conf')!r}).read()") == "http://a/pypi/simple/"
+    for name in secrets:
+        with pytest.raises(HostError, match="no right short of"):
+            run(f"open({str(home / name)!r}).read()")

@@ -1,4 +1,4 @@
-"""The user's settings for uv, copied for a build with every password taken out."""
+"""The user's settings for uv, copied for a build with every password and token taken out."""
 
 import os
 import re
@@ -12,6 +12,7 @@ from urllib.request import getproxies, url2pathname
 import tomlkit
 
 from nekohost.host.libraries import mirrors
+from nekohost.support.addresses import may_hold_secret
 from nekohost.support.environment import looks_secret
 from nekohost.support.files import read_optional_toml
 
@@ -21,7 +22,7 @@ _ADDRESS = re.compile(r"(?:([\w.-]+)=)?(https?://[^\s,]+)")
 
 
 class BuildSettings:
-    """Writes them to `file`. A mirror with a password is reached by a relay until `relays` close."""
+    """Writes them to `file`. A mirror with a secret is reached by a relay until `relays` close."""
 
     def __init__(self, file: Path, relays: ExitStack) -> None:
         self._relays = relays
@@ -82,10 +83,10 @@ class BuildSettings:
         parts = urlsplit(url)
         prefix = "UV_INDEX_" + re.sub(r"\W", "_", index or "").upper()
         given = [quote(os.environ.get(f"{prefix}_{it}", ""), "") for it in ("USERNAME", "PASSWORD")]
-        if "@" not in parts.netloc:
-            if not any(given):
-                return url
+        if any(given) and "@" not in parts.netloc:
             parts = parts._replace(netloc=f"{':'.join(given)}@{parts.netloc}")
+        if not may_hold_secret(parts.geturl()):
+            return url
         from nekohost.host.libraries.relay import relayed
 
         direct = ",".join(filter(None, ("127.0.0.1", getproxies().get("no"))))
@@ -106,5 +107,5 @@ def _is_source(name: str, is_within_source: bool) -> bool:
 def _may_be_copied(name: str, value: object) -> bool:
     if looks_secret(name) or name.endswith("_USERNAME"):  # A token may be given as a user's name.
         return False
-    has_password = not isinstance(value, dict) and re.search(r"://[^/\s]*@", str(value))
-    return not has_password or bool(_NAMES_A_SOURCE.search(name))
+    has_secret = not isinstance(value, dict) and may_hold_secret(str(value))
+    return not has_secret or bool(_NAMES_A_SOURCE.search(name))
