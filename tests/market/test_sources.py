@@ -148,6 +148,20 @@ def repository(tmp_path, market):
     return Repository(tmp_path / "demo", market)
 
 
+def test_an_update_that_keeps_its_version_is_undone_by_itself(server, repository):
+    repository.commit()
+    installed(server, f"git+{repository.folder.as_uri()}")
+    working = repository.commit(version="2.0.0")
+    installed(server, update="demo")
+    (repository.folder / "notes.md").touch()
+    repository.commit(version="2.0.0")
+    installed(server, update="demo")
+    installed(server, update="demo")
+
+    assert server.http.post("/api/plugins/demo/rollback").json()["version"] == "2.0.0"
+    assert origins(server)["demo"]["origin"]["revision"] == working
+
+
 def test_git_installs_a_branch_a_tag_or_a_commit_and_follows_only_a_branch(server, repository):
     first = repository.commit()
     repository.git("tag", "--annotate", "--message=first", "v1")
@@ -162,5 +176,6 @@ def test_git_installs_a_branch_a_tag_or_a_commit_and_follows_only_a_branch(serve
         assert installed(server, f"{source}@{ref}")["version"] == "1.0.0"
         assert updates(server) == {"demo": None}
     assert installed(server, f"git+{repository.url}@main")["version"] == "2.0.0"
+    assert plan(server, repository.url).json()["origin"]["source"] == f"git+{repository.url}"
     assert "no branch or tag 'missing'" in refusal(install(server, f"{source}@missing"))
     assert "cannot be fetched" in refusal(install(server, f"{source}-missing"))

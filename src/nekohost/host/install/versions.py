@@ -195,8 +195,14 @@ class Versions:
         return sorted(code.parent for code in self._stack.glob("*/code"))
 
     def _reinstalls(self) -> list[Path]:
-        version, entries = version_in(self.folder), self._entries()
-        same = list(takewhile(lambda entry: version_in(entry / "code") == version, entries[::-1]))
+        version, origin, entries = version_in(self.folder), self.origin, self._entries()
+
+        def is_same(entry: Path) -> bool:
+            earlier = _read_origin(entry / "origin.json")
+            was_updated = origin and earlier and origin.is_update_of(earlier)
+            return version_in(entry / "code") == version and not was_updated
+
+        same = list(takewhile(is_same, entries[::-1]))
         return same if version and len(same) < len(entries) else []
 
     def _push(self, code: Path, new_rights: frozenset[Right] = frozenset()) -> None:

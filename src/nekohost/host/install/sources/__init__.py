@@ -25,7 +25,8 @@ def parse_source(text: str) -> Source:
     if repository := GitHubSource.parse(text):
         return repository
     if re.match(r"https?://", text, re.IGNORECASE):
-        return UrlSource.parse(text)
+        is_repository = re.fullmatch(r"[^?#]+/[^/?#]*\.git/?(@[^?#]+)?", text.partition("://")[2])
+        return GitSource.parse(text) if is_repository else UrlSource.parse(text)
     forms = "a package's URL, git+URL[@ref], a GitHub repository's address, or market:SLUG"
     raise bad_source(text, f"it is not {forms}", "unknown_source")
 

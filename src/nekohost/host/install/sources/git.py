@@ -127,6 +127,9 @@ class GitSource:
                 await process.wait()
         with output.open(encoding="utf-8", errors="replace") as text:
             said = text.read(100_000)
+        if process.returncode and "terminal prompts disabled" in said:
+            remedy = "Save it with git's credential helper, or use git+ssh://"
+            raise self._failure(f"it does not exist, or needs a password. {remedy}")
         if process.returncode:
             raise self._failure(" ".join(said.split())[-500:].rstrip("."))
         return said
