@@ -106,11 +106,10 @@ async def _fetch(
     layout: Layout, release: Release, wanted: str | None, file: Path, report: Report
 ) -> Origin:
     name, promised = release.origin.source, release.origin.sha256
+    kept = _kept_file(layout, structs.replace(release.origin, sha256=wanted or promised))
     try:
         try:
-            _kept_file(layout, structs.replace(release.origin, sha256=wanted or promised)).rename(
-                file
-            )
+            kept.rename(file)
         except FileNotFoundError:
             async with asyncio.timeout(MAX_DOWNLOAD_SECONDS):
                 await release.save(file, report)

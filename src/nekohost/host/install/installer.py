@@ -25,7 +25,7 @@ from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout, storage_key
 from nekohost.support.phrases import Phrase, PhraseKey, phrase, phrases_of
 from nekohost.support.tasks import run_to_end
-from nekohost.wire.rights import Right, Rights
+from nekohost.wire.rights import Rights
 
 T = TypeVar("T")
 
@@ -170,24 +170,19 @@ class Installer:
             self._catalog.require_open()
             folder = await self._folder_to_remove(plugin_id, remove_data)
             left = await run_to_end(self._remove(plugin_id, folder, remove_data))
-        storage = self._layout.storage_dir(plugin_id)
+        storage, files = self._layout.storage_dir(plugin_id), "\n".join(left)
         key: PhraseKey
         if left:
-            outcome, key = (
-                "\n".join([", but these could not be deleted:", *left]),
-                "uninstalled_in_part",
-            )
+            outcome, key = f", but these could not be deleted:\n{files}", "uninstalled_in_part"
         elif remove_data:
             outcome, key = ", with its data.", "uninstalled_with_data"
         elif storage.exists():
-            outcome, key = (
-                f". Its settings and data are kept in {storage}.",
-                "uninstalled_data_kept",
-            )
+            outcome = f". Its settings and data are kept in {storage}."
+            key = "uninstalled_data_kept"
         else:
             outcome, key = ".", "uninstalled"
         message = f"{plugin_id} is uninstalled{outcome}"
-        said = phrase(key, plugin=plugin_id, folder=storage, files="\n".join(left))
+        said = phrase(key, plugin=plugin_id, folder=storage, files=files)
         return Uninstalled(not left, plugin_id, message, left, said)
 
     async def _place(
@@ -198,10 +193,7 @@ class Installer:
         report: Callable[[str], None],
     ) -> tuple[list[str], Plugin | None]:
         """Gives notes for the user, and the plugin if it is being restarted."""
-        id, added = (
-            planned.plugin_id,
-            frozenset(Right(r.kind, r.target) for r in planned.new_rights),
-        )
+        id, added = planned.plugin_id, planned.added
         if (plugin := self._catalog.get(id)) and plugin.is_up:
             report(f"Restarting {id}")
         versions = Versions(self._layout, id)

@@ -53,7 +53,11 @@ class PlannedInstall:
 
     @property
     def granted(self) -> frozenset[Right]:
-        return frozenset(Right(each.kind, each.target) for each in self.rights)
+        return _rights_in(self.rights)
+
+    @property
+    def added(self) -> frozenset[Right]:
+        return _rights_in(self.new_rights)
 
 
 @dataclass(frozen=True)
@@ -121,6 +125,10 @@ def plan_install(
         )
         taken[plugin.id] = layout.installed / plugin.id
     return InstallPlan(package.kind, package.id, package.verified, steps, package.origin)
+
+
+def _rights_in(views: list[RightView]) -> frozenset[Right]:
+    return frozenset(Right(each.kind, each.target) for each in views)
 
 
 def _question(step: PlannedInstall, origin: Origin | None) -> str:
