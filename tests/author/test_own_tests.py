@@ -93,6 +93,18 @@ def test_coverage_counts_the_lines_that_the_worker_runs(tmp_path, spawn, options
     assert [it["missing_lines"] for name, it in files.items() if name.startswith("core")] == [[]]
 
 
+def test_coverage_can_be_asked_for_by_the_plugins_module(tmp_path):
+    tests = """
+    import pytest
+    from nekohost import HostError
+
+    def test_it(neko):
+        with pytest.raises(HostError):
+            neko.load().call("missing")
+    """
+    assert "1 passed" in run_pytest(write_demo(tmp_path, tests), "--cov=plugin.plugins.demo")
+
+
 def test_a_breakpoint_prompts_when_output_is_not_captured(tmp_path):
     tests = """
     def test_it(neko):
