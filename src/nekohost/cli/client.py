@@ -4,8 +4,8 @@ import http.client
 import json
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -55,18 +55,17 @@ class Client:
     def request(self, method: str, path: str, body: object = None) -> Any:
         """Send JSON and return the reply's. A refusal is raised as `HostError`."""
         response = self.open(method, path, None if body is None else json.dumps(body).encode())
-        return json.loads(response.read())
+        with _while_the_host_answers():
+            return json.loads(response.read())
 
     def open(self, method: str, path: str, body: Any = None) -> http.client.HTTPResponse:
         """Like `request`, for a body of bytes or a file, and for a reply that is streamed."""
         headers = {"Authorization": f"Bearer {self.token}".encode()}
-        try:
+        with _while_the_host_answers():
             self._connection.request(
                 method, path, body, {**headers, "Content-Type": "application/json"}
             )
             response = self._connection.getresponse()
-        except (OSError, http.client.HTTPException) as error:
-            raise HostError(Code.NOT_READY, f"The host stopped answering: {error}.") from error
         if response.status < 400:
             return response
         code, text = response.getheader("X-Error-Code"), response.read()
@@ -77,19 +76,30 @@ class Client:
         raise HostError(Code.parse(code), reply["detail"], traceback=reply.get("traceback", ""))
 
     def follow(
-        self, path: str, hear: Callable[[Any], object], on_end: Callable[[], object] = lambda: None
+        self,
+        path: str,
+        on_event: Callable[[Any], object],
+        on_end: Callable[[], object] = lambda: None,
     ) -> None:
-        """Call `hear`, in another thread, with each event of a stream. It takes this client up."""
+        """Call `on_event`, in another thread, with each event of a stream. It takes this client up."""
         stream = self.open("GET", path)
 
         def read() -> None:
             with suppress(OSError, http.client.HTTPException, HostError):
                 for line in stream:
                     if line.startswith(b"data:"):
-                        hear(json.loads(line.removeprefix(b"data:")))
+                        on_event(json.loads(line.removeprefix(b"data:")))
             on_end()
 
         threading.Thread(target=read, daemon=True).start()
+
+
+@contextmanager
+def _while_the_host_answers() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, http.client.HTTPException) as error:
+        raise HostError(Code.NOT_READY, f"The host stopped answering: {error}.") from error
 
 
 def segment(name: str) -> str:

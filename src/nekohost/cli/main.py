@@ -76,6 +76,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As in `nekohost logs x | head`. Python would complain at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    except OSError as error:
+        print(printable(f"error: {error}"), file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
     return 0

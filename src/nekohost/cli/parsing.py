@@ -1,6 +1,7 @@
 """What the parsers of all `nekohost` commands share."""
 
 import argparse
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -28,6 +29,11 @@ class Commands:
         if argv and (command := self._commands.choices.get(argv[0])):
             return command.parse_intermixed_args(argv[1:])
         return self._parser.parse_args(argv or ["--help"])
+
+
+def full_path(typed: str) -> Path:
+    """As a shell would, it leaves a ~ that names no user as it is."""
+    return Path(os.path.expanduser(typed)).absolute()  # noqa: PTH111
 
 
 def names_a_folder(plugin: str) -> bool:

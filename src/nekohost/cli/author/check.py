@@ -1,7 +1,6 @@
 """`neko-plugin check`."""
 
 import argparse
-import hashlib
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from nekohost.cli.author.checks import check_plugin
 from nekohost.cli.author.init import check_new_id, git
 from nekohost.host.manifest import Manifest
+from nekohost.host.packages.archive import sha256_of
 from nekohost.host.packages.build import build_package
 from nekohost.host.packages.source import read_plugin_folder, unpack
 from nekohost.support.errors import Code, HostError
@@ -44,7 +44,7 @@ def _release(manifest: Manifest, target: Path, options: argparse.Namespace) -> N
         package = unpack(output, scratch)
     print(f"version={manifest.plugin.version}")
     print(f"package={output}")
-    print(f"package_sha256={hashlib.sha256(output.read_bytes()).hexdigest()}")
+    print(f"package_sha256={sha256_of(output)}")
     print(f"payload_hash={package.payload_hash}")
     print(f"payload_hash_verified={package.verified}")
     print(f"tests={'skipped' if options.skip_tests else 'passed'}")

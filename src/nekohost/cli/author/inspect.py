@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from nekohost.cli.terminal import print_text
 from nekohost.host.libraries.declared import declared_requirements
 from nekohost.host.packages.source import Package, unpack
 from nekohost.support.errors import Code, HostError
@@ -16,7 +17,7 @@ def run(options: argparse.Namespace) -> None:
             message = f"{options.package} has no payload hash. `neko-plugin build` writes one."
             raise HostError(Code.INVALID_FILE, message)
         contents = _describe(package) if options.command == "inspect" else []
-    print(f"[OK] {options.package}", *contents, sep="\n")
+    print_text(f"[OK] {options.package}", *contents, sep="\n")
     print(f"payload_hash={package.payload_hash or 'none'}")
     print(f"payload_hash_verified={bool(package.verified)}")
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from nekohost.cli.terminal import printable
 from nekohost.support.errors import HostError
 from nekohost.support.version import __version__
 
@@ -19,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         import_module(f"nekohost.cli.author.{options.module}").run(options)
     except (HostError, OSError) as error:
         sys.stdout.flush()
-        print(f"[FAIL] {error}", file=sys.stderr)
+        print(printable(f"[FAIL] {error}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from nekohost.cli.client import Client, segment
-from nekohost.cli.parsing import Commands
+from nekohost.cli.parsing import Commands, full_path
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
 
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise HostError(Code.VALIDATION_ERROR, "--url goes into a package. Add --output FILE.")
     client = Client.require(Layout(arguments.data))
     if arguments.output:
-        _build(client, Path(arguments.output).expanduser(), arguments.url)
+        _build(client, full_path(arguments.output), arguments.url)
     else:
         _show_status(client)
 

@@ -11,6 +11,7 @@ from nekohost.cli.client import Client, segment
 from nekohost.cli.commands.rights import full_right, warn_of_refusals
 from nekohost.cli.debugging import add_debug_port
 from nekohost.cli.parsing import Commands, names_a_folder
+from nekohost.cli.terminal import print_json, printable
 from nekohost.support.coercion import allowed_types, from_text, properties_of
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
@@ -58,9 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise HostError(
             Code.parse(error.get("code")), str(message), traceback=error.get("traceback", "")
         )
-    print(
-        json.dumps(envelope["data"], ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    )
+    print_json(envelope["data"], indent=2 if sys.stdout.isatty() else None)
 
 
 def _call(arguments: argparse.Namespace) -> Any:
@@ -123,7 +122,7 @@ def _entry_arguments(plugin: dict[str, Any], arguments: argparse.Namespace) -> d
         if not (name and equals):
             raise HostError(Code.VALIDATION_ERROR, f"Write the argument {pair!r} as KEY=VALUE.")
         if properties and name not in properties and name != "_ctx":
-            known = ", ".join(properties)
+            known = printable(", ".join(properties))
             print(f"warning: {arguments.entry} declares {known}, not {name}.", file=sys.stderr)
         args[name] = from_text(name, text, properties.get(name))
         if not allowed_types(properties.get(name)):

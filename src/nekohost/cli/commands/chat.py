@@ -64,8 +64,8 @@ class _Chat:
 
         self._layout = layout
         self._images = images
-        self._stirred = threading.Event()
-        self._questions = Questions(layout, self._stirred.set)
+        self._has_news = threading.Event()
+        self._questions = Questions(layout, self._has_news.set)
 
     def say(self, text: str) -> str:
         """Return the reply. While it is awaited, the user may be asked to approve a call."""
@@ -74,13 +74,13 @@ class _Chat:
         images, self._images = self._images, []
         with ThreadPoolExecutor(1) as sender:
             reply = sender.submit(self._post, "", text=text, images=images)
-            reply.add_done_callback(lambda _: self._stirred.set())
+            reply.add_done_callback(lambda _: self._has_news.set())
             try:
                 while not reply.done():
                     if self._questions.open_id and sys.stdin.isatty():
                         self.take_as_answer(input("? "))
-                    elif self._stirred.wait(_SIGNAL_CHECK_SECONDS):
-                        self._stirred.clear()
+                    elif self._has_news.wait(_SIGNAL_CHECK_SECONDS):
+                        self._has_news.clear()
             except (EOFError, KeyboardInterrupt):
                 self._post("/stop")
                 return ""
@@ -101,7 +101,7 @@ class _Chat:
 
 
 def _report(error: HostError) -> None:
-    print(f"error: {error.message}", file=sys.stderr)
+    print(printable(f"error: {error.message}"), file=sys.stderr)
 
 
 def _read_line() -> str | None:

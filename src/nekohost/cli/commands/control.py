@@ -5,6 +5,7 @@ from functools import partial
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
+from nekohost.cli.terminal import print_text
 from nekohost.support.layout import Layout
 
 _ACTIONS = {
@@ -22,4 +23,4 @@ def register(commands: Commands) -> None:
 
 def run(action: str, arguments: argparse.Namespace) -> None:
     client = Client.require(Layout(arguments.data))
-    print(client.request("POST", f"/plugin/{segment(arguments.plugin)}/{action}")["message"])
+    print_text(client.request("POST", f"/plugin/{segment(arguments.plugin)}/{action}")["message"])

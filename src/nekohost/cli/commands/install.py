@@ -15,8 +15,8 @@ from urllib.parse import urlencode
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.commands.rights import print_granted
-from nekohost.cli.parsing import Commands
-from nekohost.cli.terminal import printable, user_agrees
+from nekohost.cli.parsing import Commands, full_path
+from nekohost.cli.terminal import print_text, printable, user_agrees
 from nekohost.support.errors import Code, HostError
 from nekohost.support.folder_lock import is_locked
 from nekohost.support.layout import Layout
@@ -57,10 +57,13 @@ def register(commands: Commands) -> None:
 
 def install(arguments: argparse.Namespace) -> None:
     layout, source = Layout(arguments.data), arguments.source
-    if _REMOTE.match(source) and not os.path.exists(source):  # noqa: PTH110 - It never raises.
-        offer = {"source": source}
-    else:
-        offer = {"path": str(Path(source).expanduser().resolve())}
+    path = full_path(source)
+    is_here = os.path.exists(path)  # noqa: PTH110 - It never raises.
+    if not is_here and re.fullmatch(r"[\w-]+", source):
+        message = f"There is no package, zip or folder at {path}."
+        raise HostError(Code.NOT_FOUND, f"{message} For the Market's, install market:{source}.")
+    is_remote = _REMOTE.match(source.strip()) and not is_here
+    offer = {"source": source} if is_remote else {"path": os.path.realpath(path)}
     for plugin in install_with_consent(layout, offer, accept=arguments.yes):
         print_installed(plugin)
         print(f"Change that with `nekohost allow` or `nekohost deny {plugin['plugin_id']} RIGHT`.")
@@ -85,7 +88,7 @@ def install_with_consent(layout: Layout, offer: dict[str, str], *, accept: bool)
 
 
 def print_installed(plugin: dict[str, Any]) -> None:
-    print(*map(printable, [_DONE[plugin["action"]].format_map(plugin), *plugin["notes"]]), sep="\n")
+    print_text(_DONE[plugin["action"]].format_map(plugin), *plugin["notes"], sep="\n")
     print_granted("It", plugin["rights"])
     if plugin["may_ask_for"]:
         print(f"It may later ask for: {', '.join(it['kind'] for it in plugin['may_ask_for'])}")
@@ -97,7 +100,7 @@ def roll_back(arguments: argparse.Namespace) -> None:
         done = client.request("POST", f"/api/plugins/{segment(plugin_id)}/rollback")
     else:
         done = _with_idle_host(layout, lambda installer: installer.roll_back(plugin_id))
-    print(done["message"])
+    print_text(done["message"])
 
 
 def uninstall(arguments: argparse.Namespace) -> None:
@@ -108,7 +111,7 @@ def uninstall(arguments: argparse.Namespace) -> None:
         done = _with_idle_host(layout, lambda it: it.uninstall(plugin_id, remove_data=remove_data))
     if done["left_behind"]:
         raise HostError(Code.STORAGE_ERROR, done["message"])
-    print(done["message"])
+    print_text(done["message"])
 
 
 def _with_idle_host(layout: Layout, change: "Callable[[Installer], Awaitable[object]]") -> Any:

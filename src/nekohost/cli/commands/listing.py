@@ -6,7 +6,7 @@ from typing import Any
 
 from nekohost.cli.client import Client
 from nekohost.cli.parsing import Commands, names_a_folder
-from nekohost.cli.terminal import printable
+from nekohost.cli.terminal import print_json, print_text
 from nekohost.support.coercion import allowed_types, properties_of
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     if name:
         plugins = [each for each in plugins if each["id"] == name] or [_in_folder(name)]
     if arguments.json:
-        print(json.dumps(plugins, ensure_ascii=False, indent=2))
+        print_json(plugins)
     elif arguments.plugin:
         _print_table(plugins)
         _print_origin(plugins[0].get("origin"))
@@ -92,7 +92,7 @@ def _print_table(plugins: list[dict[str, Any]]) -> None:
     ]
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
     for row, last in zip(rows, ["ENTRIES", *map(_entries_or_problem, plugins)], strict=True):
-        print(*(cell.ljust(width) for cell, width in zip(row, widths, strict=True)), last, sep="  ")
+        print_text(*map(str.ljust, row, widths), last, sep="  ")
 
 
 def _status(plugin: dict[str, Any]) -> str:
@@ -108,12 +108,12 @@ def _entries_or_problem(plugin: dict[str, Any]) -> str:
 def _print_origin(origin: dict[str, Any] | None) -> None:
     for label, key in [("From", "source"), ("Revision", "revision"), ("SHA-256", "sha256")]:
         if origin and origin[key]:
-            print(printable(f"{label}: {origin[key]}"))
+            print_text(f"{label}: {origin[key]}")
 
 
 def _print_entries(plugin: dict[str, Any]) -> None:
     for entry in plugin["entries"]:
-        print(f"\n{entry['id']}: {entry['description'] or entry['name']}")
+        print_text(f"\n{entry['id']}: {entry['description'] or entry['name']}")
         schema = entry["input_schema"]
         for name, field in properties_of(schema).items():
             notes = [" or ".join(sorted(allowed_types(field))) or "any"]
@@ -121,4 +121,4 @@ def _print_entries(plugin: dict[str, Any]) -> None:
                 notes.append("required")
             if "default" in field:
                 notes.append(f"default {json.dumps(field['default'], ensure_ascii=False)}")
-            print(f"  {name} ({', '.join(notes)})  {field.get('description', '')}".rstrip())
+            print_text(f"  {name} ({', '.join(notes)})  {field.get('description', '')}".rstrip())

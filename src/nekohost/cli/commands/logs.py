@@ -10,9 +10,10 @@ from typing import get_args
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
+from nekohost.cli.terminal import printable
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
-from nekohost.support.log_files import LogLine, format_line
+from nekohost.support.log_files import LogLine, format_line, rotated
 from nekohost.support.log_search import Level, LogFilter, search_log
 from nekohost.support.text_search import folded
 
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _print(lines: list[LogLine]) -> None:
-    sys.stdout.writelines(map(format_line, lines))
+    sys.stdout.writelines(printable(format_line(line)) for line in lines)
     sys.stdout.flush()
 
 
@@ -63,8 +64,10 @@ def _follow(path: Path, position: int, wanted: LogFilter) -> None:
         added = b""
         # Opened only for a moment, or on Windows the host could not rotate it.
         with suppress(FileNotFoundError), path.open("rb") as file:
-            rotated = file.seek(0, 2) < position
-            position = file.seek(0 if rotated else position)
+            if file.seek(0, 2) < position:  # It has been rotated, and its last lines with it.
+                unread, position = position, 0
+                _print(wanted.lines_in(rotated(path, 1).read_bytes()[unread:]))
+            file.seek(position)
             added = file.read()
         if added.endswith(b"\n"):  # Otherwise the host is in the middle of a write.
             position += len(added)

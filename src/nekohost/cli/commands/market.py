@@ -1,7 +1,6 @@
 """`nekohost search` and `update`. They use the running host if there is one."""
 
 import argparse
-import json
 import re
 import sys
 import textwrap
@@ -11,7 +10,7 @@ from urllib.parse import urlencode
 from nekohost.cli.client import Client
 from nekohost.cli.commands.install import install_with_consent, print_installed
 from nekohost.cli.parsing import Commands
-from nekohost.cli.terminal import printable
+from nekohost.cli.terminal import print_json, printable
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
 
@@ -31,20 +30,17 @@ def register(commands: Commands) -> None:
 def search(arguments: argparse.Namespace) -> None:
     found = _search(Layout(arguments.data), " ".join(arguments.words), arguments.page)
     if arguments.json:
-        print(printable(json.dumps(found, ensure_ascii=False, indent=2)))
+        print_json(found)
         return
     for each in found["items"]:
         author = f"by {each['author']}" if each["author"] else ""
         facts = [f"market:{each['slug']}", each["version"] or "(no release)", each["name"], author]
         print(*filter(None, map(_one_line, facts)), sep="  ")
         if description := _one_line(each["description"]):
-            print(
-                *textwrap.wrap(
-                    description, 96, initial_indent="    ", subsequent_indent="    ", max_lines=2
-                ),
-                sep="\n",
-            )
-    if not found["items"]:
+            print(textwrap.indent(textwrap.fill(description, 92, max_lines=2), "    "))
+    if found["page"] > found["pages"] > 0:
+        print(f"The last page is {found['pages']}.")
+    elif not found["items"]:
         print("Nothing in the Market matches that.")
     else:
         more = f"Page {found['page']} of {found['pages']}: see --page. " * (found["pages"] > 1)

@@ -4,11 +4,10 @@ import argparse
 import os
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nekohost.cli.commands.serve import DEFAULT_PORT
-from nekohost.cli.parsing import Commands
+from nekohost.cli.parsing import Commands, full_path
 from nekohost.support.errors import Code, HostError
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     from nekohost.cli.attaching import find_or_start
     from nekohost.support.layout import Layout
 
-    paths = [str(Path(path).expanduser().resolve()) for path in arguments.paths]
+    paths = [str(full_path(path).resolve()) for path in arguments.paths]
     client = find_or_start(Layout(arguments.data), paths, arguments.port)
     client.request("POST", "/mcp/paths", {"paths": paths})
 

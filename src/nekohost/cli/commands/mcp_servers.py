@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from nekohost.cli.client import Client, segment
 from nekohost.cli.parsing import Commands
+from nekohost.cli.terminal import print_text
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout
 
@@ -45,7 +46,7 @@ def show(arguments: argparse.Namespace) -> None:
         status = "disabled" if server["entry"].get("disabled") else status
         print(f"{server['name']}: {status}{_SIGN_IN_NOTES.get(server['sign_in'], '')}")
         if problem:
-            print(f"  {problem}")
+            print_text(f"  {problem}")
     if not listing["servers"]:
         print(f"There are none. Add one in the manager, or in {listing['file']}.")
 

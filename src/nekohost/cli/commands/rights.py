@@ -4,11 +4,10 @@ import argparse
 import sys
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from nekohost.cli.client import Client, segment
-from nekohost.cli.parsing import Commands
+from nekohost.cli.parsing import Commands, full_path
 from nekohost.cli.terminal import printable
 from nekohost.support.errors import HostError
 from nekohost.support.layout import Layout
@@ -39,7 +38,7 @@ def full_right(right: str) -> str:
     kind, _, path = right.partition("=")
     if kind not in ("read", "write") or not path or path[1:3] in (":\\", ":/") or path[0] == "/":
         return right
-    return f"{kind}={Path(path).expanduser().absolute()}"
+    return f"{kind}={full_path(path)}"
 
 
 def run(action: str | None, arguments: argparse.Namespace) -> None:

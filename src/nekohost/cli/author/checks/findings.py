@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from nekohost.cli.terminal import printable
 from nekohost.support.errors import HostError
 from nekohost.support.files import read_text
 
@@ -29,7 +30,8 @@ class Finding:
         shown = self.file
         with suppress(ValueError):
             shown = self.file.relative_to(Path.cwd())
-        return f"{shown}{f':{self.line}' if self.line else ''}: {self.severity}: {self.message}"
+        place = f"{shown}:{self.line}" if self.line else shown
+        return printable(f"{place}: {self.severity}: {self.message}")
 
 
 class Findings(list[Finding]):

@@ -38,6 +38,8 @@ def check_handlers(findings: Findings, file: Path, tree: ast.Module) -> None:
                 findings.only_here(
                     file, node.lineno, "ctx.locale. N.E.K.O has utils.language_utils"
                 )
+            case ast.Call(func=ast.Name(id="breakpoint")):
+                findings.warn(file, node.lineno, "breakpoint() is still here. Remove it to release")
             case ast.Call(func=ast.Attribute(attr="push_message")):
                 if old := sorted(_OLD_PUSH_FIELDS & {each.arg for each in node.keywords}):
                     message = f"push_message({old[0]}=...) is the old form. Pass parts=[...]"

@@ -9,6 +9,7 @@ from nekohost.host.manifest import MANIFEST_NAME, PLUGIN_ID, Manifest, parse_man
 from nekohost.host.surfaces.declarations import KINDS, MODES, NOT_SERVED, OPEN_IN, read_surfaces
 from nekohost.support.errors import HostError
 from nekohost.support.files import read_toml
+from nekohost.support.sources import read_sources
 
 # A shape is a type or a union of types, a set of allowed strings, a dict for a table with those
 # keys, or a list holding the shape of each item. `object` is anything, or is left to the host.
@@ -183,10 +184,4 @@ class _ManifestCheck:
 
 def _registers_a_site(manifest: Manifest) -> bool:
     """Only running the plugin would tell which folder."""
-    modules = (path for path in manifest.folder.rglob("*.py") if path.is_file())
-    own = (
-        path
-        for path in modules
-        if not path.relative_to(manifest.folder).parts[0].startswith((".", "vendor"))
-    )
-    return any(b"register_static_ui" in path.read_bytes() for path in own)
+    return any(b"register_static_ui" in source for source in read_sources(manifest.folder).values())
