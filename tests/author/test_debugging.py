@@ -11,6 +11,7 @@ import pytest
 
 from author.editor import Editor
 from nekohost.cli.debugging import debugging
+from nekohost.host.confinement.kernel import this_kernel
 from support import cli, cli_command, entered, serve, wait_for, write_plugin
 
 BODY = """
@@ -160,6 +161,29 @@ def test_a_plugin_cannot_have_the_editor_run_a_program(neko, tmp_path, threads):
         loading.result().call("ask")
         editor.event("exited")
     assert not re.search("runInTerminal|debugpyAttach", str(editor.unread))
+
+
+@pytest.mark.skipif(this_kernel().level != "sandboxed", reason="Only a sandbox holds a plugin.")
+def test_a_plugin_of_any_host_cannot_attach_to_the_one_that_is_debugged(load, tmp_path):
+    stranger = load(
+        """
+        @plugin_entry()
+        def attach(self, port: int):
+            import socket
+            from nekohost.host.services.debugging.dap import encode
+
+            with socket.create_connection(("127.0.0.1", port)) as connection:
+                connection.sendall(encode({"type": "request", "command": "initialize"}))
+                return connection.recv(65536).decode()
+        """,
+        id="stranger",
+    )
+    folder = write_plugin(tmp_path / "debugged", BODY)
+    with calling(folder, "double", "n=5", "--debug", "--debug-port", 0) as call:
+        port = next(filter(None, map(port_in, call.stderr)))
+        assert "Only an editor that you run" in stranger.call("attach", port=port)
+        Editor(port).attach().event("terminated")
+        assert call.communicate()[0] == "10\n"
 
 
 def test_call_waits_for_the_editor(tmp_path):

@@ -1,10 +1,11 @@
 """The settings of pip and uv that lie among the files which every plugin may read."""
 
 import os
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
+
+from nekohost.support.addresses import may_hold_secret
 
 SHARED_SETTINGS = [
     *("/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/xdg/uv/uv.toml"),
@@ -18,6 +19,6 @@ def settings_with_passwords() -> list[str]:
     found = []
     for path in SHARED_SETTINGS:
         with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123 - at every start
-            if re.search(rb"://[^/\s]*@", file.read()):
+            if may_hold_secret(file.read().decode(errors="replace")):
                 found.append(os.path.realpath(path))
     return found

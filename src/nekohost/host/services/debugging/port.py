@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.status import Status
 from nekohost.host.services.debugging.dap import DapReader, encode
+from nekohost.host.services.debugging.peers import STRANGER, is_the_user
 from nekohost.support.errors import Code, HostError
 from nekohost.support.sizes import KIB
 from nekohost.support.tasks import Tasks, cancel_all
@@ -107,6 +108,9 @@ class DebugPort:
                 async for request in _requests(reader):
                     if request.get("command") == "disconnect":
                         editor.write(_response(request))
+                        return
+                    if not (session or await is_the_user(editor)):
+                        editor.write(_response(request, STRANGER))
                         return
                     session = session or await self._attach(editor)
                     if session is None:
