@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TextIO
 from nekohost.cli.commands.sign_in import open_browser, sign_in_link
 from nekohost.cli.debugging import add_debug_port, debugging, start_debugged
 from nekohost.cli.parsing import Commands
-from nekohost.cli.terminal import local_time
+from nekohost.cli.terminal import local_time, print_text
 from nekohost.support.errors import Code, HostError
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ class StatusPrinter:
         is_news = self._last.get(plugin.id) != line
         self._last[plugin.id] = line
         if is_news and (problem or plugin.status not in ("starting", "stopping")):
-            print(local_time(), line, flush=True)
+            print_text(local_time(), line)
 
 
 def _where(port: int, data: str | None, output: TextIO) -> str:
