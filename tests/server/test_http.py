@@ -151,3 +151,9 @@ def test_a_writable_folder_is_served_with_the_files_written_later(server):
     for name in ("index.html", "later.txt"):
         assert server.call("demo", "publish", name=name)["data"]
         assert server.http.get(f"/plugin/demo/ui/{name}").text == f"This is {name}."
+
+
+@pytest.mark.parametrize("path", ["/health", "/ready"])
+def test_a_monitor_may_ask_with_head_and_no_token(server, path):
+    asked = [httpx.request(how, server.url + path, trust_env=False) for how in ("GET", "HEAD")]
+    assert asked[1].status_code == asked[0].status_code != 401

@@ -76,6 +76,8 @@ class Authentication:
 
 
 def is_public(scope: Scope) -> bool:
+    if scope["method"] == "HEAD":  # As many uptime monitors ask.
+        return scope["path"] in ("/health", "/ready")
     return scope["method"] == "GET" and _PUBLIC.fullmatch(scope["path"]) is not None
 
 

@@ -1,13 +1,12 @@
 """The type of each route's reply, for /openapi.json and for the manager's TypeScript."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import msgspec
 from fastapi.routing import iter_route_contexts
 from starlette.routing import BaseRoute
 
-from nekohost.server.web import event
 from nekohost.wire.messages import Table
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -28,10 +27,6 @@ def replies(*types: Any) -> Callable[[Endpoint], Endpoint]:
     return declare
 
 
-def typed_event(message: msgspec.Struct) -> bytes:
-    return event(cast(Table, message))
-
-
 def declared_replies(routes: Iterable[BaseRoute]) -> Iterator[tuple[str, str, tuple[Any, ...]]]:
     """The path, method and reply types of each route that declares them."""
     for route in iter_route_contexts(list(routes)):
@@ -42,7 +37,8 @@ def declared_replies(routes: Iterable[BaseRoute]) -> Iterator[tuple[str, str, tu
 
 def describe_replies(document: Table, routes: Iterable[BaseRoute]) -> None:
     """Add the declared types to an OpenAPI document."""
-    declared = [each for each in declared_replies(routes) if each[0] in document["paths"]]
+    paths = document["paths"]
+    declared = [each for each in declared_replies(routes) if each[1] in paths.get(each[0], ())]
     every = list(dict.fromkeys(each for *_, types in declared for each in types))
     schemas, components = msgspec.json.schema_components(
         every, ref_template="#/components/schemas/{name}"
@@ -51,5 +47,5 @@ def describe_replies(document: Table, routes: Iterable[BaseRoute]) -> None:
     document.setdefault("components", {}).setdefault("schemas", {}).update(components)
     for path, method, types in declared:
         choices = [schema_of[each] for each in types]
-        for content in document["paths"][path][method]["responses"]["200"]["content"].values():
+        for content in paths[path][method]["responses"]["200"]["content"].values():
             content["schema"] = choices[0] if len(choices) == 1 else {"anyOf": choices}

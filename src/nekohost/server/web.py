@@ -79,7 +79,7 @@ class EventStream(StreamingResponse):
         )
 
 
-def event(data: Table) -> bytes:
+def event(data: Table | msgspec.Struct) -> bytes:
     return b"data: %b\n\n" % to_json(data)
 
 

@@ -23,9 +23,9 @@ from nekohost.server.manager.journal import CurrentJournal, Journal
 from nekohost.server.manager.logs import MAX_LOG_CHARACTERS, MAX_LOG_LINES, PluginLogLine
 from nekohost.server.manager.metrics import Sample, samples
 from nekohost.server.manager.plugins import PluginOverview, overview
-from nekohost.server.replies import replies, typed_event
+from nekohost.server.replies import replies
 from nekohost.server.routes.chat import CurrentCompanion
-from nekohost.server.web import CurrentHost, EventStream
+from nekohost.server.web import CurrentHost, EventStream, event
 from nekohost.support.version import __version__
 from nekohost.wire.records import Query, StoreName
 from nekohost.wire.rights import ConfinementLevel
@@ -98,7 +98,7 @@ async def stream_events(
     The first has `fresh`, every plugin and the whole inbox. `logs` is a plugin's id, or `*`.
     """
     subscription = Subscription(host, journal, topics, companion)
-    return EventStream(typed_event(news) async for news in subscription)
+    return EventStream(event(news) async for news in subscription)
 
 
 class Subscription:

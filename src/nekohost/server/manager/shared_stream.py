@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from nekohost.server.manager.events import HostEvents, Subscription, Topics
 from nekohost.server.manager.journal import CurrentJournal
-from nekohost.server.replies import replies, typed_event
+from nekohost.server.replies import replies
 from nekohost.server.routes.chat import CurrentCompanion
-from nekohost.server.web import CurrentHost, EventStream, read_object, shaped
+from nekohost.server.web import CurrentHost, EventStream, event, read_object, shaped
 from nekohost.support.errors import Code, HostError
 from nekohost.support.ids import new_id
 
@@ -48,7 +48,7 @@ class SharedStream:
         stream_id = new_id()
         open_streams[stream_id] = self
         try:
-            yield typed_event(StreamOpened(stream_id))
+            yield event(StreamOpened(stream_id))
             while True:
                 yield await self._outgoing.get()
         finally:
@@ -58,7 +58,7 @@ class SharedStream:
     async def _relay(self, name: str, topics: Topics) -> None:
         async with aclosing(self._subscribe(topics).__aiter__()) as news:
             async for events in news:
-                await self._outgoing.put(typed_event(Delivery(name, events)))
+                await self._outgoing.put(event(Delivery(name, events)))
 
 
 @router.get("", response_class=EventStream)

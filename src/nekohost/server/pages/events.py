@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from nekohost.host import Host, Run
 from nekohost.host.calls.runs import RunStatus
-from nekohost.server.replies import replies, typed_event
+from nekohost.server.replies import replies
 from nekohost.server.web import EventStream, Json, NamedPlugin, event, read_body
 from nekohost.support.errors import HostError
 from nekohost.support.sizes import MIB
@@ -46,7 +46,7 @@ class PushOutcome(Struct, omit_defaults=True):
 class _Reader:
     def __init__(self, plugin_id: str) -> None:
         self.plugin_id = plugin_id
-        self.frames = deque([typed_event(PageGreeting())], BUFFERED_EVENTS)
+        self.frames = deque([event(PageGreeting())], BUFFERED_EVENTS)
         self.woken = asyncio.Event()
 
     def offer(self, frame: bytes) -> None:
@@ -55,7 +55,7 @@ class _Reader:
 
     def note_run(self, run: Run) -> None:
         if run.plugin_id == self.plugin_id and run.finished_at is not None:
-            self.offer(typed_event(RunEnded(run.plugin_id, run.id, run.status)))
+            self.offer(event(RunEnded(run.plugin_id, run.id, run.status)))
 
 
 class PageEvents:

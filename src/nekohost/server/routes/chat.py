@@ -14,8 +14,8 @@ from nekohost.companion.feed import PAGE_ITEMS
 from nekohost.companion.settings import Settings
 from nekohost.companion.viewer import Viewer
 from nekohost.models import SavedModel
-from nekohost.server.replies import replies, typed_event
-from nekohost.server.web import EventStream, Json, from_state, json_body, read_object, shaped
+from nekohost.server.replies import replies
+from nekohost.server.web import EventStream, Json, event, from_state, json_body, read_object, shaped
 from nekohost.support.errors import Code, HostError
 
 CurrentCompanion = Annotated[Companion, from_state("companion")]
@@ -130,5 +130,5 @@ async def _events(companion: Companion) -> AsyncIterator[bytes]:
     with Viewer(companion, arrived.set).following() as viewer:
         while True:
             arrived.clear()
-            yield b"".join(map(typed_event, viewer.take()))
+            yield b"".join(map(event, viewer.take()))
             await arrived.wait()

@@ -42,6 +42,7 @@ class ServerInfo(Struct):
     time: str
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health")
 @replies(Health)
 async def health() -> Json:
@@ -49,6 +50,7 @@ async def health() -> Json:
     return Json(Health("ok", now()))
 
 
+@router.head("/ready", include_in_schema=False)
 @router.get("/ready")
 @replies(Readiness)
 async def ready(host: CurrentHost) -> Json:

@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from types import FunctionType
 from typing import Any
-
-from msgspec.structs import replace
 
 from nekohost.wire.messages import LIFECYCLE, UI_CONTEXT
 from plugin.sdk.plugin.errors import ConflictError

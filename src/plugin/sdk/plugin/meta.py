@@ -1,9 +1,8 @@
 """What decorators record about a handler, and where they record it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
-
-from msgspec import Struct
 
 from nekohost.wire.messages import Table, Text, ToolInfo
 
@@ -18,7 +17,8 @@ HandlerKey: TypeAlias = tuple[str, str]
 _MARKS_ATTR = "__neko_marks__"
 
 
-class EventMeta(Struct, eq=False, weakref=True, dict=True):
+@dataclass(eq=False)
+class EventMeta:
     event_type: str
     id: str
     name: Text = ""
@@ -35,8 +35,8 @@ class EventMeta(Struct, eq=False, weakref=True, dict=True):
     llm_result_model: Any = None
     llm_result_schema: Table | None = None
     quick_action: bool = False
-    metadata: Table = {}
-    extra: Table = {}
+    metadata: Table = field(default_factory=dict)
+    extra: Table = field(default_factory=dict)
     dynamic: bool = False
     tool: ToolInfo | None = None
 

@@ -1,9 +1,8 @@
 """`Ok` and `Err`: success and failure as values. Both are truthy; test with `isinstance`."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Generic, NoReturn, Self, TypeAlias, TypeVar
-
-from msgspec import Struct
 
 from plugin.sdk.plugin.errors import ResultError, SdkError, TransportError
 
@@ -14,7 +13,8 @@ T_co = TypeVar("T_co", covariant=True)
 E_co = TypeVar("E_co", covariant=True)
 
 
-class Ok(Struct, Generic[T_co], frozen=True):
+@dataclass(frozen=True)
+class Ok(Generic[T_co]):
     value: T_co
 
     def is_ok(self) -> bool:
@@ -48,7 +48,8 @@ class Ok(Struct, Generic[T_co], frozen=True):
         return None
 
 
-class Err(Struct, Generic[E_co], frozen=True):
+@dataclass(frozen=True)
+class Err(Generic[E_co]):
     error: E_co
 
     def is_ok(self) -> bool:

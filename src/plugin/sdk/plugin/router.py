@@ -1,10 +1,9 @@
 """Routers: groups of entries that a large plugin keeps in classes of their own."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-
-from msgspec import structs
 
 from nekohost.wire.messages import ENTRY, LIFECYCLE, UI_CONTEXT, Table, Text
 from plugin.sdk.plugin.discovery import discover
@@ -159,7 +158,7 @@ class PluginRouter:
             meta = handler.meta
             keeps_its_id = meta.tool or meta.event_type in (LIFECYCLE, UI_CONTEXT)
             if not keeps_its_id and (prefixed := self.__prefixed(meta.id)) != meta.id:
-                handler = EventHandler(structs.replace(meta, id=prefixed), handler.handler)
+                handler = EventHandler(replace(meta, id=prefixed), handler.handler)
             if handlers.setdefault(handler.meta.key, handler) is not handler:
                 raise ConflictError(f"{self.__name} has the id {handler.meta.id!r} twice.")
         return handlers

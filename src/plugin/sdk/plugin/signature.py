@@ -5,9 +5,8 @@ import logging
 import sys
 import types
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
-
-from msgspec.structs import replace
 
 from nekohost.wire.messages import Table
 from nekohost.wire.values import UNENCODABLE, from_json, to_json
