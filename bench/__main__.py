@@ -26,6 +26,7 @@ SUITES = (
     "sizes",
     "pauses",
     "scale",
+    "upkeep",
     "manager",
     "faults",
 )
