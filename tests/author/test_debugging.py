@@ -116,7 +116,9 @@ def test_serve_keeps_its_debug_port_through_reloads_and_careless_editors(tmp_pat
     options = ("--debug", "demo", "--debug-port", 0)
     with serve(tmp_path / "data", folder.parent, *options) as server:
         port = wait_for(lambda: port_in(server.http.get("/api/plugins/demo").text))
-        bound = psutil.Process(server.process.pid).net_connections("tcp")
+        # Wine does not say whose a listening socket is, and macOS shows only a process's own.
+        owner = psutil if sys.platform == "win32" else psutil.Process(server.process.pid)
+        bound = owner.net_connections("tcp")
         assert {each.laddr.ip for each in bound if each.laddr.port == port} == {"127.0.0.1"}
         with socket.create_connection(("127.0.0.1", port)) as browser:
             browser.sendall(b"POST / HTTP/1.1\r\nContent-Length: 2\r\n\r\n{}")

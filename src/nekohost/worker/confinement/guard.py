@@ -32,6 +32,7 @@ _MAKING_A_PAIR = ("socketpair", "_fallback_socketpair")  # On Windows, from two 
 _WRAPPING_A_SOCKET = (*_MAKING_A_PAIR, "dup", "fromfd", "asyncio.subprocess")
 _PROBING_THE_NETWORK = ("_has_ipv6",)
 _PROBING_WITH_PROGRAMS = ("ctypes.util", "platform", "uuid")
+_PROBING_FOLDERS = ("coverage.files",)  # On Windows it lists a file's parents, for their case.
 
 
 class _ThreadState(threading.local):
@@ -127,7 +128,8 @@ class Guard:
         if self._allows(real, access) or _is_own_stream(path, real):
             return
         if os.path.exists(real) or (creates and os.path.isdir(os.path.dirname(real))):
-            raise refusals.error(of_path(self.policy, real, access), quietly=is_probe(path))
+            quietly = is_probe(path) or _called_from(_PROBING_FOLDERS)
+            raise refusals.error(of_path(self.policy, real, access), quietly=quietly)
 
     def _allows(self, path: str, access: Access) -> bool:
         if path.startswith("/proc/"):
