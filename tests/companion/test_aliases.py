@@ -1,11 +1,12 @@
 """Parameters whose names a provider would refuse."""
 
-from mcp import Client, StdioServerParameters
+from mcp import Client
 
+from mcp_tools.launching import over_stdio
 from models.mock_server import keys_in
 from nekohost.tools.aliases import with_aliases, without_aliases
 from nekohost.tools.schemas import strict_schema
-from support import cli_command, serve, write_plugin
+from support import serve, write_plugin
 
 PLUGIN = """
     @plugin_entry()
@@ -26,8 +27,7 @@ def test_aliases_reach_into_lists_and_unions_and_map_back():
 
 async def test_an_mcp_client_is_given_the_alias_and_may_use_either_name(tmp_path):
     with serve(tmp_path / "data", write_plugin(tmp_path, PLUGIN)) as server:
-        command, *args = cli_command("mcp", "--data", server.data)
-        async with Client(StdioServerParameters(command=command, args=args)) as client:
+        async with Client(over_stdio(server.data)) as client:
             [tool] = (await client.list_tools()).tools
             [alias] = tool.input_schema["required"]
             results = [await client.call_tool(tool.name, {k: "Kyoto"}) for k in (alias, "城市")]

@@ -1,6 +1,7 @@
 """Cards and views: in the fixture, in the history, over HTTP and in a terminal."""
 
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -140,6 +141,9 @@ def test_cards_and_views_work_after_a_restart_with_their_images(tmp_path):
         id = server.call("demo", "card", html=html)["data"]
         server.call("demo", "view", title="Player")
         server.call("demo", "update", id=id, fields={"actions": ACTIONS})
+        if sys.platform == "win32":  # There `serve` ends with a kill, and saving takes a moment.
+            own = server.data / "nekohost"
+            wait_for(lambda: any(b'"play"' in each.read_bytes() for each in own.glob("chat.db*")))
     with serve(tmp_path / "data", folder) as server:
         address = f"/api/chat/cards/demo/{id}"
         markup = server.http.get(address).json()

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import psutil
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client
 
 from companion.provider import calls, image, images_in, results_in
+from mcp_tools.launching import over_stdio
 from nekohost.mcp_client.servers import McpServers
 from support import EXAMPLES, cli_command, is_alive, serve, wait_for
 
@@ -78,10 +79,8 @@ def test_its_resources_are_read_through_entries(server):
 
 
 def test_its_hints_and_output_schemas_are_passed_on(server):
-    command, *args = cli_command("mcp", "--data", server.data)
-
     async def listed():
-        async with Client(StdioServerParameters(command=command, args=args)) as client:
+        async with Client(over_stdio(server.data)) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             return tools, await client.call_tool("mcp_sample__add", {"a": 1, "b": 2})
 

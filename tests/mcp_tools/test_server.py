@@ -9,11 +9,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx2
 import pytest
-from mcp import Client, StdioServerParameters, types
+from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from companion.provider import image
-from support import EXAMPLES, cli, cli_command, eventually, is_alive, serve, write_plugin
+from mcp_tools.launching import over_stdio
+from support import EXAMPLES, cli, eventually, is_alive, serve, write_plugin
 
 MODELS = """
     class Found(BaseModel):
@@ -69,11 +70,6 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     with serve(folder / "data", write_plugin(folder, PLUGIN, module=MODELS)) as server:
         yield server
-
-
-def over_stdio(data, *arguments):
-    command, *args = cli_command("mcp", "--port", 0, "--data", data, *arguments)
-    return StdioServerParameters(command=command, args=args)
 
 
 @pytest.fixture(params=["stdio-auto", "stdio-legacy", "http-auto", "http-legacy"])
