@@ -66,6 +66,8 @@ class Connection(asyncio.Protocol):
         self._transport = cast(asyncio.Transport, transport)
 
     def data_received(self, data: bytes) -> None:
+        if self._violation:  # On Windows, a read that has finished arrives even after `abort`.
+            return
         try:
             frames = self._frames.feed(data)
             if self._behind or len(frames) > FRAMES_PER_TURN:

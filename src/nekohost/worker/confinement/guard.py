@@ -306,7 +306,7 @@ def _path_of(descriptor: Any) -> str:
 
 def _is_own_stream(path: str, real: str) -> bool:
     if sys.platform == "win32":
-        return real.lower() in ("nul", "\\\\.\\nul")
+        return not {path.lower(), real.lower()}.isdisjoint(("nul", "\\\\.\\nul"))
     is_named = os.path.isfile(real) or os.path.isdir(real)  # noqa: PTH113
     return is_inside_any(os.path.normpath(path), _OWN_STREAMS) and not is_named
 
