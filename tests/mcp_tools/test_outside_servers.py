@@ -15,7 +15,7 @@ from mcp import Client
 from companion.provider import calls, image, images_in, results_in
 from mcp_tools.launching import over_stdio
 from nekohost.mcp_client.servers import McpServers
-from support import EXAMPLES, cli_command, is_alive, serve, wait_for
+from support import EXAMPLES, is_alive, serve, wait_for
 
 SECRET = "hunter2-secret"
 SAMPLE = {
@@ -34,8 +34,7 @@ def write_servers(path, **servers):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, shared_provider):
     data = tmp_path_factory.mktemp("データ")
-    command, *args = cli_command("mcp", "--port", 0, "--data", data)
-    itself = {"command": command, "args": args}
+    itself = over_stdio(data).model_dump(include={"command", "args", "env"})
     others = {"off": {"disabled": True}, "absent": {"command": "no-such-program"}}
     write_servers(data / "nekohost/mcp.json", sample=SAMPLE, itself=itself, **others)
     with serve(
