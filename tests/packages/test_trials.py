@@ -133,7 +133,7 @@ async def test_a_version_that_is_refused_a_right_stays_on_trial(host, release, t
     await host.start("other")
     startup = f'{MIGRATE}\n    (await self.plugins.call_entry("other:version")).unwrap()'
 
-    with pytest.raises(HostError, match=r"(?s)2\.0 is installed.*allow demo call=other"):
+    with pytest.raises(HostError, match=r'(?s)2\.0 is installed.*allow demo "?call=other'):
         await install(host, release("2.0", startup))
     assert not host.plugins["demo"].is_up
     assert Versions(host.layout, "demo").is_on_trial
