@@ -1,10 +1,17 @@
 import json
 import subprocess
+import sys
+from importlib.util import find_spec
+
+import pytest
 
 from pages.embedding import DENO_RUN, WEB
 from support import EXAMPLES
 
 
+@pytest.mark.skipif(
+    sys.platform == "win32" and not find_spec("deno"), reason="Deno is not installed"
+)
 def test_the_shipped_types_accept_the_example_and_catch_a_mistake(client, tmp_path):
     (tmp_path / "plugin-ui.d.ts").write_bytes(client.get("/assets/plugin-ui.d.ts").content)
     (tmp_path / "wrong.tsx").write_text(
