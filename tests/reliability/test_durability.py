@@ -12,7 +12,8 @@ import httpx
 import psutil
 import pytest
 
-from support import cli, is_alive, serve, wait_for, write_plugin
+from nekohost.testing import Harness
+from support import cli, is_alive, serve, serving_over_http, wait_for, write_plugin
 
 STORAGE = "[plugin.store]\nenabled = true\n[plugin.database]\nenabled = true"
 WRITER = """
@@ -209,8 +210,9 @@ def test_the_chats_history_is_whole_in_its_one_file_even_after_an_earlier_kill(
     with serve(data, env=shared_provider.environ) as server:
         server.http.post("/api/chat", json={"text": "hello"}).raise_for_status()
         server.process.kill()
-    with serve(data) as server:
-        server.http.get("/health").raise_for_status()
+    # In this process, since on Windows ending another one is a kill and no orderly stop.
+    with Harness(data) as harness, serving_over_http(harness):
+        pass
     assert count_in_copy(data / "nekohost" / "chat.db", "items", tmp_path) == 2
     assert not list(data.rglob("*-wal"))
 
