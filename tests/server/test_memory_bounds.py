@@ -3,6 +3,7 @@
 import json
 import select
 import socket
+import sys
 from contextlib import ExitStack, suppress
 
 import psutil
@@ -163,6 +164,9 @@ def test_a_plugins_schemas_share_a_bound(server):
     assert "no room for 'd'" in server.call("demo", "declare")["error"]["message"]
 
 
+@pytest.mark.skipif(
+    sys.platform == "win32", reason="There a thread reads while the loop is blocked"
+)
 def test_replies_do_not_pile_up_for_a_plugin_that_is_not_reading(scripted, load, neko, tmp_path):
     load(BODY, id="source")
     caller = scripted()
