@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from companion.provider import Provider
+from nekohost.support.layout import Layout
 from nekohost.testing import Harness
 from scripted import Scripted
 from support import remove_plugins, write_plugin
@@ -20,6 +21,13 @@ settings.load_profile("seeded")
 
 # No test reaches the real services. One that needs them names a mock.
 os.environ.update(NEKO_MARKET_API_URL="off", NEKOHOST_GITHUB_API_URL="off")
+
+
+@pytest.fixture
+def neko(neko):
+    """With libraries of its own. Many tests give one plugin id different ones of the same name."""
+    neko.host.layout.environments = Layout(neko.host.layout.root).environments
+    return neko
 
 
 @pytest.fixture(scope="module")

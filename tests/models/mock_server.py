@@ -58,6 +58,7 @@ class MockProvider(ThreadingHTTPServer):
 
     protocol = model = overflow = ""
     root = "/v1"
+    request_queue_size = 128  # The usual 5 resets some of many connections that come at once.
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
