@@ -3,7 +3,6 @@ import tarfile
 import pytest
 
 from nekohost import HostError
-from nekohost.testing import Harness
 from packages.samples import Wheels
 from support import write_files
 
@@ -36,13 +35,6 @@ def library_without_a_wheel(tmp_path, monkeypatch):
     files = {"backend.py": BACKEND.format(places=places), "pyproject.toml": SYSTEM}
     with tarfile.open(wheels.folder / "dep-1.0.tar.gz", "w:gz") as archive:
         archive.add(write_files(tmp_path / "source", files), "dep-1.0")
-
-
-@pytest.fixture
-def neko(tmp_path):
-    """One that keeps no environment from test to test."""
-    with Harness(tmp_path / "data") as harness:
-        yield harness
 
 
 def test_a_build_script_gets_no_more_than_its_plugin(sandboxed, scripted):

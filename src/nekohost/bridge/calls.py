@@ -20,14 +20,13 @@ from nekohost.support.tasks import Tasks, cancel_all
 from nekohost.support.tokens import truncate_to_tokens
 from nekohost.tools.answers import answer_of
 from nekohost.tools.tool import Tool
-from nekohost.wire.messages import Progress, Table
+from nekohost.wire.messages import INHERITED_CONTEXT, Progress, Table
 from nekohost.wire.values import iso_time
 
 WAITING_SHARE = 0.7
 """The share of N.E.K.O's time limit for which an entry's call waits for the user."""
 MAX_LATE_RESULT_TOKENS = 2000
 
-_PASSED_ON = ("lanlan_name", "conversation_id", "latest_user_request")
 _PRESENTATION = ("result_kind", "expires_in_s")
 _WAITS = "waits for the user's approval in nekohost's manager"
 
@@ -85,7 +84,7 @@ class BridgeCalls:
         given = request.context
         args = {key: value for key, value in request.args.items() if key != "_ctx"}
         run = Run(tool.plugin.id, tool.entry_id, args, structs.replace(BRIDGE, token=token))
-        run.context = {key: value for key in _PASSED_ON if (value := getattr(given, key))}
+        run.context = {key: value for key in INHERITED_CONTEXT if (value := getattr(given, key))}
         if given.entry_timeout and 0 < given.entry_timeout < 1e9:
             run.timeout = given.entry_timeout
         if their_id := given.run_id:

@@ -26,10 +26,14 @@ def frame(kind: int, request_id: int, value: object) -> bytes:
         except UnicodeEncodeError:
             body = to_msgpack(value)
     except UNENCODABLE as error:
-        raise HostError(Code.VALIDATION_ERROR, f"The value cannot be sent: {error}.") from error
+        raise unsendable(error) from error
     if len(body) > MAX_FRAME_BYTES:
         raise too_large(len(body))
     return _HEADER.pack(len(body), kind, request_id) + body
+
+
+def unsendable(error: Exception) -> HostError:
+    return HostError(Code.VALIDATION_ERROR, f"The value cannot be sent: {error}.")
 
 
 def too_large(size: int) -> HostError:

@@ -27,6 +27,8 @@ LIFECYCLE = "lifecycle"
 MESSAGE = "message"
 UI_CONTEXT = "ui_context"
 TOOL_PREFIX = "__llm_tool__"
+INHERITED_CONTEXT = ("lanlan_name", "conversation_id", "latest_user_request")
+"""The keys of `_ctx` that pass from a call to the calls that it leads to."""
 DEBUG_VARIABLE = "NEKOHOST_DEBUG"
 """In `Launch.environ`: the id of the plugin that is to wait for an editor's debugger."""
 COVERAGE_VARIABLE = "NEKOHOST_COVERAGE"

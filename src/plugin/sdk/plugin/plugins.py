@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Raw
 
-from nekohost.support.errors import Code, HostError
-from nekohost.wire.messages import ENTRY, CallPlugin, ListPlugins, Table
+from nekohost.support.errors import HostError
+from nekohost.wire.framing import unsendable
+from nekohost.wire.messages import ENTRY, INHERITED_CONTEXT, CallPlugin, ListPlugins, Table
 from nekohost.wire.values import UNENCODABLE, from_msgpack, to_msgpack
 from plugin.sdk.plugin.errors import PluginCallError, SdkError, ValidationError
 from plugin.sdk.plugin.link import ask, check_timeout, current_call
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from plugin.sdk.plugin.context import PluginContext
 
 Arguments = Mapping[str, Any] | None
-
-_INHERITED_CONTEXT = ("lanlan_name", "conversation_id", "latest_user_request")
 
 
 class Plugins:
@@ -108,7 +107,7 @@ class Plugins:
         timeout: float | None = None,
     ) -> Result[Any, SdkError]:
         call = current_call.get()
-        context = {key: call.context[key] for key in _INHERITED_CONTEXT if key in call.context}
+        context = {key: call.context[key] for key in INHERITED_CONTEXT if key in call.context}
         try:
             check_timeout(timeout)
             if params is not None and not isinstance(params, (dict, Mapping)):
@@ -130,7 +129,7 @@ def _encoded(params: Arguments) -> Raw:
     try:
         return Raw(to_msgpack(dict(params or ())))
     except UNENCODABLE as error:
-        raise HostError(Code.VALIDATION_ERROR, f"The value cannot be sent: {error}.") from error
+        raise unsendable(error) from error
 
 
 def _as_object(reference: str, result: Result[Any, SdkError]) -> Result[Table | None, SdkError]:
