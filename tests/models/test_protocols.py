@@ -78,6 +78,7 @@ async def test_an_image_a_format_and_a_limit_reach_the_provider(models, mock):
     assert all(part in mock.bodies[-1] for part in (b"aW1hZ2Vz", b"city", b"4321"))
     await ask(models, mock, response_format={"type": "json_object"})
     assert b"json" in mock.bodies[-1].lower()
+    assert rb"additionalProperties\": false" not in mock.bodies[-1]
 
 
 @pytest.mark.parametrize(("ending", "reason"), [("length", "length"), ("filter", "content_filter")])

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import sys
-from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -37,8 +36,9 @@ class Models:
         self.saved = SavedModels(layout)
         self.observer = ModelObserver()
         self._clients: dict[_Target, dict[Protocol, Client]] = {}
-        self._requests: Counter[_Target] = Counter()
-        self._need_responses: set[tuple[str, str]] = set()
+        self._requests: list[_Target] = []
+        self._protocols: dict[tuple[str, str], Protocol] = {}
+        """What `auto` has come to mean, by address and model."""
         self._connecting = asyncio.Lock()
 
     async def ask(
@@ -66,7 +66,7 @@ class Models:
                 if reply.text or reply.reasoning:
                     raise
                 if (model.protocol, protocol) == ("auto", "chat") and _asks_for_responses(error):
-                    self._need_responses.add((model.url, model.model))
+                    self._protocols[model.url, model.model] = "responses"
                 elif (wait := _seconds_before_retry(error, delays)) is None:
                     raise
                 else:
@@ -79,18 +79,18 @@ class Models:
     def _protocol_of(self, model: SavedModel) -> Protocol:
         if model.protocol != "auto":
             return model.protocol
-        if (model.url, model.model) in self._need_responses:
-            return "responses"
-        return read_address(model.url).protocol
+        if (key := (model.url, model.model)) not in self._protocols:
+            self._protocols[key] = read_address(model.url).protocol
+        return self._protocols[key]
 
     @asynccontextmanager
     async def _client(self, model: SavedModel, protocol: Protocol) -> AsyncIterator["Client"]:
         target = _target_of(model)
-        self._requests += Counter([target])
+        self._requests.append(target)
         try:
             yield self._clients.get(target, {}).get(protocol) or await self._open(model, protocol)
         finally:
-            self._requests -= Counter([target])
+            self._requests.remove(target)
 
     async def _open(self, model: SavedModel, protocol: Protocol) -> "Client":
         """It also closes the clients of models that have since been changed, or were only tried."""

@@ -12,7 +12,7 @@ from nekohost.models.addresses import Protocol, read_address
 from nekohost.models.failures import ModelError
 from nekohost.models.library.errors import explain
 from nekohost.models.library.history import to_history
-from nekohost.models.library.http import BodyWatcher, http_client
+from nekohost.models.library.http import BodyWatcher, Connections
 from nekohost.models.library.parameters import to_parameters, to_settings
 from nekohost.models.library.providers import library_model
 from nekohost.models.library.reading import ReplyReader
@@ -32,17 +32,17 @@ class Client:
         identity = f"{protocol} {address.base_url} {model.model}"
         self._origin = hashlib.sha256(identity.encode()).hexdigest()[:16]
         try:
-            self._http = http_client(address)
+            self._connections = Connections(address)
         except (ImportError, ValueError, OSError) as error:
             raise ModelError(model, "model_proxy_unusable", str(error)) from None
         try:
-            self._model = library_model(model, address, protocol, self._http)
+            self._model = library_model(model, address, protocol, self._connections)
             self._profile = self._model.profile
         except UserError as error:
             raise ModelError(model, "model_not_found", error.message) from None
 
     async def aclose(self) -> None:
-        await self._http.aclose()
+        await self._connections.aclose()
 
     async def _history_of(self, request: Request) -> list[ModelMessage]:
         if any(isinstance(message.get("content"), list) for message in request.messages):

@@ -4,7 +4,6 @@ import re
 from collections.abc import AsyncIterator
 from typing import Any
 
-import httpx2
 from openai import AsyncOpenAI
 from openai._models import construct_type
 from openai.types.chat import ChatCompletionToolParam
@@ -24,14 +23,17 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from nekohost.models.addresses import Address, Protocol
+from nekohost.models.library.chat_completions import ChatCompletions
 from nekohost.models.library.history import EMPTY_REASONING
+from nekohost.models.library.http import Connections
 
 _OPENAI_NAME = re.compile(r"gpt-\d|o\d")
 
 
 def openai_model(
-    name: str, address: Address, key: str, http: httpx2.AsyncClient, protocol: Protocol
+    name: str, address: Address, key: str, connections: Connections, protocol: Protocol
 ) -> Model[Any]:
+    http = connections.client
     client = AsyncOpenAI(
         base_url=address.base_url, api_key=key, http_client=http, timeout=None, max_retries=0
     )
@@ -45,6 +47,7 @@ def openai_model(
         # As with Chat Completions, the provider is to keep no copy of the conversation.
         settings = OpenAIResponsesModelSettings(openai_store=False)
         return OpenAIResponsesModel(name, provider=provider, settings=settings)
+    client.chat.completions = ChatCompletions(client, connections)  # type: ignore[assignment, misc]
     if address.provider == "openrouter":
         from pydantic_ai.models.openrouter import OpenRouterModel
 

@@ -12,7 +12,9 @@ from pydantic_ai.tools import ToolDefinition
 from nekohost.models.requests import Request
 from nekohost.wire.messages import Table
 
-_ANY_OBJECT = {"type": "object", "properties": {}}
+_NO_PARAMETERS = {"type": "object", "properties": {}}
+# Unless it is told, the library closes an object, and shows the model that only `{}` will do.
+_OPEN_OBJECT = {"type": "object", "additionalProperties": True}
 
 
 class _Function(msgspec.Struct):
@@ -44,7 +46,7 @@ def to_parameters(request: Request, profile: ModelProfile) -> ModelRequestParame
     wanted = msgspec.convert(request.response_format or {"type": "text"}, _Format)
     if wanted.type == "json_object":
         parameters.output_mode = "prompted"
-        parameters.output_object = OutputObjectDefinition({"type": "object"})
+        parameters.output_object = OutputObjectDefinition(_OPEN_OBJECT)
     elif wanted.type == "json_schema":
         if (given := wanted.json_schema) is None:
             raise ValueError("response_format has no json_schema")
@@ -77,6 +79,6 @@ def _definition(function: _Function) -> ToolDefinition:
     return ToolDefinition(
         name=function.name,
         description=function.description,
-        parameters_json_schema=function.parameters or _ANY_OBJECT,
+        parameters_json_schema=function.parameters or _NO_PARAMETERS,
         strict=bool(function.strict),
     )

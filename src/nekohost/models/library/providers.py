@@ -11,20 +11,21 @@ import httpx2
 from pydantic_ai.models import Model
 
 from nekohost.models.addresses import Address, Protocol
+from nekohost.models.library.http import Connections
 from nekohost.models.saved_model import SavedModel
 
 
 def library_model(
-    saved: SavedModel, address: Address, protocol: Protocol, http: httpx2.AsyncClient
+    saved: SavedModel, address: Address, protocol: Protocol, connections: Connections
 ) -> Model[Any]:
     key = saved.key or "none"
     if protocol == "anthropic":
-        return _anthropic(saved.model, address, key, http)
+        return _anthropic(saved.model, address, key, connections.client)
     if protocol == "gemini":
-        return _gemini(saved.model, address, key, http)
+        return _gemini(saved.model, address, key, connections.client)
     from nekohost.models.library.openai_models import openai_model
 
-    return openai_model(saved.model, address, key, http, protocol)
+    return openai_model(saved.model, address, key, connections, protocol)
 
 
 def _anthropic(name: str, address: Address, key: str, http: httpx2.AsyncClient) -> Model[Any]:
