@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, cast
 
+from nekohost.support.busy_polling import BusyPoller
 from nekohost.support.errors import HostError
 from nekohost.wire.framing import Frame, FrameReader
 from nekohost.wire.limits import MAX_OPEN_REQUESTS
@@ -35,6 +36,7 @@ class Connection(asyncio.Protocol):
         self._on_request = on_request
         self._on_lost = on_lost
         self._frames = FrameReader()
+        self._poller = BusyPoller()
         self._backlog: deque[Frame] = deque()
         self._outbox: list[bytes] = []
         self._reading = True
@@ -68,6 +70,7 @@ class Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         if self._violation:  # On Windows, a read that has finished arrives even after `abort`.
             return
+        self._poller.read()
         try:
             frames = self._frames.feed(data)
             if self._behind or len(frames) > FRAMES_PER_TURN:
@@ -157,3 +160,4 @@ class Connection(asyncio.Protocol):
         frames, self._outbox = self._outbox, []
         if self._transport and not self._transport.is_closing():
             self._transport.write(b"".join(frames))
+            self._poller.wrote()
