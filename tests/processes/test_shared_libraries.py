@@ -20,6 +20,7 @@ BODY = """
 def evaluate(self, source):
     return {"value": eval(source)}
 """
+PARENT = "__import__('os').getppid()"
 BARE = {
     "__init__.py": f"""\
 import os, sys
@@ -111,6 +112,14 @@ def test_a_plugin_starts_though_its_server_dies_as_it_is_asked(importing):
     server.suspend()
     threading.Timer(0.5, server.kill).start()
     assert importing("import httpx")("httpx.__name__") == "httpx"
+
+
+def test_a_server_that_does_not_answer_is_replaced(load, monkeypatch):
+    silent = psutil.Process(load(BODY, id="other").call("evaluate", source=PARENT)["value"])
+    silent.suspend()
+    monkeypatch.setattr("nekohost.host.running.processes.fork_server.ANSWER_SECONDS", 2)
+    assert load(BODY).call("evaluate", source=PARENT)["value"] != silent.pid
+    assert not is_alive(silent.pid)
 
 
 def test_a_policy_larger_than_the_servers_socket_arrives(tmp_path):

@@ -57,6 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
     from nekohost.cli.attaching import LOST_THE_RACE
     from nekohost.cli.running import run_async
 
+    gc.disable()  # Until the host is open: nearly all that its imports make is to be kept.
     try:
         with suppress(KeyboardInterrupt):
             run_async(_serve(arguments))
@@ -90,6 +91,8 @@ async def _serve(arguments: argparse.Namespace) -> None:
     )
     debugger = debugging(host, arguments.debug, arguments.debug_port)
     async with debugger, running_app(host, options) as address:
+        gc.freeze()
+        gc.enable()
         start_debugged(host, arguments.debug)
         where = await asyncio.to_thread(_where, address.port, arguments.data, sys.stdout)
         print(f"nekohost is serving {where}\nData is in {host.layout.root}", flush=True)
@@ -104,7 +107,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
             for plugin in host.plugins:
                 printer.show(plugin)
             await host.ready()
-            gc.freeze()  # What has been imported lasts, so no collection need walk it again.
+            gc.freeze()  # The plugins' records last too, so no collection need walk them again.
             if not (len(host.plugins) or options.nats_url):
                 advice = "Try --examples, or `nekohost install`."
                 print(f"There are no plugins yet. {advice}", flush=True)

@@ -5,12 +5,11 @@ import os
 import re
 import threading
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from nekohost.host.libraries.shipped import NEEDED_BY_INTERNALS, SHIPPED, shipped_module
-from nekohost.support.sources import source_files
+from nekohost.host.libraries.source_survey import survey
 
 _SHIPPED_WORDS = {module.partition(".")[0].encode() for module in SHIPPED} | {
     module.rpartition(".")[2].encode() for module in NEEDED_BY_INTERNALS
@@ -58,14 +57,7 @@ def import_words(source: bytes) -> set[bytes]:
 
 def shipped_imports(folder: Path) -> set[str]:
     """The modules of `SHIPPED` that the plugin imports anywhere."""
-    found: set[str] = set()
-    for file in source_files(folder):
-        try:
-            status = file.stat()
-            found |= _shipped_imports_of(file, status.st_mtime_ns, status.st_size, status.st_ino)
-        except FileNotFoundError:  # a broken link, or an editor in the middle of saving
-            continue
-    return found
+    return set[str]().union(*survey(folder, _shipped_imports_in))
 
 
 def imports_at_load(folder: Path, entry_module: str) -> Iterator[tuple[Path, Import]]:
@@ -99,9 +91,7 @@ def own_modules(folder: Path, package: Path, name: str) -> Iterator[Path]:
     yield from filter(Path.is_file, candidates)
 
 
-@lru_cache(maxsize=16384)
-def _shipped_imports_of(file: Path, *_version: int) -> frozenset[str]:
-    source = file.read_bytes()
+def _shipped_imports_in(source: bytes) -> frozenset[str]:
     # Parsing is a hundred times slower than this search, and few files need it.
     if _SHIPPED_WORDS.isdisjoint(import_words(source)):
         return frozenset()

@@ -2,17 +2,16 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from nekohost.host.libraries.imports import import_words
-from nekohost.support.plain_files import open_plain_file
-from nekohost.support.sources import source_files
+from nekohost.host.libraries.source_survey import survey
 from nekohost.wire.shared_libraries import SHARED_LIBRARIES
 
+_FORKS = sys.platform not in ("win32", "darwin")
 _IMPORTED_BY_THE_SDK = {
     "pydantic": (b"PluginSettings", b"SettingsField", b"sdk.plugin import *"),
     "openai": (b"models.get_client", b"utils.llm_client"),
@@ -40,20 +39,14 @@ def plan_sharing(folder: Path, library_paths: Iterable[Path], variables: Iterabl
     own = {name.partition(".")[0] for path in library_paths for name in os.listdir(path)}  # noqa: PTH208
     own |= _set_up_by(" ".join(variables).encode(errors="replace"))
     libraries, at_load = set[str](), set[str]()
-    for file in source_files(folder):
-        with suppress(OSError):  # The worker reports it, if the file is ever imported.
-            status = file.stat()
-            found = _sharing_of(file, status.st_mtime_ns, status.st_size, status.st_ino)
-            libraries |= found.libraries
-            at_load |= found.at_load
-            own |= found.own_modules
+    for found in survey(folder, _sharing_of) if _FORKS else ():
+        libraries |= found.libraries
+        at_load |= found.at_load
+        own |= found.own_modules
     return Sharing(frozenset(libraries - own), frozenset(at_load - own), frozenset(own))
 
 
-@lru_cache(maxsize=16384)
-def _sharing_of(file: Path, *_version: int) -> Sharing:
-    with open_plain_file(file) as opened:
-        source = opened.read()
+def _sharing_of(source: bytes) -> Sharing:
     indirect = {
         name for name, words in _IMPORTED_BY_THE_SDK.items() if any(it in source for it in words)
     }

@@ -15,9 +15,12 @@ from nekohost.host.running.sharing import Sharing
 from nekohost.support.environment import harmless_environment
 from nekohost.support.process_family import Family, new_mark  # type: ignore[attr-defined, unused-ignore]
 from nekohost.support.process_tree import kill_tree
-from nekohost.support.tasks import Tasks
+from nekohost.support.tasks import Tasks, awake_timeout
 
 assert sys.platform != "win32"
+
+ANSWER_SECONDS = 60
+"""A server that is silent for this long is replaced. Importing a library may take many seconds."""
 
 
 class Child(NamedTuple):
@@ -108,7 +111,7 @@ class ForkServer:
             return ForkServer(ours.dup(), end)
 
     async def close(self) -> None:
-        """Call this once its children are stopped, or it is lost."""
+        """Children that are still running end with it."""
         await self._end()  # It may still be importing, and so not notice a closed socket.
         await self._is_gone.wait()
 
@@ -118,6 +121,14 @@ class ForkServer:
         return child
 
     async def _ask(self, request: dict[str, Any], descriptors: Sequence[int] = ()) -> Child | None:
+        try:
+            async with awake_timeout(ANSWER_SECONDS):
+                return await self._exchange(request, descriptors)
+        except TimeoutError:
+            await self.close()
+            raise OSError("the fork server did not answer") from None
+
+    async def _exchange(self, request: dict[str, Any], descriptors: Sequence[int]) -> Child | None:
         if self._answer:
             await asyncio.shield(self._answer)  # Whoever asked for it may have been cancelled.
         if self.is_lost:

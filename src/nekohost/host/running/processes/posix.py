@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import sys
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,9 +22,14 @@ assert sys.platform != "win32"
 
 class Launcher:
     def __init__(self) -> None:
-        self._lean = ForkServer.spawn()
-        self._with_libraries: ForkServer | None = None
-        self._replacing = asyncio.Lock()
+        async def spawn() -> ForkServer:
+            return ForkServer.spawn()
+
+        async def fork() -> ForkServer:
+            return await (await self._lean.running()).fork_server()
+
+        self._lean = _KeptServer(spawn, ForkServer.spawn())
+        self._with_libraries = _KeptServer(fork)
 
     async def launch(self, python: Path | None, policy: Policy | None, sharing: Sharing) -> Process:
         """Fork a worker, or spawn one with `python`. Raises `OSError`."""
@@ -36,8 +42,7 @@ class Launcher:
             return await self._launch(python, policy, replace(sharing, libraries=frozenset()))
 
     async def close(self) -> None:
-        if self._with_libraries:
-            await self._with_libraries.close()
+        await self._with_libraries.close()
         await self._lean.close()
 
     async def _launch(
@@ -65,27 +70,33 @@ class Launcher:
     ) -> Child:
         encoded = policy.encode() if policy else ""
         if sharing.libraries and not python:
-            server = await self._library_server()
+            server = await self._with_libraries.running()
             if child := await server.fork_sharing(sharing, *descriptors, policy=encoded):
                 return child
-        server, command = await self._lean_server(), spawn_command(python) if python else []
+        server, command = await self._lean.running(), spawn_command(python) if python else []
         return await server.fork(*descriptors, policy=encoded, command=command)
 
-    async def _lean_server(self) -> ForkServer:
-        while (lean := self._lean).is_lost:
-            await lean.close()
-            if self._lean is lean:
-                self._lean = ForkServer.spawn()
-        return lean
 
-    async def _library_server(self) -> ForkServer:
-        async with self._replacing:
-            if self._with_libraries and self._with_libraries.is_lost:
-                await self._with_libraries.close()
-                self._with_libraries = None
-            if not self._with_libraries:
-                self._with_libraries = await (await self._lean_server()).fork_server()
-            return self._with_libraries
+class _KeptServer:
+    """A fork server that is started when it is needed, and again whenever it is lost."""
+
+    def __init__(
+        self, start: Callable[[], Awaitable[ForkServer]], started: ForkServer | None = None
+    ) -> None:
+        self._start = start
+        self._server = started
+        self._starting = asyncio.Lock()
+
+    async def running(self) -> ForkServer:
+        async with self._starting:
+            if not self._server or self._server.is_lost:
+                await self.close()
+                self._server = await self._start()
+            return self._server
+
+    async def close(self) -> None:
+        if self._server:
+            await self._server.close()
 
 
 class _Output:
