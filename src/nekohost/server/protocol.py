@@ -7,6 +7,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from nekohost.server.unread_replies import Backlog, UnreadReplies
 from nekohost.server.web import ON_HANG_UP, UNPACED
+from nekohost.support.busy_polling import BusyPoller
 from nekohost.support.sizes import KIB
 
 
@@ -14,11 +15,20 @@ class Protocol(HttpToolsProtocol):
     def __init__(self, unread: UnreadReplies, **options: Any) -> None:
         super().__init__(**options)
         self._unread = unread
+        self._poller = BusyPoller()
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._backlog = Backlog(transport, self._unread)
         self.transport = cast(asyncio.Transport, _HeadWithBody(transport, self._backlog))
+
+    def data_received(self, data: bytes) -> None:
+        self._poller.read()
+        super().data_received(data)
+
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        self._poller.wrote()
 
     def pause_writing(self) -> None:
         self._backlog.pause()
