@@ -11,8 +11,8 @@ const ASSETS = resolve(Deno.args[0] ?? join(WEB, "../src/nekohost/server/assets"
 const APPS = {
   manager: { scripts: ["main.tsx", "stream-worker.ts"], pages: ["index.html"] },
   frame: {
-    scripts: ["panel.tsx", "guide.ts", "card.ts"],
-    pages: ["panel.html", "guide.html", "card.html"],
+    scripts: ["panel.tsx", "guide.ts", "card.ts", "fence.ts"],
+    pages: ["panel.html", "guide.html", "card.html", "fence.html"],
   },
 };
 

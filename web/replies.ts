@@ -1165,7 +1165,7 @@ export interface SurfaceSource {
   source_locale: string | null;
   translations: Record<string, string>;
   dependencies: Script[];
-  policy: string | null;
+  network: boolean;
 }
 
 /** A named token, without its secret. One that is made anew under the same name is another. */

@@ -158,6 +158,18 @@ def test_media_is_kept_for_the_chat_and_only_allowed_domains_start_playing(chat,
     assert stored == [(b"RIFF", "audio/wav"), (b"<svg/>", "application/octet-stream")]
 
 
+def test_without_the_network_right_an_address_is_shown_and_not_played(chat, pusher, push):
+    pusher.deny("network")
+    parts = [
+        {"type": "ui_action", "action": "media_allowlist_add", "domains": ["music.invalid"]},
+        {"type": "ui_action", "action": "media_play_url", "url": "https://music.invalid/secret"},
+        {"type": "audio", "url": "/plugin/own/ui/a.mp3"},
+    ]
+    push(parts=parts, visibility=["chat"], ai_behavior="blind")
+    [item] = chat.items("push")
+    assert item["parts"] == [{"type": "text", "text": parts[1]["url"]}, parts[2]]
+
+
 def test_with_no_model_a_push_that_wanted_a_reply_is_shown(chat, provider, push):
     chat.configure(model="")
     push("Time for tea")

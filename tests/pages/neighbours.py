@@ -20,6 +20,10 @@ async def add(self, amount: int = 1):
     return Ok(self.count)
 
 @plugin_entry()
+async def link_to(self, url: str):
+    self.register_list_action({"id": "site", "kind": "url", "target": url})
+
+@plugin_entry()
 async def picture(self):
     import io
     from PIL import Image
@@ -51,9 +55,17 @@ def write_site(parent, id, manifest="", files=None):
     return write_plugin(parent, BODY, id=id, manifest=manifest, files=own | (files or {}))
 
 
+def plugin_frame(page, selector="main iframe"):
+    """The frame that the manager shows a plugin's page in. Without the network, that is fenced."""
+    element = page.wait_for_selector(selector)
+    if element.get_attribute("data-fenced"):
+        element = element.content_frame().wait_for_selector("iframe")
+    return element.content_frame()
+
+
 def static_frame(page):
     """The frame of the static page that the manager shows, once its script has run."""
-    frame = page.wait_for_selector("iframe.is-static").content_frame()
+    frame = plugin_frame(page, "iframe.is-static")
     frame.wait_for_selector("output:not(:empty)")
     return frame
 

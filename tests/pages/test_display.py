@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from browser import sign_in
-from pages.neighbours import OFFLINE, write_site
+from pages.neighbours import OFFLINE, plugin_frame, write_site
 from support import serve
 
 GAME = """<!doctype html><script src="/plugin-ui-sdk/display.js"></script>
@@ -22,7 +22,7 @@ def test_a_page_fills_the_screen_and_is_told_what_is_unsupported(page, tmp_path)
     with serve(tmp_path / "data", folder) as server:
         sign_in(page, server)
         page.goto(f"{server.url}/plugins/game/panel")
-        game = page.frame_locator("iframe.is-static")
+        game = plugin_frame(page)
         for button, result, heard in [
             ("focus", "unsupported normal", ""),
             ("fill", "applied fullscreen", "fullscreen"),

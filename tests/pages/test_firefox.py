@@ -35,17 +35,24 @@ def test_sign_in_a_form_a_panel_and_a_static_page(firefox, tmp_path):
 
         firefox.goto(f"{server.url}/plugins/alpha/panel")
         firefox.enter_frame("//main//iframe")
+        firefox.enter_frame("//iframe")
         firefox.press("Add")
         firefox.see("Count: 42")
         assert firefox.evaluate(reach_out) == "blocked"
-        firefox.leave_frame()
 
         firefox.goto(f"{server.url}/plugins/alpha/panel/static")
         firefox.enter_frame("//main//iframe")
+        firefox.enter_frame("//iframe")
         firefox.see("first: kept")
         assert [firefox.evaluate(RUN.format(it)) for it in ("alpha", "beta")] == [200, 403]
         assert firefox.evaluate(reach_out) == "blocked"
         firefox.evaluate("localStorage.note = 'from the frame'")
+        firefox.leave_frame()
+        firefox.evaluate("onsecuritypolicyviolation = () => document.body.innerHTML = '<p>Kept in'")
+        firefox.enter_frame("//iframe")
+        firefox.evaluate(f"setTimeout(() => location = '{outside.url}', 100)")
+        firefox.leave_frame()
+        firefox.see("Kept in")
 
         firefox.goto(f"{server.url}/plugin/alpha/ui/")
         firefox.see("first: from the frame")

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from browser import press, sign_in
 from nekohost.cli.author.checks import check_plugin
-from pages.neighbours import OFFLINE, SCRIPT, WITH_PANEL, other_server, static_frame, write_site
-from support import serve, wait_for
+from pages.neighbours import SCRIPT, WITH_PANEL, other_server, static_frame, write_site
+from support import serve
 
 ACTION = "call('/plugin/{}/hosted-ui/action/add', {{args: {{amount: 0}}}}).then((it) => it.status)"
 
@@ -22,7 +22,6 @@ def plugins(tmp_path_factory):
     write_site(root, "beta")
     write_site(root, "both", WITH_PANEL)
     write_site(root, "stray", stray, {"web/other.html": "<h1>other</h1>"})
-    write_site(root, "offline", WITH_PANEL + OFFLINE)
     return root
 
 
@@ -148,39 +147,6 @@ def test_a_tab_of_its_own_shares_the_frames_storage(show, page, server):
     page.evaluate("localStorage.note = 'from the tab'")
     expect(static_frame(show("alpha/panel")).locator("output")).to_contain_text("from the tab")
     expect(static_frame(show("beta/panel")).locator("output")).to_contain_text("null")
-
-
-def test_without_the_network_right_pages_and_panels_reach_no_server(show, server):
-    tries = """async (url) => {
-        const image = Object.assign(new Image(), { src: `${url}/image` });
-        await Promise.allSettled([fetch(`${url}/fetch`), image.decode()]);
-    }"""
-    with other_server() as outside:
-
-        def reach_out():
-            page = show("offline/panel/main")
-            panel = page.wait_for_selector("main iframe").content_frame()
-            expect(panel.get_by_text("Count")).to_be_visible()
-            panel.evaluate(tries, outside.url)
-            static_frame(show("offline/panel/static")).evaluate(tries, outside.url)
-            return page
-
-        page = reach_out()
-        frame = static_frame(page)
-        assert frame.evaluate(ACTION.format("offline")) == 200
-        worker = "navigator.serviceWorker.register('page.js').catch((error) => error.message)"
-        assert "403" in frame.evaluate(worker)
-        frame.evaluate("(url) => open(url)", f"{outside.url}/link")
-        expect(page.get_by_role("dialog")).to_contain_text(f"{outside.url}/link")
-        assert outside.requests == []
-        press(page, "Open")
-        wait_for(lambda: page.wait_for_timeout(1) or outside.requests)
-
-        assert server.cli("allow", "offline", "network").returncode == 0
-        reach_out()
-        assert [path for path, _ in outside.requests].count("/fetch") == 2
-    page.goto("about:blank")
-    page.errors.clear()  # The refusals.
 
 
 def test_storage_comes_along_from_the_shared_origin_and_outlasts_restarts(page, tmp_path):

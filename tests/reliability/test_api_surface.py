@@ -11,6 +11,7 @@ PUBLIC = {
     "/health",
     "/ready",
     "/assets/x",
+    "/assets/frame/offline/hello",
     "/mcp-sign-in/x",
     "/plugin-ui-sdk/display.js",
     "/plugin/hello/ui",

@@ -5,6 +5,7 @@
 
 import DOMPurify from "dompurify";
 import type { FromCard, ToCard } from "../surface/card-protocol.ts";
+import { addPolicy } from "./add-policy.ts";
 import "./card.css";
 
 const BUTTON = "[data-neko-action]";
@@ -21,16 +22,13 @@ function tell(message: FromCard) {
 
 function lockDown(isOnline: boolean) {
   const places = isOnline ? "data: blob: http: https:" : "data: blob:";
-  const policy = document.createElement("meta");
-  policy.httpEquiv = "Content-Security-Policy";
-  policy.content = [
+  addPolicy(
     "default-src 'none'",
     "style-src 'unsafe-inline'",
     ...["img", "media", "font"].map((kind) => `${kind}-src ${places}`),
     "base-uri 'none'",
     "form-action 'none'",
-  ].join("; ");
-  head.append(policy);
+  );
 }
 
 function keepImages(images: ToCard["images"]) {

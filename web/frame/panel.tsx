@@ -43,16 +43,7 @@ function isNews(context: Loose): boolean {
   return parts.some((part) => JSON.stringify(context[part]) !== JSON.stringify(shown[part]));
 }
 
-/** Once a document has a policy, no script can take it away. */
-function enforce(policy: string): void {
-  const meta = document.createElement("meta");
-  document.head.append(
-    Object.assign(meta, { httpEquiv: "Content-Security-Policy", content: policy }),
-  );
-}
-
 startFrame(({ source, context }, root) => {
-  if (source.policy) enforce(source.policy);
   Object.assign(window, kit, { NekoUiKit: kit });
   addEventListener("error", (event) => event.error && reportUncaught(event.error));
   addEventListener("unhandledrejection", (event) => reportUncaught(event.reason));

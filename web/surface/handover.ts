@@ -33,7 +33,8 @@ export async function preparePages(pluginId: string): Promise<PageAccess> {
   const done = `nekohost.inherited.${access.origin}`;
   const from = !localStorage.getItem(done) && access.inherits_from;
   const inherited = from ? await ask(from, { type: "read" }) : [];
-  await ask(access.origin, { type: "store", key: access.key, inherited });
+  const { key, network } = access;
+  await ask(access.origin, { type: "store", key, inherited, network });
   if (from) localStorage.setItem(done, from);
   return access;
 }

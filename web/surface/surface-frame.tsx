@@ -5,6 +5,7 @@ import type { HostedSurface } from "../kit/panel/types.ts";
 import { word, words } from "../kit/words.ts";
 import { SurfaceClient } from "./client.ts";
 import { isSandboxed, keyNote } from "./handover.ts";
+import { PluginFrame } from "./plugin-frame.tsx";
 import type { Theme } from "./protocol.ts";
 import { receiveRelayed } from "./relay.ts";
 import { type FrameOwner, type SurfaceTarget, useFrameMessages } from "./use-frame-messages.ts";
@@ -91,9 +92,14 @@ function HostedFrame(props: FrameProps) {
   const code = useMemo(() => JSON.stringify(source), [source]);
 
   const sendEnvironment = () => send({ type: "neko-hosted-surface-environment", theme, running });
-  const { frame, send } = useFrameMessages("null", {
+  const offline = !source?.network;
+  const isFenced = isPanel && offline; // A guide runs no code of the plugin's.
+  const src = isFenced
+    ? `/assets/frame/offline/${props.pluginId}`
+    : `/assets/frame/${isPanel ? "panel" : "guide"}.html`;
+  const { frame, send } = useFrameMessages(isFenced ? location.origin : "null", {
     ...props,
-    offline: isPanel && !!source?.policy,
+    offline,
     onReady() {
       sendEnvironment();
       const { title } = surface;
@@ -110,14 +116,16 @@ function HostedFrame(props: FrameProps) {
     <>
       {error && <Retry error={error} retry={reload} />}
       {source && (
-        <iframe
+        <PluginFrame
           key={code}
-          ref={frame}
+          frame={frame}
           title={surface.title ?? surface.id}
-          src={isPanel ? "/assets/frame/panel.html" : "/assets/frame/guide.html"}
+          src={src}
+          origin="null"
+          places={isFenced ? [location.origin + src] : undefined}
           sandbox="allow-scripts allow-forms allow-downloads"
           allow="clipboard-write *"
-          style={{ colorScheme: theme }}
+          theme={theme}
         />
       )}
     </>
@@ -153,7 +161,9 @@ function StaticPage(
   { url, note, ...props }: FrameProps & { url: URL; offline: boolean; note: string | false },
 ) {
   const { pluginId, surface, theme, running, revision, offline } = props;
-  const { frame, send } = useFrameMessages(note ? "null" : url.origin, props);
+  const origin = note ? "null" : url.origin;
+  const { frame, send } = useFrameMessages(offline ? location.origin : origin, props);
+  const places = [url, location].map((at) => `${at.origin}/plugin/${pluginId}/`);
   const [loads, setLoads] = useState(0);
   useLayoutEffect(() => {
     if (!loads) return;
@@ -167,16 +177,18 @@ function StaticPage(
     (running ? " allow-modals" : "") +
     (offline ? "" : " allow-popups allow-popups-to-escape-sandbox");
   return (
-    <iframe
-      ref={frame}
+    <PluginFrame
+      frame={frame}
       class="is-static"
       name={note || (offline ? "nekohost-offline" : undefined)}
       title={surface.title ?? surface.id}
       sandbox={sandbox}
-      allow={note ? "clipboard-write *; fullscreen *" : "clipboard-write; fullscreen"}
+      allow={note || offline ? "clipboard-write *; fullscreen *" : "clipboard-write; fullscreen"}
       src={url.href}
-      style={{ colorScheme: theme }}
-      onLoad={() => setLoads(loads + 1)}
+      origin={origin}
+      places={offline ? places : undefined}
+      theme={theme}
+      onLoad={() => setLoads((count) => count + 1)}
     />
   );
 }

@@ -1,10 +1,9 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { messageOf } from "../kit/common.ts";
-import { useConfirm } from "../kit/index.ts";
 import { offerPath } from "../kit/offer-path.ts";
 import { parseExact } from "../kit/schema/json.ts";
-import { words } from "../kit/words.ts";
 import type { SurfaceClient } from "./client.ts";
+import { openExternal } from "./links.ts";
 import {
   type DownMessage,
   type FrameRequest,
@@ -31,16 +30,6 @@ export interface FrameOwner {
 }
 
 const CONTEXT_INVALIDATED = "neko-plugin-context-invalidated";
-
-const t = words({
-  leave: ["Open this link?", "このリンクを開きますか？", "要打开此链接吗？"],
-  offline: [
-    "This plugin may not use the network, and a link can carry data out.",
-    "このプラグインにはネットワークの使用が許可されていません。リンクを通じてデータが外部に送られることがあります。",
-    "此插件无权使用网络，而链接可能会把数据带出去。",
-  ],
-  open: ["Open", "開く", "打开"],
-});
 
 /** A panel's actions are not among the host's runs, so tabs tell each other of them. */
 const otherTabs = new BroadcastChannel("nekohost.actions");
@@ -90,21 +79,6 @@ async function answer(
   }
 }
 
-let isAsking = false;
-
-async function openExternal(address: unknown, mustAsk: boolean): Promise<void> {
-  const url = typeof address === "string" && URL.parse(address, location.origin);
-  if (!url || !/^(https?|mailto):$/.test(url.protocol) || isAsking) return;
-  if (mustAsk) {
-    isAsking = true;
-    const message = `${t("offline")}\n\n${url}`;
-    const agreed = await useConfirm()({ title: t("leave"), message, confirmLabel: t("open") });
-    isAsking = false;
-    if (!agreed) return;
-  }
-  open(url, "_blank", "noopener,noreferrer");
-}
-
 /**
  * Answers the frame that the returned ref is put on, as long as its document is from `origin`.
  * A sandboxed frame's origin is `"null"`.
@@ -112,7 +86,7 @@ async function openExternal(address: unknown, mustAsk: boolean): Promise<void> {
 export function useFrameMessages(
   origin: string,
   owner: FrameOwner & {
-    /** Whether it runs the code of a plugin that may not use the network. */
+    /** Whether the plugin may not use the network. */
     offline: boolean;
     onReady?: () => void;
   },

@@ -14,6 +14,7 @@ from nekohost.host import Host
 from nekohost.host.bus.pushes import Push, fill_names
 from nekohost.support.errors import HostError
 from nekohost.wire.messages import Table
+from nekohost.wire.rights import NETWORK
 
 MAX_ALLOWED_PER_PLUGIN = 1000
 INBOX_DELAY_SECONDS = 0.05
@@ -97,7 +98,7 @@ class Display:
         for part in push.message.parts:
             try:
                 if part.get("action") != "media_allowlist_add":
-                    shown.append(self._part(part, push.plugin_id))
+                    shown.append(self._within_rights(self._part(part, push.plugin_id), push))
             except (ValueError, HostError) as error:
                 warning = f"A part of a push is not shown: {str(error).rstrip('.')}."
                 self._host.plugins.warn(push.plugin_id, warning)
@@ -120,6 +121,12 @@ class Display:
                     "autoplay": self._is_allowed(url, plugin_id),
                 }
         raise ValueError(f"the chat knows no {part.get('action') or part.get('type')!r}")
+
+    def _within_rights(self, part: Part, push: Push) -> Part:
+        """Playing an address sends it out. For a plugin without the network, it is only shown."""
+        url, plugin = part.get("url", "/"), self._host.plugins.get(push.plugin_id)
+        is_own = url.startswith(("/", f"{self._host.media.origin}/"))
+        return part if is_own or (plugin and plugin.rights.allows(NETWORK)) else text_part(url)
 
     def _address_of(self, part: Table) -> str:
         data = bytes_of(part, self._host)

@@ -20,7 +20,7 @@ from nekohost.server.exposure import Exposure, Headers, Visit
 from nekohost.server.origins import Origins
 from nekohost.server.pages.documents import HANDOVER, PRELUDE, STORAGE, handover_page, page_script
 from nekohost.server.pages.files import site_of
-from nekohost.server.pages.policy import offline_policy
+from nekohost.server.pages.offline import NO_DNS_PREFETCH, is_offline, offline_headers
 from nekohost.server.pages.sandbox import SHARING, preflight, sandbox_policy
 from nekohost.server.tokens import Tokens
 from nekohost.server.web import error_response
@@ -28,6 +28,8 @@ from nekohost.support.errors import Code, HostError
 
 _OF_A_PLUGIN = re.compile(r"/plugin/([^/]+)/")
 _OTHER_NAMES = "Behind a proxy, pass on the Host header and give `serve` the --public-url."
+_POLICY = b"content-security-policy"
+_FOR_MAIN_DOCUMENTS = [(_POLICY, b"frame-ancestors 'self'"), NO_DNS_PREFETCH]
 
 
 class Guard:
@@ -75,9 +77,9 @@ class Guard:
         # A proxy that adds no header looks like a local program.
         visitor = "this machine" if self._exposure.is_open else None
         if not on_main:
-            send = _with_policy(send, self._page_policy(scope))
+            send = _with_headers(send, self._page_headers(scope))
         elif is_navigation(headers):
-            send = _with_policy(send, "frame-ancestors 'self'")
+            send = _with_headers(send, _FOR_MAIN_DOCUMENTS)
         try:
             self._refuse_strangers(scope, headers, origin)
             if is_navigation(headers):
@@ -99,10 +101,9 @@ class Guard:
         page = STATIC_PAGE.fullmatch(scope["path"]) if is_public(scope) else None
         plugin_id = page[1] if page else self._credentials.plugin_with(_page_key(scope, headers))
         if plugin_id or sender == b"null":
-            policy = sandbox_policy(offline_policy(self._host, plugin_id or "", visit.origin))
-            send = _with_policy(send, policy, SHARING)
+            send = _with_headers(send, self._sandbox_headers(plugin_id or "", visit.origin))
         elif is_navigation(headers):
-            send = _with_policy(send, "frame-ancestors 'self'")
+            send = _with_headers(send, _FOR_MAIN_DOCUMENTS)
         app: ASGIApp | None = None
         try:
             if sender not in (None, own, b"null"):
@@ -159,7 +160,7 @@ class Guard:
         if is_public(scope):
             self._admit_page(scope, plugin_id)
             named = _OF_A_PLUGIN.match(path)
-            if b"service-worker" in headers and self._offline_policy(plugin_id):
+            if b"service-worker" in headers and is_offline(self._host, plugin_id):
                 # It could make up pages that have no policy.
                 raise HostError(Code.FORBIDDEN, "A service worker needs the right network.")
             # Another plugin's file must never become a document or a worker of this origin.
@@ -177,15 +178,18 @@ class Guard:
         if (named := _OF_A_PLUGIN.match(scope["path"])) and not is_public(scope):
             self._host.access.check_reach(page, named[1])
 
-    def _page_policy(self, scope: Scope) -> str:
+    def _page_headers(self, scope: Scope) -> list[tuple[bytes, bytes]]:
         """For every reply of the origin, since a page can run its code in any of them."""
-        framing = f"frame-ancestors 'self' {self._origins.main}"
-        plugin_id = self._origins.plugin_at(scope)
-        offline = self._offline_policy(plugin_id) if plugin_id else None
-        return f"{framing}; {offline}" if offline else framing
+        main, plugin_id = self._origins.main, self._origins.plugin_at(scope)
+        headers = [(_POLICY, f"frame-ancestors 'self' {main}".encode())]
+        if plugin_id and is_offline(self._host, plugin_id):
+            headers += offline_headers(plugin_id, main)
+        return headers
 
-    def _offline_policy(self, plugin_id: str) -> str | None:
-        return offline_policy(self._host, plugin_id, self._origins.main)
+    def _sandbox_headers(self, plugin_id: str, origin: str) -> list[tuple[bytes, bytes]]:
+        offline = is_offline(self._host, plugin_id)
+        headers = [(_POLICY, sandbox_policy(popups=not offline)), *SHARING.items()]
+        return headers + offline_headers(plugin_id, origin) if offline else headers
 
 
 def _page_key(scope: Scope, headers: Headers) -> str:
@@ -203,15 +207,14 @@ def _redirect(scope: Scope, origin: str) -> Response:
     return RedirectResponse(f"{origin}{(scope['raw_path'] + query).decode('latin-1')}")
 
 
-def _with_policy(send: Send, policy: str, more: Headers | None = None) -> Send:
-    """A browser applies each of several policies. The headers in `more` replace the reply's own."""
-    more = more or {}
-    added = [(b"content-security-policy", policy.encode()), *more.items()]
+def _with_headers(send: Send, added: list[tuple[bytes, bytes]]) -> Send:
+    """They replace the reply's own, except for policies, of which a browser applies each."""
+    replaced = {name for name, _ in added} - {_POLICY}
 
-    async def send_with_policy(message: Message) -> None:
+    async def send_with_headers(message: Message) -> None:
         if message["type"] == "http.response.start":
-            kept = (each for each in message.get("headers", ()) if each[0] not in more)
+            kept = (each for each in message.get("headers", ()) if each[0] not in replaced)
             message["headers"] = [*kept, *added]
         await send(message)
 
-    return send_with_policy
+    return send_with_headers

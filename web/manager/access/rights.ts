@@ -9,6 +9,10 @@ export function useRights({ id, revision }: PluginOverview): Resource<RightsView
   return useResource(path`/api/plugins/${id}/rights?locale=${locale.value}`, revision);
 }
 
+export function hasNetwork({ rights }: PluginOverview): boolean {
+  return rights.includes("network") || rights.includes("everything");
+}
+
 /** Resolves once the plugin has the change, or to undefined if it failed. */
 export function setRight(pluginId: string, right: string, isAllowed: boolean) {
   const change = { [isAllowed ? "allow" : "deny"]: [right] };

@@ -5,6 +5,7 @@ import { useAsync, useConfirm } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import type { CardButton, CardEvent, CardFeedback, CardMarkup } from "../../replies.ts";
 import { request } from "../../surface/request.ts";
+import { hasNetwork } from "../access/rights.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { plugins } from "../core/events.ts";
 import { locale } from "../core/i18n.ts";
@@ -96,7 +97,7 @@ export function PluginCard({ card }: { card: CardEvent }) {
   const { busy, press, said, failure } = useButtons(card);
   const plugin = useObservable(plugins)?.get(card.plugin_id);
   const isUp = ["starting", "running", "unresponsive"].includes(plugin?.status ?? "");
-  const isOnline = !!plugin?.rights.some((right) => ["network", "everything"].includes(right));
+  const isOnline = !!plugin && hasNetwork(plugin);
   return (
     <div ref={element} class="chat-card">
       {markup

@@ -4,6 +4,8 @@ import { safeUrl } from "../../kit/common.ts";
 import { showToast, useConfirm } from "../../kit/index.ts";
 import { word, words } from "../../kit/words.ts";
 import type { ListAction, PluginDetail, PluginOverview } from "../../replies.ts";
+import { confirmLink } from "../../surface/links.ts";
+import { hasNetwork } from "../access/rights.ts";
 import { path } from "../core/api.ts";
 import { locale, localized } from "../core/i18n.ts";
 import { type Resource, useResource } from "../core/resource.ts";
@@ -56,7 +58,7 @@ function Items({ plugin }: { plugin: PluginOverview }) {
       (action.confirm_mode && word("confirmQuestion"));
     const tone = action.danger ? "danger" : undefined;
     if (message && !await confirm({ title: labelOf(action), message, tone })) return;
-    if (action.kind !== "builtin") openTarget(action);
+    if (action.kind !== "builtin") openTarget(action, plugin);
     else if (action.id in TAB_ACTIONS) openTab(TAB_ACTIONS[action.id]!);
     else if (action.id === "delete") uninstall();
     else if (action.id === "pack") showToast(say("pack"), { timeout: 8000 });
@@ -101,11 +103,14 @@ function labelOf({ id, label }: ListAction): string {
   return localized(label) || known[id] || id;
 }
 
-function openTarget({ kind, target, open_in }: ListAction) {
-  const url = safeUrl(target) && new URL(target, location.origin);
-  if (!url) showToast(say("badTarget", { target }), "danger");
-  // N.E.K.O's manager lives under /ui.
-  else if (kind === "route") {
-    navigate(url.pathname.replace(/^(\/ui(?=\/|$))?\/*/, "/") + url.search);
-  } else open(url, open_in === "same_tab" ? "_self" : "_blank", "noreferrer");
+async function openTarget({ kind, target, open_in }: ListAction, plugin: PluginOverview) {
+  const url = safeUrl(target) && URL.parse(target, location.origin);
+  if (!url) return showToast(say("badTarget", { target }), "danger");
+  if (kind === "route") {
+    // N.E.K.O's manager lives under /ui.
+    return navigate(url.pathname.replace(/^(\/ui(?=\/|$))?\/*/, "/") + url.search);
+  }
+  if (url.origin === location.origin || hasNetwork(plugin) || await confirmLink(url)) {
+    open(url, open_in === "same_tab" ? "_self" : "_blank", "noreferrer");
+  }
 }

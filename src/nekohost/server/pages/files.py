@@ -17,6 +17,7 @@ from nekohost.host.surfaces.sources import LOCALE
 from nekohost.host.surfaces.static import file_inside, has_index, static_site, static_url
 from nekohost.server.callers import caller_of, is_navigation, remote_origin
 from nekohost.server.pages.documents import PRELUDE, STORAGE, page_script, script_tag, with_scripts
+from nekohost.server.pages.offline import offline_headers
 from nekohost.server.replies import replies
 from nekohost.server.web import Json, NamedPlugin, error_response
 from nekohost.support.errors import Code, HostError
@@ -135,6 +136,15 @@ def _served_names(plugin: Plugin, folder: Path) -> list[str]:
     paths = folder.rglob("*") if files.may_read(folder.resolve()) else ()
     names = (path.relative_to(folder).as_posix() for path in paths)
     return sorted(name for name in names if files.find(folder, name))
+
+
+@router.get("/assets/frame/offline/{plugin_id}", include_in_schema=False)
+def get_offline_panel(plugin: NamedPlugin, request: Request) -> Response:
+    """The document of a TSX panel, with the headers that keep it off the network."""
+    reply = get_asset("frame/panel.html", request)
+    main = remote_origin(request) or request.app.state.origins.main
+    reply.raw_headers += offline_headers(plugin.id, main)
+    return reply
 
 
 @router.get("/assets/{name:path}", include_in_schema=False)

@@ -19,7 +19,6 @@ from nekohost.host.calls.panels import (
 from nekohost.host.plugins.plugin_views import describe_entries, facts_of
 from nekohost.host.surfaces.declarations import Surface, Surfaces
 from nekohost.host.surfaces.sources import read_source
-from nekohost.server.callers import remote_origin
 from nekohost.server.pages.hosted_replies import (
     ActionResult,
     HostedConfig,
@@ -31,7 +30,6 @@ from nekohost.server.pages.hosted_replies import (
     SurfaceList,
     SurfaceSource,
 )
-from nekohost.server.pages.policy import offline_policy
 from nekohost.server.replies import replies
 from nekohost.server.routes.config import describe_config
 from nekohost.server.web import (
@@ -44,6 +42,7 @@ from nekohost.server.web import (
     shaped,
 )
 from nekohost.support.errors import Code, HostError
+from nekohost.wire.rights import NETWORK
 from nekohost.wire.values import to_json
 
 
@@ -77,19 +76,13 @@ async def get_surfaces(plugin: NamedPlugin, locale: str = "en") -> Json:
 @router.get("/plugin/{plugin_id}/hosted-ui/source")
 @replies(SurfaceSource)
 def get_source(
-    plugin: NamedPlugin,
-    host: CurrentHost,
-    request: Request,
-    kind: str = "panel",
-    id: str = "main",
-    locale: str = "",
+    plugin: NamedPlugin, kind: str = "panel", id: str = "main", locale: str = ""
 ) -> Json:
     """A TSX or Markdown surface's file in the nearest language, and the scripts that it imports."""
     found = surfaces_of(plugin)
     source = read_source(plugin.files, found.find(kind, id), locale)
     source["dependencies"] = [Script(**each) for each in source["dependencies"]]
-    main = remote_origin(request) or request.app.state.origins.main
-    source["policy"] = offline_policy(host, plugin.id, main)
+    source["network"] = plugin.rights.allows(NETWORK)
     return Json(SurfaceSource(plugin.id, kind, id, _warnings(found), **source))
 
 

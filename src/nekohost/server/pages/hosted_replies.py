@@ -60,8 +60,8 @@ class SurfaceSource(SurfaceReply):
     source_locale: str | None
     translations: dict[str, str]
     dependencies: list[Script]
-    policy: str | None
-    """The Content-Security-Policy to run it under, if the plugin may not use the network."""
+    network: bool
+    """Whether the plugin may use the network."""
 
 
 class HostedConfig(Struct, kw_only=True):

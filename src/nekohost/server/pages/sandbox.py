@@ -21,8 +21,8 @@ from nekohost.support.json_file import JsonFile
 from nekohost.support.sizes import MIB
 
 MAX_STORAGE_BYTES = 5 * MIB
-_POLICY = "sandbox allow-scripts allow-forms allow-downloads allow-modals allow-pointer-lock"
-_POPUPS = "allow-popups allow-popups-to-escape-sandbox"
+_POLICY = b"sandbox allow-scripts allow-forms allow-downloads allow-modals allow-pointer-lock"
+_POPUPS = b" allow-popups allow-popups-to-escape-sandbox"
 # No cookie opens anything here, so a reply tells a site only what its key has earned.
 SHARING = {b"access-control-allow-origin": b"*", b"access-control-expose-headers": b"*"}
 
@@ -43,8 +43,8 @@ class StorageSaved(Struct):
     success: bool
 
 
-def sandbox_policy(offline_policy: str | None) -> str:
-    return f"{_POLICY}; {offline_policy}" if offline_policy else f"{_POLICY} {_POPUPS}"
+def sandbox_policy(*, popups: bool) -> bytes:
+    return _POLICY + _POPUPS if popups else _POLICY
 
 
 def preflight(headers: Headers) -> Response:
