@@ -30,6 +30,12 @@ class Protocol(HttpToolsProtocol):
         super().on_response_complete()
         self._poller.wrote()
 
+    def send_400_response(self, msg: str) -> None:
+        """`Guard` never sees this reply, so a page could run its code in it with no policy."""
+        head = "HTTP/1.1 400 Bad Request\r\ncontent-security-policy: sandbox\r\nconnection: close"
+        self.transport.write(f"{head}\r\ncontent-type: text/plain\r\n\r\n{msg}".encode())
+        self.transport.close()
+
     def pause_writing(self) -> None:
         self._backlog.pause()
         if not (self.cycle and self.cycle.scope.get(UNPACED)):
