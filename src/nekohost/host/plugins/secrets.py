@@ -113,10 +113,10 @@ def marks_secrets(schema: Table) -> bool:
 
 
 def _may_name_a_secret(lowered: bytes) -> bool:
-    """Every call passes here. A pattern is the quickest way through few bytes, and `find` through many."""
+    """Every call passes here. A pattern is the quickest way through few bytes, and `in` through many."""
     if len(lowered) < _SHORT_BYTES:
         return _ANY_ENDING.search(lowered) is not None
-    return max(map(lowered.find, _ENCODED_ENDINGS)) >= 0
+    return any(ending in lowered for ending in _ENCODED_ENDINGS)  # Threads switch between these.
 
 
 def _replace(value: Any, schemas: list[Any], is_secret: bool, note: Callable[[str], None]) -> Any:
