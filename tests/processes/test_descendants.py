@@ -31,6 +31,14 @@ def family(self, forgetful=True):
     return [os.getpid(), *children, daemon(SLEEP, bare if forgetful else None)]
 
 @plugin_entry()
+def unmarked(self):
+    import contextlib, resource
+    def shed_mark():
+        with contextlib.suppress(OSError, ValueError):
+            resource.setrlimit(10, (5, resource.RLIM_INFINITY))
+    return subprocess.Popen(SLEEP, start_new_session=True, preexec_fn=shed_mark).pid
+
+@plugin_entry()
 def brief(self):
     orphans = [daemon([sys.executable, "-c", "pass"]) for _ in range(3)]
     return orphans, subprocess.run([sys.executable, "-c", "raise SystemExit(3)"]).returncode
@@ -76,6 +84,15 @@ def test_every_descendant_ends_with_its_plugin_and_no_other_does(tmp_path, watch
         ENDINGS[ending](demo, psutil.Process(family[0]))
         until_ended(family)
         assert all(map(is_alive, others))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there is the mark a limit")
+@pytest.mark.parametrize("right", ["programs", "everything"])
+def test_a_child_that_tries_to_shed_its_mark_ends_too(load, watched, right):
+    plugin = load(BODY, module=MODULE, allow=[right])
+    child = watched([plugin.call("unmarked")])
+    plugin.stop()
+    until_ended(child)
 
 
 @posix_only

@@ -25,6 +25,11 @@ def new_mark() -> int:
     return 2**61 + (int.from_bytes(os.urandom(8)) >> 3)
 
 
+def has_firm_marks() -> bool:
+    """Whether a mark is a limit, which a sandbox lets no process shed."""
+    return bool(_prlimit) and resource.getrlimit(_RLIMIT_LOCKS)[1] == resource.RLIM_INFINITY
+
+
 def lead_family(mark: int) -> None:
     """Make this process the leader of a new family."""
     os.setsid()

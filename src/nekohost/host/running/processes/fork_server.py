@@ -32,6 +32,12 @@ class Child(NamedTuple):
         if not self.exited.done():  # After that, the number may be another process's.
             await asyncio.to_thread(kill_tree, self.family.leader)
 
+    async def kill_leader(self) -> None:
+        """Enough if no descendant can leave the family. It spares a look at every process."""
+        if not self.exited.done():
+            with suppress(ProcessLookupError):
+                os.kill(self.family.leader, signal.SIGKILL)
+
 
 class ForkServer:
     def __init__(self, link: socket.socket, end: Callable[[], Awaitable[object]]) -> None:

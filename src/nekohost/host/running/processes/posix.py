@@ -12,6 +12,7 @@ from nekohost.host.running.processes.fork_server import Child, ForkServer  # typ
 from nekohost.host.running.processes.process import Process
 from nekohost.host.running.processes.spawning import spawn_command
 from nekohost.host.running.sharing import Sharing
+from nekohost.support.process_family import has_firm_marks  # type: ignore[attr-defined, unused-ignore]
 from nekohost.wire.policy import Policy
 
 if sys.platform == "linux":
@@ -63,7 +64,9 @@ class Launcher:
         family, output = child.family, _Output(readable)
         if policy and policy.kernel.has_broker:
             await attach_broker(ours, policy, family)  # type: ignore[name-defined, unused-ignore]
-        return Process(family.leader, ours, output.stream, child.exited, child.kill, output.close)
+        is_sealed = policy and policy.kernel.landlock and has_firm_marks()
+        kill = child.kill_leader if is_sealed else child.kill
+        return Process(family.leader, ours, output.stream, child.exited, kill, output.close)
 
     async def _fork(
         self, python: Path | None, policy: Policy | None, sharing: Sharing, *descriptors: int
