@@ -9,6 +9,7 @@ import sys
 import tomllib
 from collections.abc import AsyncIterator, Awaitable
 from functools import partial
+from pathlib import Path
 
 from bench.measure import Operation, Row, once
 from bench.peer_servers import table
@@ -74,6 +75,31 @@ async def rows() -> AsyncIterator[Row]:
             reading = await once(partial(asyncio.to_thread, tomllib.loads, text))
             saving = await once(partial(_save_key, server))
             yield Row("Saving one key of a 1 MB config", saving, "tomllib", reading, at_most=6)
+        async for row in _many_source_files(folder):
+            yield row
+
+
+async def _many_source_files(scratch_folder: Path) -> AsyncIterator[Row]:
+    watched, packed = (write_plugin(scratch_folder, id, _PLUGIN) for id in ("watched", "packed"))
+    for folder, n in itertools.product((watched, packed), range(500)):
+        (folder / f"part{n}.py").write_text("def work():\n    import json\n\n" * 300)
+
+    async with served(PLUGINS / "echo", watched, "--reload") as server:
+
+        async def save() -> None:
+            (watched / "part0.py").write_text(f"COUNT = {next(_counts)}")
+            await asyncio.sleep(1)
+
+        small = partial(server.json, "POST", "/api/call/echo/echo", ARGS)
+        yield await pause_during("a reload on save, of 500 source files", small, save)
+        install = partial(_command, server, "install", packed, "--yes")
+        yield await pause_during("an install of 500 source files", small, install)
+
+
+async def _command(server: Served, *words: object) -> None:
+    command = NEKOHOST, *map(str, words), f"--data={server.data}"
+    quiet = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.DEVNULL)
+    assert await (await asyncio.create_subprocess_exec(*command, **quiet)).wait() == 0
 
 
 async def pause_during(work: str, small: Operation, job: Operation) -> Row:
@@ -142,9 +168,7 @@ async def _upkeep(server: Served) -> AsyncIterator[tuple[str, Operation]]:
 
     async def back_up() -> None:
         with scratch() as folder:
-            command = NEKOHOST, "backup", folder / "backup", f"--data={server.data}"
-            quiet = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.DEVNULL)
-            assert await (await asyncio.create_subprocess_exec(*command, **quiet)).wait() == 0
+            await _command(server, "backup", folder / "backup")
 
     yield "a backup of 50 MB", back_up
 

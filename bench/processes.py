@@ -85,11 +85,13 @@ class Served:
 
 
 @asynccontextmanager
-async def served(*paths: Path) -> AsyncIterator[Served]:
+async def served(*arguments: Path | str) -> AsyncIterator[Served]:
     """`nekohost serve` with its default settings, once all its plugins are running."""
     with (
         scratch() as data,
-        running(NEKOHOST, "serve", *paths, "--port=0", "--no-browser", f"--data={data}") as process,
+        running(
+            NEKOHOST, "serve", *arguments, "--port=0", "--no-browser", f"--data={data}"
+        ) as process,
     ):
         address_file = data / "nekohost" / "address.json"
         while not address_file.exists():

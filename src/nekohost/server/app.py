@@ -1,6 +1,8 @@
 """The web application: routers over one `Host`, and how their errors become replies."""
 
+import asyncio
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request
@@ -63,10 +65,18 @@ ALL_ROUTERS = (
 class _App(FastAPI):
     direct: DirectRoutes
 
+    @cached_property
+    def _describing(self) -> asyncio.Lock:
+        return asyncio.Lock()
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope["app"] = self
-        if scope["type"] != "http" or not await self.direct.serve(scope, receive, send):
-            await super().__call__(scope, receive, send)
+        if scope["type"] == "http" and await self.direct.serve(scope, receive, send):
+            return
+        if scope.get("path") == self.openapi_url:
+            async with self._describing:  # The first time takes too long for the loop.
+                await asyncio.to_thread(self.openapi)
+        await super().__call__(scope, receive, send)
 
     def openapi(self) -> dict[str, Any]:
         if self.openapi_schema:

@@ -1,6 +1,7 @@
 """A plugin's own Python files, for those who learn about it without running it."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -30,6 +31,11 @@ def source_files(folder: Path) -> Iterator[Path]:
 
 def read_sources(folder: Path) -> dict[Path, bytes]:
     return read_files(source_files(folder))
+
+
+def is_in_any(pattern: re.Pattern[bytes], sources: Iterable[bytes]) -> bool:
+    """Not with `map`, which would keep the GIL from the first file to the last."""
+    return any(pattern.search(source) for source in sources)
 
 
 def read_files(paths: Iterable[Path]) -> dict[Path, bytes]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nekohost.host.libraries.imports import imports_in, parse_source
-from nekohost.support.sources import read_sources
+from nekohost.support.sources import is_in_any, read_sources
 from nekohost.wire.neko_internals import (
     ANSWERED_ROUTES,
     APPLICATION_PACKAGES,
@@ -38,7 +38,7 @@ class Use(NamedTuple):
 def lacking_uses(folder: Path) -> Iterator[Use]:
     """Those in a `try` too: the plugin goes without some feature there."""
     sources = read_sources(folder)
-    asks_a_server = any(map(_NAMES_A_SERVER.search, sources.values()))
+    asks_a_server = is_in_any(_NAMES_A_SERVER, sources.values())
     for file, source in sources.items():
         import_lines = (line for line in source.splitlines() if b"import" in line)
         if any(map(_MAY_IMPORT_ONE.search, import_lines)):

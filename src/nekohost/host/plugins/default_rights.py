@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from nekohost.host.manifest import Manifest
-from nekohost.support.sources import read_sources
+from nekohost.support.sources import is_in_any, read_sources
 from nekohost.wire.rights import CONVERSATION, MODEL, NETWORK, PERMISSION_IDS, PROGRAMS, Right
 
 _STORES = r"(conversations|memory|frames|events|messages)"
@@ -35,4 +35,4 @@ def default_rights(manifest: Manifest) -> frozenset[Right]:
 
 def _used_by_source(folder: Path) -> set[Right]:
     sources = read_sources(folder).values()
-    return {right for right, sign in _SIGNS_OF_USE.items() if any(map(sign.search, sources))}
+    return {right for right, sign in _SIGNS_OF_USE.items() if is_in_any(sign, sources)}

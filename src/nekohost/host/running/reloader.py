@@ -15,7 +15,7 @@ from pathlib import Path
 from watchfiles import awatch
 
 from nekohost.host.libraries.imports import import_words
-from nekohost.host.manifest import MANIFEST_NAME
+from nekohost.host.manifest import MANIFEST_NAME, Manifest
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.paths import PluginPaths, plugin_folders
 from nekohost.host.plugins.plugin import Plugin
@@ -102,10 +102,11 @@ class _Follower:
         self._lifecycle = lifecycle
         self._folder = folder
         self._echoes: Counter[Path] = Counter()
-        self._running = self._read()
+        self._running = _read_watched(folder, self._manifest)
         """The files as they were when the plugin last began to start."""
         self._is_starting = bool(self._plugin and self._plugin.is_starting)
         self._started_at = time.monotonic()
+        self._has_just_started = False
 
     async def follow(self) -> None:
         while True:
@@ -114,8 +115,11 @@ class _Follower:
                 await self._plugin.settled()
             self.touched.clear()
             if self._plugin is None:
-                self._list()
+                await self._list()
                 continue
+            if self._has_just_started:
+                self._has_just_started = False
+                await self._discount_own_writes()
             # An author who is still typing gets to finish, and is not taken for an echo.
             if any(0 < count <= _MOST_ECHOES for count in self._echoes.values()):
                 await asyncio.sleep(0.5)
@@ -124,26 +128,30 @@ class _Follower:
     def note_status(self, plugin: Plugin) -> None:
         was_starting, self._is_starting = self._is_starting, plugin.is_starting
         if was_starting and not plugin.is_starting:
-            self._started_at = time.monotonic()
-            self._discount_own_writes()
+            self._started_at, self._has_just_started = time.monotonic(), True
+            self.touched.set()
 
     @property
     def _plugin(self) -> Plugin | None:
         return next((each for each in self._catalog if each.folder == self._folder), None)
 
-    def _list(self) -> None:
+    @property
+    def _manifest(self) -> Manifest | None:
+        return plugin.manifest if (plugin := self._plugin) else None
+
+    async def _list(self) -> None:
         """The folder is new, or has had the id of another plugin."""
         if (self._folder / MANIFEST_NAME).is_file():
-            self._running = self._read()
+            self._running = await self._read()
             added = self._lifecycle.add_folder(self._folder, reads_config=False)
             if added.folder == self._folder:
                 self._lifecycle.read_and_auto_start(added)
 
     async def _restart_if_saved(self) -> None:
-        now = self._read()
+        now = await self._read()
         saved = _differing(self._running, now)
         is_prompt = time.monotonic() - self._started_at < _ECHO_SECONDS
-        for file in _never_imported(saved, now):
+        for file in await asyncio.to_thread(_never_imported, saved, now):
             if self._echoes[file] <= _MOST_ECHOES:
                 self._count_echo(file, is_prompt)
             if self._echoes[file] > _MOST_ECHOES:
@@ -155,13 +163,13 @@ class _Follower:
             with suppress(HostError):  # It is in the plugin's status. The next save retries.
                 await self._lifecycle.start(plugin.id, restart=True)
 
-    def _discount_own_writes(self) -> None:
+    async def _discount_own_writes(self) -> None:
         """Of the files that changed during a start, leaves only those that merit another."""
-        now = self._read()
+        now = await self._read()
         written = _differing(self._running, now)
-        own = _never_imported(written, now)
+        own = await asyncio.to_thread(_never_imported, written, now)
         suspects = written | self._echoes.keys()
-        for file in suspects - _never_imported(suspects, now):
+        for file in suspects - await asyncio.to_thread(_never_imported, suspects, now):
             self._count_echo(file, file in written)
             if self._echoes[file] > _MOST_ECHOES:
                 own.add(file)
@@ -176,11 +184,15 @@ class _Follower:
             note = f"{file.name} changes after every start, so the plugin must be writing it."
             self._plugin.log.note("WARNING", f"{note} It is not reloaded for that.")
 
-    def _read(self) -> dict[Path, bytes]:
-        files = [*source_files(self._folder), *(self._folder / name for name in _SETTINGS)]
-        if (plugin := self._plugin) and plugin.manifest:
-            files += plugin.manifest.locales_dir.glob("*.json")
-        return read_files(files)
+    async def _read(self) -> dict[Path, bytes]:
+        return await asyncio.to_thread(_read_watched, self._folder, self._manifest)
+
+
+def _read_watched(folder: Path, manifest: Manifest | None) -> dict[Path, bytes]:
+    files = [*source_files(folder), *(folder / name for name in _SETTINGS)]
+    if manifest:
+        files += manifest.locales_dir.glob("*.json")
+    return read_files(files)
 
 
 def _differing(old: dict[Path, bytes], new: dict[Path, bytes]) -> set[Path]:
