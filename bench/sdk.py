@@ -29,16 +29,11 @@ async def rows() -> AsyncIterator[Row]:
             yield row("`push_message`, all delivered", ours, at_most=3)
             yield row("`push_message`, also saved in the chat", saved)
 
-            ours, together, bare, on_thread = await side_by_side(
-                inside("store_set"),
-                inside("store_set_one", "throughput"),
-                inside("bare_set"),
-                inside("bare_set_on_thread"),
+            ours, together, bare = await side_by_side(
+                inside("store_set"), inside("store_set_one", "throughput"), inside("bare_set")
             )
             row = partial(Row, peer_name="bare sqlite3, synchronous=FULL", peer=bare / BATCH)
             yield row("`store.set`, synced to disk", ours / BATCH, at_most=1.3)
-            peer = "bare sqlite3 on a thread"
-            yield Row("`store.set`, synced to disk", ours / BATCH, peer, on_thread / BATCH)
             yield row("`store.set`, synced, 32 at a time", together, faster_by=8, unit="/s")
 
             ours, bare = await side_by_side(inside("store_get"), inside("bare_get"))

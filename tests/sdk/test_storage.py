@@ -155,6 +155,24 @@ def test_a_write_that_the_database_refuses_fails_alone(scripted):
     assert outcome == [[True, True, False, True], ["new", "old", "new"]]
 
 
+def test_on_a_fast_disk_a_write_still_waits_for_a_transaction_and_leaves_the_loop_free(scripted):
+    sdk = scripted(manifest=BOTH)
+    outcome = sdk("""
+        sys.modules["plugin.sdk.plugin.write_queue"].QUICK_SECONDS = 60
+        for n in range(3):
+            await self.db.kv.set("n", n)
+        async with unwrap(await self.db.session()) as session:
+            await session.execute("BEGIN IMMEDIATE")
+            write = asyncio.create_task(self.db.kv.set("n", "last"))
+            await asyncio.sleep(0.05)
+            was_done = write.done()
+        was_done, (await write).is_ok()
+    """)
+    assert outcome == [False, True]
+    sdk.plugin.restart()
+    assert sdk("unwrap(await self.db.kv.get('n'))") == "last"
+
+
 STATEFUL = """
 __freezable__ = ["count", "special"]
 count = 0

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import sqlite3
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 from bench import measure
@@ -29,14 +28,11 @@ class Probe(NekoPluginBase):
         super().__init__(ctx)
         self.keys = itertools.cycle([f"key{n}" for n in range(1000)])
         self.data_path().mkdir(parents=True, exist_ok=True)
-        self.bare = sqlite3.connect(
-            self.data_path("bare.db"), isolation_level=None, check_same_thread=False
-        )
+        self.bare = sqlite3.connect(self.data_path("bare.db"), isolation_level=None)
         self.bare.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON;"
             "CREATE TABLE kv (key TEXT PRIMARY KEY, value BLOB, created_at REAL, updated_at REAL)"
         )
-        self.writer = ThreadPoolExecutor(max_workers=1)
         self.blob = msgspec.msgpack.encode(VALUE)
 
     @plugin_entry(timeout=0)
@@ -61,16 +57,9 @@ class Probe(NekoPluginBase):
             assert unwrap(await self.store.get(key))
 
     async def bare_set(self):
-        for key in itertools.islice(self.keys, BATCH):
-            self.upsert(key)
-
-    async def bare_set_on_thread(self):
-        for key in itertools.islice(self.keys, BATCH):
-            await asyncio.get_running_loop().run_in_executor(self.writer, self.upsert, key)
-
-    def upsert(self, key):
         upsert = "INSERT INTO kv VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = ?2, updated_at = ?4"
-        self.bare.execute(upsert, (key, self.blob, now := time.time(), now))
+        for key in itertools.islice(self.keys, BATCH):
+            self.bare.execute(upsert, (key, self.blob, now := time.time(), now))
 
     async def bare_get(self):
         for key in itertools.islice(self.keys, BATCH):

@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 import time
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from plugin.sdk.plugin.write_queue import Changes, WriteQueue
 
 _MISSING: Any = object()
 _ROWS_PER_STATEMENT = 64
+_SMALL_BYTES = 4096
 
 
 class KeyValueTable:
@@ -42,7 +44,7 @@ class KeyValueTable:
         self._reader: sqlite3.Connection | None = None
         self._is_created = False
         self._writer = _Writer(path, name)
-        self.writes = WriteQueue(self._writer.commit)
+        self.writes = WriteQueue(self._writer.commit, self._writer.try_commit)
         open_files.add_table(self)
 
     def get(self, key: str, default: Any = None) -> Any:
@@ -113,14 +115,29 @@ class _Writer:
         self._path = path
         self._name = name
         self._connection: sqlite3.Connection | None = None
+        self._busy_seconds = BUSY_SECONDS
 
-    def commit(self, changes: Changes) -> None:
+    def commit(self, changes: Changes, busy_seconds: int = BUSY_SECONDS) -> None:
         try:
-            self._apply(self._connection or self._open(), changes)
+            connection = self._connection or self._open()
+            if busy_seconds != self._busy_seconds:
+                connection.execute(f"PRAGMA busy_timeout = {busy_seconds * 1000}")
+                self._busy_seconds = busy_seconds
+            self._apply(connection, changes)
         except sqlite3.Error as error:
             if is_busy(error):
                 raise TimeoutError(str(error)) from error
             raise
+
+    def try_commit(self, changes: Changes) -> bool:
+        """One small row, if nothing has locked the file. A failure comes up again in `commit`."""
+        if self._connection and len(changes) == 1:
+            (blob,) = changes.values()
+            if blob and len(blob) <= _SMALL_BYTES:
+                with suppress(sqlite3.Error, TimeoutError):
+                    self.commit(changes, busy_seconds=0)
+                    return True
+        return False
 
     def close(self) -> None:
         if self._connection:
@@ -167,7 +184,7 @@ class _Writer:
         except sqlite3.Error:
             connection.close()
             raise
-        self._connection = connection
+        self._connection, self._busy_seconds = connection, BUSY_SECONDS
         return connection
 
 

@@ -1,4 +1,8 @@
-"""Group commit: the writes that arrive while the disk is busy share the next sync."""
+"""Group commit: the writes that arrive while the disk is busy share the next sync.
+
+Commits run on a thread, which keeps the plugin's loop free. But a fast disk syncs in about the
+time of a hop to that thread and back, so there a write that comes alone is committed in place.
+"""
 
 import asyncio
 import threading
@@ -6,12 +10,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from time import perf_counter
 from typing import TypeAlias
 
 from msgspec import Struct
 
 Changes: TypeAlias = dict[str, bytes | None]
 """The new content of each key, or None to delete it."""
+
+QUICK_SECONDS = 0.0003
 
 
 class _Write(Struct):
@@ -23,23 +30,34 @@ class _Write(Struct):
 class WriteQueue:
     """Commits writes in the order of their arrival. Any thread or loop may use it.
 
-    `commit` puts all of the changes on the disk, or raises and makes none.
+    `commit` puts all of the changes on the disk, or raises and makes none. `try_commit` may do
+    the same if that needs no waiting, and tells whether it did.
     """
 
-    def __init__(self, commit: Callable[[Changes], None]) -> None:
+    def __init__(
+        self,
+        commit: Callable[[Changes], None],
+        try_commit: Callable[[Changes], bool] = lambda _: False,
+    ) -> None:
         self.pending: Changes = {}
         """What is not yet committed. A reader looks here first, and so sees every earlier write."""
         self.committing = threading.RLock()
         """Held during each commit."""
         self._commit = commit
+        self._try_commit = try_commit
+        self._may_commit_in_place = False
+        """Whether the last write came alone, was quick, and has returned to its caller."""
         self._waiting: list[_Write] = []
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="storage")
 
     def write(self, changes: Changes) -> asyncio.Future[None]:
         """Queue the changes now. They are committed even if the future is cancelled."""
-        done = asyncio.get_running_loop().create_future()
-        if self._add(_Write(changes, done)):
+        loop, began = asyncio.get_running_loop(), perf_counter()
+        write = _Write(changes, done := loop.create_future())
+        if self._commit_in_place(changes):
+            loop.call_soon(self._settle, [write], perf_counter() - began)
+        elif self._add(write):
             self._thread.submit(self.flush)
         return done
 
@@ -56,10 +74,20 @@ class WriteQueue:
                 batch, self._waiting = self._waiting, []
             if not batch:
                 return
+            began = perf_counter()
             self._commit_batch(batch)
             with self._lock:
                 self.pending = _merged(self._waiting)
-            _wake(batch)
+            self._wake(batch, perf_counter() - began)
+
+    def _commit_in_place(self, changes: Changes) -> bool:
+        may, self._may_commit_in_place = self._may_commit_in_place, False
+        if not (may and self.committing.acquire(blocking=False)):
+            return False
+        try:
+            return not self.pending and self._try_commit(changes)
+        finally:
+            self.committing.release()
 
     def _add(self, write: _Write) -> bool:
         """True if it begins a batch. Whoever begins one sees to it that it is flushed."""
@@ -80,28 +108,28 @@ class WriteQueue:
                 for write in batch:
                     write.error = error
 
+    def _wake(self, batch: list[_Write], seconds: float) -> None:
+        by_loop = defaultdict(list)
+        for write in batch:
+            if write.done:
+                by_loop[write.done.get_loop()].append(write)
+        for loop, writes in by_loop.items():
+            with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+                loop.call_soon_threadsafe(self._settle, writes, seconds)
+
+    def _settle(self, writes: list[_Write], seconds: float) -> None:
+        is_alone = len(writes) == 1 and not self.pending
+        self._may_commit_in_place = is_alone and seconds < QUICK_SECONDS
+        for write in writes:
+            if write.done and not write.done.cancelled():
+                if write.error:
+                    write.done.set_exception(write.error)
+                else:
+                    write.done.set_result(None)
+
 
 def _merged(writes: list[_Write]) -> Changes:
     merged: Changes = {}
     for write in writes:
         merged.update(write.changes)
     return merged
-
-
-def _wake(batch: list[_Write]) -> None:
-    by_loop = defaultdict(list)
-    for write in batch:
-        if write.done:
-            by_loop[write.done.get_loop()].append(write)
-    for loop, writes in by_loop.items():
-        with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
-            loop.call_soon_threadsafe(_settle, writes)
-
-
-def _settle(writes: list[_Write]) -> None:
-    for write in writes:
-        if write.done and not write.done.cancelled():
-            if write.error:
-                write.done.set_exception(write.error)
-            else:
-                write.done.set_result(None)
