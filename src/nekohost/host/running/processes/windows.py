@@ -1,13 +1,14 @@
 """Workers on Windows. Each is spawned into a job, and is handed its socket through stdin."""
 
 import asyncio
+import msvcrt
+import os
 import socket
-import subprocess
 import sys
+from asyncio.windows_utils import PipeHandle, pipe  # type: ignore[attr-defined, unused-ignore]
 from contextlib import ExitStack
+from io import FileIO
 from pathlib import Path
-
-import psutil
 
 from nekohost.host.running.processes.process import Process
 from nekohost.host.running.processes.spawning import spawn_command
@@ -18,39 +19,41 @@ from nekohost.wire.policy import POLICY_VARIABLE, Policy
 
 assert sys.platform == "win32"
 
-_CREATE_SUSPENDED = 0x4
-
 
 class Launcher:
     async def launch(self, python: Path | None, policy: Policy | None, sharing: Sharing) -> Process:
         """Spawn a worker with `python`, or with the host's own. Raises `OSError`."""
-        child = await asyncio.create_subprocess_exec(
-            *spawn_command(python),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env={**harmless_environment(), POLICY_VARIABLE: policy.encode() if policy else ""},
-            # Suspended until it is in the job, or a venv's launcher would start a child first.
-            creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW,
-        )
-        assert child.stdin is not None
-        assert child.stdout is not None
+        env = {**harmless_environment(), POLICY_VARIABLE: policy.encode() if policy else ""}
+        output = asyncio.StreamReader()
         with ExitStack() as undo:
-            job = Job(child.pid)
+            job = Job()
             undo.callback(job.close)
-            psutil.Process(child.pid).resume()
-            ours, theirs = socket.socketpair()
-            undo.callback(ours.close)
-            with theirs:
-                # Behind a venv's launcher the worker has another pid, so it must tell us.
-                pid = int(await _announcement(child.stdout, b"pid "))
-                child.stdin.write(theirs.share(pid))
-                child.stdin.close()
-                await _announcement(child.stdout, b"connected")
+            reading, writing = map(PipeHandle, pipe(overlapped=(True, False)))
+            their_stdin, stdin = map(FileIO, os.pipe(), "rw")
+            with stdin:
+                with their_stdin, writing:
+                    handles = msvcrt.get_osfhandle(their_stdin.fileno()), writing.handle
+                    exited = asyncio.wrap_future(job.spawn(spawn_command(python), env, *handles))
+                undo.callback(exited.cancel)
+                transport, _ = await asyncio.get_running_loop().connect_read_pipe(
+                    lambda: asyncio.StreamReaderProtocol(output), reading
+                )
+                undo.callback(transport.close)
+                ours, theirs = socket.socketpair()
+                undo.callback(ours.close)
+                with theirs:
+                    # Behind a venv's launcher the worker has another pid, so it must tell us.
+                    pid = int(await _announcement(output, b"pid "))
+                    stdin.write(theirs.share(pid))
+                    stdin.close()
+                    await _announcement(output, b"connected")
             undo.pop_all()
 
-        exited = asyncio.create_task(child.wait())
-        return Process(pid, ours, child.stdout, exited, job.kill, job.close)
+        def release() -> None:
+            job.close()
+            transport.close()
+
+        return Process(pid, ours, output, exited, job.kill, release)
 
     async def close(self) -> None:
         """Each worker's job is closed with it, so nothing is left here."""
