@@ -57,11 +57,11 @@ def test_pushes_wait_for_a_bridge_that_is_stopped_or_killed_and_none_is_repeated
 
 def test_the_bridge_outlasts_a_killed_host_and_follows_it_to_a_new_port(demo, neko, tmp_path):
     data = tmp_path / "home"
-    held = data / "nekohost/bridge/held"
+    snapshot = data / "nekohost/bridge/held"
     with serve(data, demo) as home:
         bridge = connect(neko, unpack(build(home, tmp_path)[0], tmp_path))
         run = neko.do(neko.host.calls.submit, Run(bridge.id, "demo__wait", {"label": "cut"}))
-        wait_for(lambda: notes(home, "cut") and held.exists())
+        wait_for(lambda: notes(home, "cut"))
         home.process.kill()
         assert "was not repeated" in neko.do(neko.host.calls.finished, run).error.message
     until(bridge, "unreachable")
@@ -71,12 +71,16 @@ def test_the_bridge_outlasts_a_killed_host_and_follows_it_to_a_new_port(demo, ne
     bridge.stop()
     with serve(data, demo) as home:
         home.call("demo", "count", label="saved", to=3)
-        wait_for(lambda: b"saved 2" in held.read_bytes())
+        wait_for(lambda: snapshot.exists() and b"saved 2" in snapshot.read_bytes())
+        home.call("demo", "count", label="last", to=3)
         home.process.kill()
+    for journal in data.glob("nekohost/bridge/*.journal"):
+        with journal.open("ab") as file:
+            file.write(b"\0\0\1\0\x93")  # As if the kill had cut a write short.
     bridge.allow("everything")  # As in N.E.K.O, so that it can read where the host has gone.
     neko.do(neko.host.start, bridge.id)
     with serve(data, demo) as home:
-        wait_for(lambda: heard(bridge, "saved") == numbered("saved", 3))
+        wait_for(lambda: heard(bridge, " ") == numbered("saved", 3) + numbered("last", 3))
         assert bridge.status["message"] == f"Connected to nekohost at {home.url}."
         assert notes(home, "cut began") == ["cut began"]
 

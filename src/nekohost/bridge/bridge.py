@@ -1,20 +1,19 @@
 """`Bridge`: which N.E.K.O is connected, and whether pushes are kept for it."""
 
 import asyncio
-import logging
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal, Self, cast, get_args
 
-import msgspec
 from msgspec import Struct
 
 from nekohost.bridge import messages
 from nekohost.bridge.calls import BridgeCalls, PendingCall
 from nekohost.bridge.offers import Offers
-from nekohost.bridge.outbox import Held, Outbox
+from nekohost.bridge.outbox import Outbox
+from nekohost.bridge.outbox_files import Instance, OutboxFiles
 from nekohost.bridge.protocol import (
     PLUGIN_ID,
     PROTOCOL,
@@ -31,11 +30,8 @@ from nekohost.host.services.cards import Card
 from nekohost.host.services.conversation import FrameSource
 from nekohost.host.services.locale import is_locale
 from nekohost.support.errors import Code, HostError
-from nekohost.support.files import write_atomically
 from nekohost.support.tasks import in_background, run_to_end
 from nekohost.wire.messages import Names, Progress
-
-logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 15.0
 BETWEEN_POLLS_SECONDS = 15.0
@@ -43,21 +39,8 @@ BETWEEN_POLLS_SECONDS = 15.0
 HOLD_SECONDS = 600.0
 """How long pushes wait for an N.E.K.O that has gone, before the companion gets them."""
 MAX_NAME_CHARACTERS = 256
-SAVE_PAUSE_SECONDS = 0.2
-"""Between two saves. A host that is killed loses the pushes that came since the last."""
-
-
-class _Instance(Struct):
-    """The N.E.K.O that is connected, or is waited for."""
-
-    token: Token | None
-    missing: list[str]
-    names: Names = Names(locale="")
-
-
-class _Saved(Struct):
-    peer: _Instance
-    held: list[Held]
+SAVE_PAUSE_SECONDS = 1.0
+"""Between two snapshots. A power cut can lose the pushes that came since the last."""
 
 
 class BridgeStatus(Struct):
@@ -75,11 +58,12 @@ class Bridge:
     def __init__(self, host: Host, give_back: Callable[[Push], object]) -> None:
         """`give_back` gets the pushes that `take` took, and that N.E.K.O did not come for."""
         self._host = host
-        self._file = host.layout.own / "bridge" / "held"
+        self._files = OutboxFiles(host.layout.own / "bridge")
+        self._appending: asyncio.Handle | None = None
         self._offers = Offers(host)
         self._outbox = Outbox(give_back)
         self._calls = BridgeCalls(host, self._offers, self._tell_character, self._on_progress)
-        self._peer: _Instance | None = None
+        self._peer: Instance | None = None
         self._installation = ""
         self._poll: Poll | None = None
         """The one that is open. An earlier one that is still open is answered and ignored."""
@@ -91,7 +75,10 @@ class Bridge:
     @asynccontextmanager
     async def running(self, tokens: Collection[Token]) -> AsyncIterator[Self]:
         """`tokens` are those that have not been revoked."""
-        self._load()
+        self._peer, held = self._files.load()
+        self._outbox.restore(held)
+        if self._peer:
+            self._host.conversation.borrow_names(self._peer.names)
         if self._peer and self._peer.token and self._peer.token not in tokens:
             self._disconnect()
         signals = self._host.signals
@@ -151,10 +138,10 @@ class Bridge:
         self._installation, self._poll, self._heard_at = poll.installation, poll, time.monotonic()
         peer = self._peer
         if peer is None or (peer.token, peer.missing) != (token, poll.missing):
-            self._peer = _Instance(token, poll.missing)
-            self._unsaved.set()
+            self._peer = Instance(token, poll.missing)
+            self._save_soon()
         if self._outbox.confirm(poll.delivered):
-            self._unsaved.set()
+            self._save_soon()
         self._news.set()
 
     async def news(self, poll: Poll) -> BridgeNews:
@@ -222,7 +209,7 @@ class Bridge:
             return True
         return self._offers.current(has_tools=self._has("tools"))[0] != poll.revision
 
-    def _note_names(self, peer: _Instance, told: Names) -> None:
+    def _note_names(self, peer: Instance, told: Names) -> None:
         """What is not told stays as it was."""
         names = Names(
             told.user[:MAX_NAME_CHARACTERS] or peer.names.user,
@@ -238,8 +225,8 @@ class Bridge:
         self._news.set()
 
     def _changed(self) -> None:
+        self._save_soon()
         self._news.set()
-        self._unsaved.set()
 
     def _tell_character(self, plugin_id: str, text: str) -> None:
         if self._peer:
@@ -274,28 +261,18 @@ class Bridge:
                 await run_to_end(self._save())
                 await asyncio.sleep(SAVE_PAUSE_SECONDS)
 
-    def _load(self) -> None:
-        try:
-            saved = msgspec.msgpack.decode(self._file.read_bytes(), type=_Saved)
-        except FileNotFoundError:
-            return
-        except (OSError, msgspec.DecodeError) as error:
-            logger.warning("The pushes for N.E.K.O in %s cannot be read: %s", self._file, error)
-            return
-        self._peer = saved.peer
-        self._outbox.restore(saved.held)
-        self._host.conversation.borrow_names(saved.peer.names)
+    def _save_soon(self) -> None:
+        """A burst shares one write. That comes before the reply to a call that has pushed."""
+        self._appending = self._appending or asyncio.get_running_loop().call_soon(self._append)
+        self._unsaved.set()
+
+    def _append(self) -> None:
+        if self._appending:
+            self._appending = None
+            self._files.append(self._peer, self._outbox.take_changed(), len(self._outbox.held))
 
     async def _save(self) -> None:
-        if not self._unsaved.is_set():
-            return
-        self._unsaved.clear()
-        saved = self._peer and _Saved(self._peer, list(self._outbox.held))
-        try:
-            if saved:
-                content = msgspec.msgpack.encode(saved)
-                await asyncio.to_thread(write_atomically, self._file, content)
-            else:
-                self._file.unlink(missing_ok=True)
-        except (HostError, OSError) as error:
-            logger.warning("The pushes for N.E.K.O would not outlast a restart. %s", error)
+        if self._unsaved.is_set():
+            self._unsaved.clear()
+            self._append()
+            await self._files.replace(self._peer, list(self._outbox.held))

@@ -35,10 +35,16 @@ class Outbox:
         self._give_back = give_back
         self._series, self._number, self._bytes = secrets.token_hex(8), 0, 0
         self._unsent_cards: dict[str, Held] = {}
+        self._changed: list[Held] = []
 
     def restore(self, held: list[Held]) -> None:
         self.held.extend(held)
         self._bytes += sum(len(each.encoded) for each in held)
+
+    def take_changed(self) -> list[Held]:
+        """Those that were added or updated since it was last called."""
+        changed, self._changed = self._changed, []
+        return changed
 
     def add_push(self, sent: SentPush, original: Push | None) -> None:
         self._number += 1
@@ -51,6 +57,7 @@ class Outbox:
             self._bytes -= len(held.encoded)
             held.encoded = to_json(Delivery(held.series, held.number, card=card))
             self._bytes += len(held.encoded)
+            self._changed.append(held)
             return
         self._number += 1
         encoded = to_json(Delivery(self._series, self._number, card=card))
@@ -83,6 +90,7 @@ class Outbox:
 
     def _add(self, held: Held) -> None:
         self.held.append(held)
+        self._changed.append(held)
         self._bytes += len(held.encoded)
         while len(self.held) > MAX_HELD or self._bytes > MAX_HELD_BYTES:
             self._give_oldest_back()

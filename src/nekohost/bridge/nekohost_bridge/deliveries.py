@@ -13,6 +13,8 @@ from .features import push_takes
 Table = dict[str, Any]
 
 MAX_SERIES = 16
+DONE_BYTES = 64 * MAX_SERIES
+"""Each record is padded to this, and so covers the one before."""
 MAX_CARDS = 500
 RETRY_SECONDS = (0.05, 0.2, 0.5, 1.0)
 UPLOAD_SECONDS = 10
@@ -23,7 +25,11 @@ class BusyError(Exception):
 
 
 class Deliveries:
-    """What has been delivered is saved at each step, so that a restart repeats nothing."""
+    """What has been delivered is saved at each step, so that a restart repeats nothing.
+
+    A kill between a push and its record repeats that push. So the record is a single write to a
+    file that is already open.
+    """
 
     def __init__(self, plugin: Any, missing: list[str]) -> None:
         self.done: dict[str, int] = {}
@@ -33,15 +39,20 @@ class Deliveries:
         self._plugin = plugin
         self._missing = missing
         self._coalesces = push_takes(plugin, "coalesce_key")
-        self._file: Path = plugin.data_path("delivered.json")
+        self._cards_file: Path = plugin.data_path("cards.json")
         self._cards: dict[str, Table] = {}
         """By N.E.K.O's id of each card, nekohost's `plugin_id` and `card_id`."""
 
     def load(self) -> None:
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileNotFoundError, ValueError):  # A power cut may leave the file empty.
-            saved = json.loads(self._file.read_bytes())
-            self.done, self._cards = saved["done"], saved["cards"]
+        """Follow it with `close`."""
+        done_file: Path = self._plugin.data_path("done.json")
+        done_file.parent.mkdir(parents=True, exist_ok=True)
+        done_file.touch()
+        self.done, self._cards = _read(done_file), _read(self._cards_file)
+        self._done_file = done_file.open("r+b", buffering=0)
+
+    def close(self) -> None:
+        self._done_file.close()
 
     def card_behind(self, shown_id: str) -> Table | None:
         return self._cards.get(shown_id)
@@ -62,15 +73,18 @@ class Deliveries:
             sender = (delivery.get("push") or delivery["card"])["plugin_id"]
             self._plugin.logger.warning("N.E.K.O refused a message of {}: {}", sender, error)
         self.done[delivery["series"]] = delivery["number"]
-        self._save()
+        self._save(has_card="card" in delivery)
 
-    def _save(self) -> None:
+    def _save(self, *, has_card: bool) -> None:
         self.done = dict(list(self.done.items())[-MAX_SERIES:])
-        self._cards = dict(list(self._cards.items())[-MAX_CARDS:])
-        draft = self._file.with_suffix(".new")
         try:
-            draft.write_text(json.dumps({"done": self.done, "cards": self._cards}), "ascii")
-            draft.replace(self._file)
+            if has_card:
+                self._cards = dict(list(self._cards.items())[-MAX_CARDS:])
+                draft = self._cards_file.with_suffix(".new")
+                draft.write_text(json.dumps(self._cards), "ascii")
+                draft.replace(self._cards_file)
+            self._done_file.seek(0)
+            self._done_file.write(json.dumps(self.done).encode().ljust(DONE_BYTES))
         except OSError as error:
             self._plugin.logger.warning("What was delivered cannot be saved: {}", error)
 
@@ -138,6 +152,12 @@ class Deliveries:
         }
         title = {"title": card["title"]} if card["is_view"] else {}
         return {"html": html, "css": css, "summary": card["summary"], "actions": actions, **title}
+
+
+def _read(file: Path) -> Table:
+    with suppress(FileNotFoundError, ValueError):  # A power cut may leave the file empty.
+        return dict(json.loads(file.read_bytes()))
+    return {}
 
 
 def _first_version(push: Table) -> Table:

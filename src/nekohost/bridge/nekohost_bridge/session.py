@@ -7,7 +7,7 @@ import os
 import socket
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -69,7 +69,7 @@ class Session:
         return await self._client.post(route, body)
 
     def _run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+        with closing(self.deliveries), asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             connecting = runner.get_loop().create_task(self._stay_connected())
             runner.run(self._stopping.wait())
             connecting.cancel()
