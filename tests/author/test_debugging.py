@@ -12,6 +12,7 @@ import pytest
 from author.editor import Editor
 from nekohost.cli.debugging import debugging
 from nekohost.host.confinement.kernel import this_kernel
+from nekohost.host.services.debugging.dap import encode
 from support import cli, cli_command, entered, serve, wait_for, write_plugin
 
 BODY = """
@@ -141,6 +142,24 @@ def test_serve_keeps_its_debug_port_through_reloads_and_careless_editors(tmp_pat
         assert editor.stopped() == "startup"
         editor.request("disconnect")
         assert reloading.result().is_success
+
+
+def test_a_plugin_starts_when_its_editor_leaves_at_once(neko, tmp_path, threads):
+    folder = write_plugin(tmp_path, BODY)
+    with entered(neko, debugging(neko.host, "demo", 0)):
+        loading = threads.submit(neko.load, folder)
+        port = wait_for(lambda: port_in(str(neko.logs)))
+        greeting = {"type": "request", "command": "initialize", "arguments": {"adapterID": "any"}}
+        with socket.create_connection(("127.0.0.1", port)) as hasty:
+            hasty.sendall(encode(greeting) + encode({"command": "disconnect"}))
+            assert b"disconnect" in hasty.recv(65536)
+        plugin = loading.result(20)
+
+        editor = Editor(port).attach(*stops_in(folder))
+        called = threads.submit(plugin.call, "double", n=2)
+        assert editor.stopped() == "double"
+        editor.close()
+        assert called.result() == 4
 
 
 def test_a_plugin_cannot_have_the_editor_run_a_program(neko, tmp_path, threads):

@@ -2,6 +2,7 @@
 
 import atexit
 import concurrent.futures
+import json
 import os
 import threading
 from importlib import import_module
@@ -15,7 +16,7 @@ _UNTRACED = (Path(__file__).parents[2], Path(concurrent.futures.__file__).parent
 
 
 def wait_for_editor(link: Link) -> None:
-    """Returns once an editor has attached, and has set its breakpoints."""
+    """Returns once an editor has attached, and has set its breakpoints or left again."""
     link.is_debugged = True
     tunnel = _Tunnel(link)
     for thread in threading.enumerate():
@@ -36,20 +37,30 @@ def wait_for_editor(link: Link) -> None:
         dont_trace_start_patterns=tuple(f"{folder}{os.sep}" for folder in folders),
     )
     atexit.unregister(pydevd.stoptrace)  # The host tells the editor of the end.
-    debugpy.wait_for_client()
+    # debugpy's own wait forgets an editor that has left, and would go on for ever.
+    pydevd.get_global_debugger().block_until_configuration_done(cancel=tunnel.editor_left)
 
 
 class _Tunnel:
     """As much of a socket as pydevd uses."""
 
     def __init__(self, link: Link) -> None:
+        self.editor_left = threading.Event()
         self._link = link
-        self._unread = link.request_blocking(ReadDap(), None)
+        self._command = None
+        self._unread = self._next_message()
 
     def recv(self, size: int) -> bytes:
-        data = self._unread or self._link.request_blocking(ReadDap(), None)
+        data = self._unread or self._next_message()
         self._unread = data[size:]
         return data[:size]
+
+    def _next_message(self) -> bytes:
+        if self._command == "disconnect":  # Only now has pydevd acted on it.
+            self.editor_left.set()
+        message = self._link.request_blocking(ReadDap(), None)
+        self._command = json.loads(message.partition(b"\r\n\r\n")[2]).get("command")
+        return message
 
     def sendall(self, data: bytes) -> None:
         self._link.notify(WroteDap(data))
