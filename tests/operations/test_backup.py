@@ -14,7 +14,9 @@ import pytest
 
 from nekohost import HostError
 from nekohost.backup import back_up, restore, writing
+from nekohost.mcp_client.servers import McpServers
 from nekohost.support.layout import Layout
+from nekohost.testing import Harness
 from support import cli, serve, wait_for, write_files, write_plugin
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="links, pipes and modes")
@@ -189,6 +191,16 @@ def test_only_plugins_whose_code_is_not_in_the_backup_are_named(layout, file):
     (layout.installed / "installed_since").mkdir(parents=True)
     [note] = back_up(layout, file).notes
     assert "the data of outside, but" in note
+
+
+@pytest.mark.parametrize(("place", "is_named"), [("elsewhere", True), ("data", False)])
+def test_a_file_of_mcp_servers_is_named_unless_it_is_in_the_backup(tmp_path, place, is_named):
+    data, file = tmp_path / "data", tmp_path / "backup.tar.gz"
+    servers = write_files(tmp_path / place, {"servers.json": '{"mcpServers": {}}'}) / "servers.json"
+    with Harness(data) as neko:
+        neko.do(McpServers(neko.host, servers).start)
+    for outcome in (back_up(Layout(data), file), restore(Layout(tmp_path / "new"), file)):
+        assert [f"lacks {servers}" in note for note in outcome.notes] == [True] * is_named
 
 
 def test_paths_from_windows_are_moved_and_lookalikes_are_not(tmp_path, file):

@@ -3,9 +3,11 @@
 It is a gzipped tar file: first `MANIFEST`, and then each name below `DATA`.
 """
 
+import os
 import posixpath
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -49,6 +51,14 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)
     """What should have been copied, and was not."""
+
+
+def is_included(root: Path, path: Path) -> bool:
+    """All of the data folder is, unless that is the user's whole home."""
+    if root not in path.parents:
+        return False
+    is_home = Path(os.path.expanduser("~")).resolve().is_relative_to(root)  # noqa: PTH111
+    return not is_home or bool(OWN_FOLDERS.fullmatch(path.relative_to(root).parts[0]))
 
 
 def is_left_out(name: str) -> bool:

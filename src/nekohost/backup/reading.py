@@ -16,7 +16,7 @@ import msgspec
 
 from nekohost.backup import contents
 from nekohost.backup.contents import Manifest, Outcome
-from nekohost.backup.relocation import notes_on_outside_plugins, relocate
+from nekohost.backup.relocation import notes_on_what_is_outside, relocate
 from nekohost.support.atomic_write import rename, replace_file, sync_folder
 from nekohost.support.errors import Code, HostError
 from nekohost.support.file_trees import delete_tree, is_real_folder, sync_tree
@@ -55,7 +55,7 @@ def restore(layout: Layout, file: Path) -> Outcome:
     except OSError as error:
         message = f"{file} cannot be restored into {layout.root}: {error.strerror}."
         raise HostError(Code.STORAGE_ERROR, f"{message} Nothing was restored.") from error
-    outcome.notes += notes_on_outside_plugins(layout)
+    outcome.notes += notes_on_what_is_outside(layout)
     return outcome
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from nekohost.backup.contents import is_included
 from nekohost.support.errors import HostError
 from nekohost.support.file_trees import walk
 from nekohost.support.files import read_text
@@ -49,7 +50,19 @@ def relocate(staged: Path, old_root: str, new_root: Path) -> None:
                     _rewrite(path, text, moved)
 
 
-def notes_on_outside_plugins(layout: Layout) -> list[str]:
+def notes_on_what_is_outside(layout: Layout) -> list[str]:
+    return _notes_on_plugins(layout) + _notes_on_mcp_servers(layout)
+
+
+def _notes_on_mcp_servers(layout: Layout) -> list[str]:
+    with suppress(HostError, ValueError, TypeError):
+        [file] = json.loads(read_text(layout.named_mcp_file))
+        if not is_included(layout.root, Path(file)):
+            return [f"The backup lacks {file}, which --mcp-servers named. Copy that file yourself."]
+    return []
+
+
+def _notes_on_plugins(layout: Layout) -> list[str]:
     with suppress(HostError, ValueError, TypeError, KeyError, AttributeError):
         outside = {
             record["id"]

@@ -19,7 +19,7 @@ from nekohost.backup import contents
 from nekohost.backup.contents import Manifest, Outcome
 from nekohost.backup.folders import Folder, is_link
 from nekohost.backup.reading import is_backup
-from nekohost.backup.relocation import notes_on_outside_plugins
+from nekohost.backup.relocation import notes_on_what_is_outside
 from nekohost.backup.snapshots import SQLITE_SUFFIXES, UnreadableError, snapshot
 from nekohost.support.atomic_write import rename, sync_file
 from nekohost.support.errors import Code, HostError
@@ -45,7 +45,7 @@ def back_up(layout: Layout, file: Path) -> Outcome:
                 if _installed_state(layout) == before:
                     sync_file(scratch / "backup")
                     rename(scratch / "backup", file)
-                    outcome.notes += notes_on_outside_plugins(layout)
+                    outcome.notes += notes_on_what_is_outside(layout)
                     return outcome
     except OSError as error:
         message = f"{file} cannot be written: {error.strerror}. No backup was made."
@@ -59,18 +59,12 @@ def _check(layout: Layout, file: Path) -> None:
         message = f"{layout.root} is not a data folder of nekohost. Name one with --data."
         raise HostError(Code.NOT_FOUND, message)
     refuse_half_restored(layout)
-    if layout.root in file.parents and _is_included(layout, file.relative_to(layout.root).parts[0]):
+    if contents.is_included(layout.root, file):
         message = f"{file} is inside the data folder, and would be lost with it."
         raise HostError(Code.VALIDATION_ERROR, f"{message} Choose another place.")
     if file.exists() and not (file.is_file() and (not file.stat().st_size or is_backup(file))):
         message = f"{file} exists, and is not an earlier backup. Choose another name."
         raise HostError(Code.CONFLICT, message)
-
-
-def _is_included(layout: Layout, top: str) -> bool:
-    """All of the data folder is, unless that is the user's whole home."""
-    is_home = Path(os.path.expanduser("~")).resolve().is_relative_to(layout.root)  # noqa: PTH111
-    return not is_home or bool(contents.OWN_FOLDERS.fullmatch(top))
 
 
 @contextmanager
@@ -109,7 +103,8 @@ def _write(layout: Layout, path: Path, scratch: Path) -> Outcome:
         text = BytesIO(msgspec.json.format(msgspec.json.encode(manifest)))
         _add(archive, contents.MANIFEST, tarfile.REGTYPE, content=text)
         writer, root = _Writer(archive, layout.root, scratch), Folder(layout.root)
-        writer.add_all(root, "", [name for name in root.names() if _is_included(layout, name)])
+        tops = [it for it in root.names() if contents.is_included(layout.root, layout.root / it)]
+        writer.add_all(root, "", tops)
         return writer.outcome
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import json
 import logging
 import shutil
 from collections.abc import Awaitable, Callable
@@ -28,6 +29,7 @@ from nekohost.mcp_client.server_entry import (
 from nekohost.mcp_client.servers_file import ServersFile
 from nekohost.mcp_client.sign_in_files import SignInFiles
 from nekohost.support.errors import Code, HostError
+from nekohost.support.files import write_atomically
 from nekohost.support.phrases import phrased
 from nekohost.support.tasks import run_to_end
 from nekohost.wire.messages import Table
@@ -82,6 +84,11 @@ class McpServers:
             if self._is_named:
                 raise
             logger.warning("No MCP server is started. %s", error)
+        record = self._host.layout.named_mcp_file  # So that a backup can tell whether it has it.
+        if self._is_named:
+            write_atomically(record, json.dumps([str(self.path)]).encode())
+        elif self.path.exists():
+            record.unlink(missing_ok=True)
         self._host.add_paths(*map(self._write_folder, self._served))
 
     async def read(self) -> ServersFile:

@@ -29,6 +29,8 @@ class Layout:
         self.companion = self.own / "companion.json"
         self.mcp_plugins = self.own / "mcp"
         """A generated plugin folder for each MCP server."""
+        self.named_mcp_file = self.own / "named-mcp-file.json"
+        """The path that `--mcp-servers` last gave, in a list."""
         self.locale = self.own / "locale"
         self.token = self.own / "token"
         self.address = self.own / "address.json"
