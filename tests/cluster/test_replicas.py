@@ -1,7 +1,8 @@
-import pytest
+from contextlib import closing
 
-from nekohost.host import HostError, Run
-from support import wait_for
+from cluster.rig import Node
+from nekohost.host import Run
+from support import is_alive, serve, wait_for
 
 OWN_CALL = """
 @plugin_entry()
@@ -50,20 +51,63 @@ def test_replicas_share_calls_and_config_and_outlive_each_other(cluster, cable, 
             neko.do(run.cancel)
 
 
-def test_a_stop_names_a_lost_replica_and_not_one_that_has_left(cluster, neko, probe, demo):
+def lose(neko, node):
+    """As if its channel had gone silent. Gives the function that lets it join again."""
+    runner = neko.host.plugins["demo"].link
+    [lost] = [member for member in runner.members.values() if member.node == node]
+    neko.do(runner.remove, lost, "the test says so")
+    return lambda: neko.do(lost.channel.end, "it is to join again")
+
+
+def test_a_lost_replica_hinders_no_reload_or_stop_and_catches_up(cluster, neko, probe, demo):
     folder = probe()
     nodes = {name: cluster.node(name, folder, "--replica") for name in "ab"}
     cluster.until("running", "a, b")
     wait_for(lambda: answers(demo, "where", "node") == {"a", "b"})
+    workers = answers(demo, "where", "pid")
 
-    members = neko.host.plugins["demo"].link.members.values()
-    [lost] = [member for member in members if member.node == "b"]
-    neko.do(neko.host.plugins["demo"].link.remove, lost, "the test says so")
-    with pytest.raises(HostError, match="'b' is offline"):
-        demo.stop()
+    rejoin = lose(neko, "b")
+    demo.restart()
+    rejoin()
+    wait_for(lambda: not any(map(is_alive, workers)))
+    wait_for(lambda: answers(demo, "where", "node") == {"a", "b"})
 
-    neko.do(lost.channel.end, "it is to join again")
+    rejoin = lose(neko, "b")
+    assert "'b' is offline" in neko.do(neko.host.stop, "demo").message
+    rejoin()
     cluster.until("stopped", "a, b")
     nodes["b"].close()
     cluster.until("stopped", "a")
-    demo.stop()
+    assert neko.do(neko.host.stop, "demo") is None
+
+
+def test_a_node_that_returns_after_a_stop_a_removal_and_a_new_host_runs_nothing(
+    nats, cable, probe, tmp_path
+):
+    def until(status, nodes):
+        wanted = {"status": status, "node": nodes}
+        wait_for(lambda: wanted.items() <= host.http.get("/api/plugins/demo").json().items())
+
+    folder = probe()
+    near = Node(tmp_path / "a", folder, "--name", "a", "--replica", "--nats", nats.url)
+    far = Node(tmp_path / "b", folder, "--name", "b", "--replica", "--nats", cable.url)
+    with closing(near), closing(far):
+        with serve(tmp_path / "host", "--nats", nats.url) as host:
+            workers = set()
+            until("running", "a, b")
+            wait_for(
+                lambda: workers.add(host.call("demo", "where")["data"]["pid"]) or len(workers) == 2
+            )
+            cable.cut()
+            stopped = host.cli("stop", "demo")
+            assert (stopped.returncode, "'b' is offline" in stopped.stdout) == (0, True)
+            assert "from the node a" in host.cli("uninstall", "demo").stderr
+            near.close()
+            until("offline", "a")
+            assert "off the list" in host.cli("uninstall", "demo").stdout
+            assert host.http.get("/plugins").json()["plugins"] == []
+        assert sum(map(is_alive, workers)) == 1
+        with serve(tmp_path / "host", "--nats", nats.url) as host:
+            cable.mend()
+            until("stopped", "b")
+            assert not any(map(is_alive, workers))

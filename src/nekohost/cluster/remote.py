@@ -67,6 +67,7 @@ class RemoteRunner(WorkerLink):
         self._broker = broker
         self._ready: list[Member] = []
         self._queue = ""
+        self._missed_a_stop: set[str] = set()
         self._absence = Problem("Its node has not joined.")
         self._tasks = Tasks()
 
@@ -83,6 +84,7 @@ class RemoteRunner(WorkerLink):
         orders = [self._order(member, c.End(to_restart)) for member in self.members.values()]
         self.refresh()
         await asyncio.gather(*orders)
+        self._missed_a_stop |= self.lost_nodes
 
     # As a link
 
@@ -108,7 +110,11 @@ class RemoteRunner(WorkerLink):
         self.members[member.claimant] = member
         self.lost_nodes -= {member.node}
         self.share_config_file()
-        self._order(member, c.Begin() if self.wanted else c.End(to_restart=False))
+        if member.node in self._missed_a_stop or not self.wanted:
+            self._missed_a_stop.discard(member.node)
+            self._order(member, c.End(to_restart=self.wanted))
+        if self.wanted:
+            self._order(member, c.Begin())
         self.plugin.node = ", ".join(sorted(each.node for each in self.members.values()))
         self.refresh()
 

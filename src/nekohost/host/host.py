@@ -176,20 +176,26 @@ class Host:
         """Stop it, and start it on the code that is now on disk. Calls made meanwhile wait."""
         return await self.lifecycle.start(plugin_id, restart=True)
 
-    async def stop(self, plugin_id: str) -> None:
+    async def stop(self, plugin_id: str) -> Problem | None:
         """Return once the plugin's process, and every process that it started, has ended.
 
-        Raises `HostError` if one of its nodes is out of reach. It stops there when that returns.
+        On a node that is out of reach, it stops when that returns. The result names such nodes.
+        If no node is in reach, that is raised as a `HostError`.
         """
         await self.lifecycle.stop(plugin_id)
         plugin = self.plugins.get(plugin_id)
-        if plugin and (plugin.link.lost_nodes or plugin.status is Status.OFFLINE):
-            node = min(plugin.link.lost_nodes, default=plugin.node)
-            message = (
-                f"The node '{node}' is offline, so plugin '{plugin_id}' may still be "
-                "running there. It stops when the node returns."
-            )
-            raise HostError(Code.NOT_READY, message)
+        if not (plugin and (plugin.link.lost_nodes or plugin.status is Status.OFFLINE)):
+            return None
+        message = " ".join(
+            f"The node '{node}' is offline, so plugin '{plugin_id}' may still be running there. "
+            "It stops when the node returns."
+            for node in sorted(plugin.link.lost_nodes) or [plugin.node]
+        )
+        if plugin.status is Status.OFFLINE:
+            remedy = f"If the node is gone for good, run `nekohost uninstall {plugin_id}`."
+            raise HostError(Code.NOT_READY, f"{message} {remedy}")
+        plugin.log.note("WARNING", message)
+        return Problem(message, code=Code.NOT_READY)
 
     async def remove(self, plugin_id: str) -> None:
         """Stop a plugin and take it off the list. Its files stay."""

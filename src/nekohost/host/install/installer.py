@@ -20,6 +20,7 @@ from nekohost.host.plugins.paths import PluginPaths
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.preferences import Preferences
 from nekohost.host.plugins.rights_views import RightView
+from nekohost.host.plugins.status import Status
 from nekohost.host.running.lifecycle import Lifecycle, until_running
 from nekohost.support.errors import Code, HostError
 from nekohost.support.layout import Layout, storage_key
@@ -166,6 +167,14 @@ class Installer:
 
     async def uninstall(self, plugin_id: str, *, remove_data: bool = False) -> Uninstalled:
         """Stop the plugin and remove its code. `remove_data` also works on one that is gone."""
+        plugin = self._catalog.get(plugin_id)
+        if plugin and plugin.status is Status.OFFLINE and not remove_data:
+            await self._lifecycle.remove(plugin_id)
+            message = (
+                f"{plugin_id} is taken off the list. Its code and data stay on the node "
+                f"{plugin.node}. If that returns, the plugin is stopped and listed again."
+            )
+            return Uninstalled(True, plugin_id, message, [], None)
         async with self._one_at_a_time:
             self._catalog.require_open()
             folder = await self._folder_to_remove(plugin_id, remove_data)
@@ -243,7 +252,8 @@ class Installer:
         """None if only its data is there. Raises if there is nothing that may be removed."""
         if folder := self._served().get(plugin_id):
             node = self._catalog[plugin_id].node
-            source = f"the node {node}" if node else folder
+            remedy = "Once that is offline, uninstall it without --remove-data"
+            source = f"the node {node}. {remedy}" if node else folder
             message = f"{plugin_id} is not installed: the host serves it from {source}."
             raise HostError(Code.CONFLICT, message)
         installed = await asyncio.to_thread(self._lifecycle.identities.installed)

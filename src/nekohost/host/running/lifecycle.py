@@ -132,7 +132,10 @@ class Lifecycle:
             plugin.set_status(Status.STARTING)  # Until its node has said how it is.
             self._add(plugin, runner := create_runner(plugin))
             await self._relist(plugin)
-            runner.wanted = plugin.enabled and (wants_to_run or plugin.auto_start)
+            was_stopped = plugin.preference.auto_start is False  # Its node may have missed that.
+            runner.wanted = plugin.enabled and (
+                plugin.auto_start or (wants_to_run and not was_stopped)
+            )
             return runner
 
         return await self._in_turn(identity.id, add)
@@ -143,7 +146,9 @@ class Lifecycle:
         """Stop a plugin and take it off the list. `delete` runs in between."""
 
         async def remove() -> None:
-            if delete is None or self._catalog.get(plugin_id):
+            if (plugin := self._catalog.get(plugin_id)) and plugin.node:  # It may be listed again.
+                await self._plugin_deps.preferences.change(plugin_id, auto_start=False)
+            if delete is None or plugin:
                 await self._stop(self._catalog[plugin_id])
             if delete:
                 await delete()

@@ -99,11 +99,13 @@ async def stop_plugin(plugin: NamedPlugin, host: CurrentHost) -> Json:
     """Answers once its processes have ended. It then no longer starts with the host."""
     was_idle = plugin.status in (Status.STOPPED, Status.LOAD_FAILED)
     try:
-        await host.stop(plugin.id)  # Even so: a start may be waiting for its turn.
+        unreached = await host.stop(plugin.id)  # Even so: a start may be waiting for its turn.
     finally:  # The stop of a plugin whose node is offline is an error, and takes effect later.
         unsaved = "" if was_idle else await _save_auto_start(host, plugin, False)
     if was_idle:
         raise HostError(Code.PLUGIN_NOT_RUNNING, f"Plugin '{plugin.id}' is not running.")
+    if unreached:
+        return _done(plugin, "is stopped on the nodes that are online", unsaved, unreached.message)
     return _done(plugin, "is stopped", unsaved)
 
 
@@ -168,7 +170,7 @@ async def _save_auto_start(host: Host, plugin: Plugin, auto_start: bool) -> str:
     return ""
 
 
-def _done(plugin: Plugin, outcome: str, unsaved: str = "") -> Json:
+def _done(plugin: Plugin, outcome: str, unsaved: str = "", note: str = "") -> Json:
     caveats = filter(None, (plugin.problem.message if plugin.problem else "", unsaved))
     message = " But ".join([f"Plugin '{plugin.id}' {outcome}.", *caveats])
-    return Json(CommandDone(True, plugin.id, message))
+    return Json(CommandDone(True, plugin.id, f"{message} {note}".rstrip()))
