@@ -60,6 +60,13 @@ async def picture(self):
     self.push_message(parts=parts, visibility=["chat"], priority=7, coalesce_key="look")
 
 @plugin_entry()
+async def peek(self, at):
+    try:
+        return os.listdir(at)
+    except PermissionError:
+        return []
+
+@plugin_entry()
 async def play(self):
     music = {"type": "ui_action", "action": "media_play_url", "url": "https://example.test/a.mp3"}
     self.push_message(parts=[music], visibility=["chat"], ai_behavior="blind")

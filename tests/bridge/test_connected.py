@@ -42,6 +42,12 @@ def answer(home, *, allow):
     home.http.post(f"/api/approvals/{approval['id']}", json={"allow": allow}).raise_for_status()
 
 
+def test_the_character_hears_of_a_refusal_that_a_plugin_has_hidden(bridge, tmp_path):
+    assert bridge.call("demo__peek", at=str(tmp_path)) == []
+    [warning] = wait_for(lambda: heard(bridge, "may be incomplete"))
+    assert f"needs the right read={tmp_path}" in warning
+
+
 def test_the_package_is_private_and_its_token_cannot_manage_the_host(home, package, folder):
     assert sys.platform == "win32" or stat.S_IMODE(package.stat().st_mode) == 0o600
     assert not any(home.token.encode() in file.read_bytes() for file in folder.glob("*.*"))

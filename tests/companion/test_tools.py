@@ -325,3 +325,20 @@ def test_the_tools_on_offer_change_only_when_a_message_needs_another(chat, provi
     first, second, *later = map(tool_names, provider.requests)
     assert ("demo__job22" in first, "demo__job22" in second) == (False, True)
     assert later == [second, second]
+
+
+@pytest.mark.parametrize("delivery", ["proactive", "silent"])
+def test_the_model_is_warned_of_a_refusal_that_the_plugin_caught(chat, provider, load, delivery):
+    body = f"""
+        @plugin_entry()
+        async def search(self):
+            try:
+                __import__("socket").socket()
+            except OSError:
+                return await self.finish(data=[], delivery={delivery!r})
+    """
+    load(body, manifest="[permissions]")
+    provider.script(calls(("demo__search", {})))
+    chat.say("search")
+    chat.say("well?")
+    assert "nekohost allow demo network" in results_in(provider.last)[0]

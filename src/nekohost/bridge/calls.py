@@ -18,7 +18,7 @@ from nekohost.host.calls.calls import DEFAULT_TIMEOUT
 from nekohost.support.errors import Code, HostError
 from nekohost.support.tasks import Tasks, cancel_all
 from nekohost.support.tokens import truncate_to_tokens
-from nekohost.tools.answers import answer_of
+from nekohost.tools.answers import answer_of, warning_about
 from nekohost.tools.tool import Tool
 from nekohost.wire.messages import INHERITED_CONTEXT, Progress, Table
 from nekohost.wire.values import iso_time
@@ -126,6 +126,11 @@ class BridgeCalls:
                 await self._report_late(call)
             else:
                 call.outcome.set_result(_outcome(call))
+            # N.E.K.O has no place for it in a result. The user need not hear of what they denied.
+            refused = None if call.run.error else call.run.refusals
+            if refused and not call.tool.plugin.rights.denied.issuperset(refused):
+                warning = f"{call.tool.own_name} has ended. {warning_about(call.run)}"
+                self._tell_character(call.run.plugin_id, warning)
         except HostError as error:
             call.outcome.set_result(CallOutcome(None, CallFailure(error.code, error.message)))
         finally:

@@ -234,7 +234,9 @@ class Turn:
         pictures = []
         for recorded, answer in zip(request.extra["tool_calls"], answers, strict=True):
             if answer.delivery == "silent":
-                answer = Answer("Done. Do not mention it.", exports=answer.exports)
+                answer = Answer(
+                    "Done. Do not mention it.", exports=answer.exports, warning=answer.warning
+                )
             if answer.pictures and not self.model.vision:
                 answer.image_warnings = ["The images were dropped: this model cannot see."]
             elif answer.delivery == "proactive":
@@ -242,6 +244,8 @@ class Turn:
             text = shorten(answer.text, int(self.model.context_tokens * _RESULT_SHARE))
             if answer.event_from:
                 text = f"[Event from plugin {answer.event_from}]\n{text}"
+            if answer.warning:
+                text = f"{text}\n{answer.warning}"
             self._messages.append(Message("tool", text, {"tool_call_id": recorded["id"]}))
         if pictures := pictures[:MAX_PICTURES]:  # Providers take images from the user alone.
             labels = (f"[Image from tool {p.metadata['tool_name']}] {p.caption}" for p in pictures)

@@ -189,7 +189,7 @@ class Host:
         message = " ".join(
             f"The node '{node}' is offline, so plugin '{plugin_id}' may still be running there. "
             "It stops when the node returns."
-            for node in sorted(plugin.link.lost_nodes) or [plugin.node]
+            for node in sorted(plugin.link.lost_nodes or [str(plugin.node)])
         )
         if plugin.status is Status.OFFLINE:
             remedy = f"If the node is gone for good, run `nekohost uninstall {plugin_id}`."

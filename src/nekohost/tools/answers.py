@@ -36,6 +36,8 @@ class Answer:
     image_warnings: list[str] = field(default_factory=list)
     files: list[Export] = field(default_factory=list)
     """Those of the exports that are bytes, which an MCP client can use."""
+    warning: str = ""
+    """To be given after `text`."""
     size: int = 0
     """The bytes of the result that it was made from."""
 
@@ -70,6 +72,13 @@ def fraction_done(run: Run) -> float | None:
     return progress.progress
 
 
+def warning_about(run: Run) -> str:
+    if not run.refusals:
+        return ""
+    heading = "Warning from nekohost: a right was refused, so this result may be incomplete."
+    return "\n".join([heading, *run.refusals.values()])
+
+
 async def answer_of(run: Run, tool: Tool, names: Names) -> Answer:
     try:
         data = run_views.for_model(run, await _data_of(run))
@@ -84,6 +93,7 @@ async def answer_of(run: Run, tool: Tool, names: Names) -> Answer:
     data = _with_names(data, names)
     answer = await _unwrap(data, tool) if _is_tool_envelope(data, tool) else Answer(data)
     answer.size = len(run.returned.data) if run.returned else 0
+    answer.warning = warning_about(run)
     if not answer.is_error:
         agent = _for_agent(finished.get("meta"))
         answer.delivery = _delivery(agent)

@@ -26,7 +26,12 @@ class RunError(Struct, omit_defaults=True):
     """Only the manager is sent it."""
 
 
-class Envelope(Struct):
+class RefusedRight(Struct):
+    right: str
+    message: str
+
+
+class Envelope(Struct, omit_defaults=True):
     """The outcome of a finished run."""
 
     success: bool
@@ -36,6 +41,7 @@ class Envelope(Struct):
     error: RunError | None
     time: str
     trace_id: str | None
+    refusals: list[RefusedRight] | None = None
 
 
 class RunRow(Struct):
@@ -74,6 +80,7 @@ class RunRecord(RunRow):
     metrics: Table
     error: RunError | None
     result_refs: list[str]
+    refusals: list[RefusedRight]
 
 
 class HistoryRow(RunRow):
@@ -92,9 +99,13 @@ class RunExport(Export, kw_only=True):
 
 def envelope(run: Run) -> Envelope | Table:
     """One that the handler built itself, as `finish` does, keeps whatever fields it has."""
-    data = raw_result(run)
+    data, refusals = raw_result(run), _refusals(run) if run.refusals else None
     if run.returned and run.returned.envelope:
-        return {**run.returned.envelope, "data": data}
+        return {
+            **run.returned.envelope,
+            "data": data,
+            **({"refusals": refusals} if refusals else {}),
+        }
     return Envelope(
         success=run.error is None,
         code=run.error.http_status if run.error else 0,
@@ -103,6 +114,7 @@ def envelope(run: Run) -> Envelope | Table:
         error=_error(run, run.error) if run.error else None,
         time=iso_time(run.updated_at),
         trace_id=run.trace_id,
+        refusals=refusals,
     )
 
 
@@ -141,6 +153,7 @@ def record(run: Run) -> RunRecord:
         metrics=progress.metrics or {},
         error=_error(run, run.error) if run.error else None,
         result_refs=[item.id for item in run.exports] + [run.id] * _has_envelope(run),
+        refusals=_refusals(run),
     )
 
 
@@ -177,6 +190,10 @@ def for_model(run: Run, data: Any) -> Any:
     if not fields or not isinstance(data, dict):
         return data
     return {name: data[name] for name in fields if name in data}
+
+
+def _refusals(run: Run) -> list[RefusedRight]:
+    return [RefusedRight(run.scrub(str(right)), message) for right, message in run.refusals.items()]
 
 
 def _has_envelope(run: Run) -> bool:

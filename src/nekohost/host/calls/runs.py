@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from msgspec import Struct, field, structs
 
 from nekohost.host.calls.callers import HOST, Caller
+from nekohost.host.plugins.run_refusals import RunRefusals
 from nekohost.host.plugins.secrets import Scrubber
 from nekohost.support.budget import Budget
 from nekohost.support.errors import Code, EntryError, HostError
@@ -117,6 +118,7 @@ class Run(Struct, eq=False):
     exports: list[ExportItem] = []
     export_bytes: int = 0
     metrics_bytes: int = 0
+    refusals: RunRefusals = {}
     returned: Returned | None = None
     error: HostError | None = None
     cancel_reason: str | None = None

@@ -19,6 +19,7 @@ from nekohost.host.plugins.link import WorkerLink
 from nekohost.host.plugins.logs import PluginLog
 from nekohost.host.plugins.preferences import Preference, Preferences
 from nekohost.host.plugins.report import WorkerReport
+from nekohost.host.plugins.run_refusals import add_refusal, current_refusals
 from nekohost.host.plugins.secrets import Secrets, hide_all_text
 from nekohost.host.plugins.status import TRANSITIONS, UP, Status
 from nekohost.host.surfaces.files import PluginFiles
@@ -230,11 +231,12 @@ class Plugin:
     def confinement(self) -> ConfinementLevel:
         return "none" if EVERYTHING in self.rights.granted else self.available_confinement
 
-    def note_refusal(self, right: Right, attempt: str) -> HostError:
+    def note_refusal(self, right: Right, attempt: str, *, is_repeated: bool = False) -> HostError:
         """Tell the user once that it lacks `right`. Returns the error to give the plugin."""
         attempt = attempt[:MAX_ATTEMPT_CHARACTERS]
         message = explain_refusal(self.id, right, attempt)
-        if right not in self.refusals:
+        add_refusal(current_refusals.get(), right, self.secrets.scrub(message))
+        if right not in self.refusals and not is_repeated:
             if len(self.refusals) == MAX_REFUSALS:
                 del self.refusals[next(iter(self.refusals))]
             self.refusals[right] = Refusal(attempt, time.time())
@@ -311,7 +313,7 @@ class Plugin:
                 with suppress(HostError):  # No right would have allowed it.
                     # Only the user's own act gives everything, so a plugin cannot ask for that.
                     if (right := Right.parse(text)) != EVERYTHING:
-                        self.note_refusal(right, attempt)
+                        self.note_refusal(right, attempt, is_repeated=notice.is_repeated)
             case m.HandlersChanged(added):
                 _refuse_deep_nesting(part for each in added for part in structs.astuple(each))
                 self.report.change_handlers(notice)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable
 from contextlib import suppress
+from contextvars import copy_context
 from typing import Any
 
 import msgspec
@@ -17,6 +18,7 @@ from nekohost.host.config import Config
 from nekohost.host.plugins.catalog import Catalog
 from nekohost.host.plugins.plugin import Plugin
 from nekohost.host.plugins.plugin_views import brief
+from nekohost.host.plugins.run_refusals import add_refusal, current_refusals
 from nekohost.host.services.cards import Cards
 from nekohost.host.services.configs import Configs
 from nekohost.host.services.debugging import Debugging
@@ -74,7 +76,8 @@ class Services:
 
     async def _answer(self, plugin: Plugin, request: m.Request[Any]) -> object:
         match request:
-            case m.ReadBus(query):
+            case m.ReadBus(query, run_id):
+                self._serve_for(plugin, run_id)
                 return self._read_bus(plugin, query)
             case m.FollowBus(query, cursor) if query.store not in PRIVATE_STORES:
                 return await self._follow_bus(plugin, query, cursor)
@@ -85,6 +88,7 @@ class Services:
             case m.PushExport(run_id, export):
                 return self._export(self._own_run(plugin, run_id), export)
             case m.AskModel(body, run_id):
+                self._serve_for(plugin, run_id)
                 return await self.model_gateway.ask(plugin, body, run_id)
             case m.ReadModelStream(stream_id):
                 return await self.model_gateway.read(plugin, stream_id)
@@ -123,15 +127,31 @@ class Services:
             self.model_gateway.close(plugin, notice.stream_id)
         elif isinstance(notice, m.WroteDap | m.Covered):
             self.debugging.on_notice(plugin, notice)
+        elif isinstance(notice, m.Refused):
+            context = copy_context()  # Unlike a request, a notice has no task of its own.
+            context.run(self._serve_for, plugin, notice.run_id)
+            context.run(plugin.on_notice, notice)
         else:
             plugin.on_notice(notice)
+
+    def _serve_for(self, plugin: Plugin, run_id: str | None) -> None:
+        """What is refused to the plugin from here on is told to that run's caller."""
+        if (
+            run_id
+            and (run := self._calls.history.active.get(run_id))
+            and run.plugin_id == plugin.id
+        ):
+            current_refusals.set(run.refusals)
 
     async def _call(self, plugin: Plugin, request: m.CallPlugin) -> m.Returned:
         if len(request.args) > LARGE_BYTES:
             args = await asyncio.to_thread(lambda: encoded_arguments(_arguments_of(request)))
         else:
             args = _arguments_of(request)
+        self._serve_for(plugin, request.parent_id)
         run = await self._calls.perform(_run_of(plugin, request, args))
+        for right, message in run.refusals.items():
+            add_refusal(current_refusals.get(), right, message)
         if run.returned is None:
             assert run.error is not None
             raise run.error

@@ -99,6 +99,8 @@ def _parts(text: str) -> Iterator[str]:
 
 
 def _attachments(answer: Answer) -> Iterator[Table]:
+    if answer.warning:
+        yield {"type": "text", "text": answer.warning}
     for picture in answer.pictures:
         yield {"type": "image", "data": picture.base64, "mimeType": picture.mime}
         if picture.caption:

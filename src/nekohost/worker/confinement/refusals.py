@@ -7,11 +7,16 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from nekohost.wire.policy import Access, Policy, is_inside, is_inside_any, own_entry
 
+if TYPE_CHECKING:
+    from plugin.sdk.plugin.link import CurrentCall
+
 E = TypeVar("E", bound=BaseException)
+_TellHost = Callable[[str, str, str | None, bool], object]
+"""It takes the fields of `Refused`."""
 
 _MAX_REMEMBERED = 1000
 _INSIDE_A_PROCESS = re.compile(r"/proc/\d+/(task/\d+/)?(environ|mem|maps|fd|cwd|root)\b")
@@ -37,13 +42,14 @@ class Refusals:
 
     def __init__(self) -> None:
         self.policy: Policy | None = None
-        self._tell_host: Callable[[str, str], object] | None = None
-        self._current_call: Callable[[], object] = lambda: None
+        self._tell_host: _TellHost | None = None
+        self._current_call: Callable[[], CurrentCall | None] = lambda: None
         self._reported: dict[str, Refusal] = {}
+        self._runs_told: set[tuple[str, str]] = set()
         self._latest: tuple[object, Refusal] | None = None
 
     def connect(
-        self, tell_host: Callable[[str, str], object], current_call: Callable[[], object]
+        self, tell_host: _TellHost, current_call: "Callable[[], CurrentCall | None]"
     ) -> None:
         self._tell_host, self._current_call = tell_host, current_call
         for refusal in list(self._reported.values()):
@@ -60,12 +66,16 @@ class Refusals:
         return error
 
     def report(self, refusal: Refusal) -> None:
-        self._latest = self._current_call(), refusal
+        self._latest = (call := self._current_call()), refusal
+        run_id = call.context.get("run_id") if call else None
+        is_news_to_run = self._is_news_to(run_id, refusal.right)
         if (key := refusal.right or refusal.attempt) not in self._reported:
             if len(self._reported) == _MAX_REMEMBERED:
                 self._reported.clear()
             self._reported[key] = refusal
-            self._send(refusal)
+            self._send(refusal, run_id)
+        elif is_news_to_run:
+            self._send(refusal, run_id, is_repeated=True)
 
     def explain(self, refusal: Refusal) -> str:
         from nekohost.support.errors import HostError
@@ -111,9 +121,19 @@ class Refusals:
             return None
         return Refusal("desktop", "use the display") if _NO_DISPLAY.search(str(error)) else None
 
-    def _send(self, refusal: Refusal) -> None:
+    def _is_news_to(self, run_id: str | None, right: str | None) -> bool:
+        if not (run_id and right) or (run_id, right) in self._runs_told:
+            return False
+        if len(self._runs_told) >= _MAX_REMEMBERED:
+            self._runs_told.clear()
+        self._runs_told.add((run_id, right))
+        return True
+
+    def _send(
+        self, refusal: Refusal, run_id: str | None = None, *, is_repeated: bool = False
+    ) -> None:
         if self._tell_host and refusal.right:
-            self._tell_host(refusal.right, refusal.attempt)
+            self._tell_host(refusal.right, refusal.attempt, run_id, is_repeated)
         elif self._tell_host:
             logging.getLogger("plugin").warning("%s", self.explain(refusal))
 

@@ -13,7 +13,7 @@ from nekohost.support.errors import HostError
 from nekohost.wire.limits import MAX_RECORDS_PER_READ
 from nekohost.wire.messages import TOOL_PREFIX, ListPlugins, Names, ReadBus, Table
 from nekohost.wire.records import ConversationRecord, Query, decode_record
-from plugin.sdk.plugin.link import HostLink
+from plugin.sdk.plugin.link import HostLink, current_call
 
 _TIMEOUT_SECONDS = 10
 _SPEAKERS = {"user_message": "human", "assistant_message": "ai", "proactive_reply": "ai"}
@@ -65,7 +65,9 @@ def _tools(link: HostLink, character: str) -> list[Table]:
 
 
 def _recent_turns(link: HostLink) -> Table:
-    request = ReadBus(Query("conversations", MAX_RECORDS_PER_READ))
+    request = ReadBus(
+        Query("conversations", MAX_RECORDS_PER_READ), current_call.get().context.get("run_id")
+    )
     turns = [
         {"type": _SPEAKERS[turn.turn_type], "data": {"content": turn.content}}
         for turn in map(decode_record, link.request_blocking(request, _TIMEOUT_SECONDS).records)

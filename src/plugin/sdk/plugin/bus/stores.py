@@ -21,7 +21,7 @@ from nekohost.wire.records import (
     decode_record,
 )
 from plugin.sdk.plugin.bus.lists import BusList, R
-from plugin.sdk.plugin.link import HostLink, ask, ask_blocking
+from plugin.sdk.plugin.link import HostLink, ask, ask_blocking, current_call
 
 _FILTER_KEYS = ("plugin_id", "source", "kind", "type", "priority_min", "since_ts", "until_ts")
 _MAX_MEMORY_READ = 500
@@ -38,10 +38,10 @@ class _Store(Generic[R]):
         return self._read_async(query, timeout)
 
     async def _read_async(self, query: Query, timeout: float) -> BusList[R]:
-        return self._listed(query, await ask(self._link, ReadBus(query), timeout))
+        return self._listed(query, await ask(self._link, _request(query), timeout))
 
     def _read_blocking(self, query: Query, timeout: float) -> BusList[R]:
-        return self._listed(query, ask_blocking(self._link, ReadBus(query), timeout))
+        return self._listed(query, ask_blocking(self._link, _request(query), timeout))
 
     def _listed(self, query: Query, page: Page) -> BusList[R]:
         records = cast(list[R], list(map(decode_record, page.records)))
@@ -123,3 +123,7 @@ class SdkBusContext:
 
 def _clamp(count: int, lowest: int, highest: int) -> int:
     return max(lowest, min(int(count), highest))
+
+
+def _request(query: Query) -> ReadBus:
+    return ReadBus(query, current_call.get().context.get("run_id"))
