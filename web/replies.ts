@@ -252,6 +252,7 @@ export interface Envelope {
   error: RunError | null;
   time: string;
   trace_id: string | null;
+  refusals?: RefusedRight[];
 }
 
 export interface ExportPreview {
@@ -830,6 +831,11 @@ export interface RefusalView {
   was_denied: boolean;
 }
 
+export interface RefusedRight {
+  right: string;
+  message: string;
+}
+
 /** What failed: the id of the user's item, and the number of its turn. */
 export interface Retry {
   item_id: number;
@@ -911,6 +917,7 @@ export interface RunDetail {
   metrics: Record<string, any>;
   error: RunError | null;
   result_refs: string[];
+  refusals: RefusedRight[];
   args: string;
   has_secrets: boolean;
   is_saved: boolean;
@@ -990,6 +997,7 @@ export interface RunRecord {
   metrics: Record<string, any>;
   error: RunError | null;
   result_refs: string[];
+  refusals: RefusedRight[];
 }
 
 export interface RunRepeated {

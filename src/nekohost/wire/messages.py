@@ -250,6 +250,9 @@ class Refused(Notice):
     right: str
     attempt: str
     """What follows "tried to"."""
+    run_id: str | None = None
+    is_repeated: bool = False
+    """The user has been told of it, and only the run's caller has not."""
 
 
 class HandlersChanged(Notice):
@@ -439,6 +442,7 @@ class CloseModelStream(Notice):
 
 class ReadBus(Request[Page]):
     query: Query
+    run_id: str | None = None
 
 
 class FollowBus(Request[Page]):
