@@ -27,6 +27,7 @@ SUITES = (
     "pauses",
     "scale",
     "upkeep",
+    "outside",
     "manager",
     "faults",
 )

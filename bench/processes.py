@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -85,13 +86,12 @@ class Served:
 
 
 @asynccontextmanager
-async def served(*arguments: Path | str) -> AsyncIterator[Served]:
+async def served(*arguments: Path | str, **variables: str) -> AsyncIterator[Served]:
     """`nekohost serve` with its default settings, once all its plugins are running."""
+    command = NEKOHOST, "serve", *arguments, "--port=0", "--no-browser"
     with (
         scratch() as data,
-        running(
-            NEKOHOST, "serve", *arguments, "--port=0", "--no-browser", f"--data={data}"
-        ) as process,
+        running(*command, f"--data={data}", env=os.environ | variables) as process,
     ):
         address_file = data / "nekohost" / "address.json"
         while not address_file.exists():

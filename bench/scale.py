@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from bench.measure import Row, latency, once, side_by_side
+from bench.pauses import pause_during
+from bench.peers import ARGS
 from bench.processes import (
     NEKOHOST,
     PLUGINS,
@@ -17,6 +19,7 @@ from bench.processes import (
     scratch,
     served,
     tree,
+    write_plugin,
 )
 from bench.sizes import LINEAR
 from nekohost import Host
@@ -42,29 +45,43 @@ async def rows() -> AsyncIterator[Row]:
             ]
             yield tenfold("100,000 store keys: set, list, dump", many, "10,000", few)
 
-        fifty = echo_plugins(folder / "50", 50, entries=10)
-        few, many = await _serve(fifty), await _serve(echo_plugins(folder / "500", 500, entries=10))
+        few, _ = await _serve(echo_plugins(folder / "50", 50, entries=10))
+        many, pause = await _serve(echo_plugins(folder / "500", 500, entries=10))
         for work, unit, large, small in zip(
             ("ready", "memory", "`GET /plugins`"), ("s", "MB", "s"), many, few, strict=True
         ):
             yield tenfold(f"500 plugins, 5,000 entries: {work}", large, "50 plugins", small, unit)
+        yield pause
 
         large, small = await _install(folder, 50), await _install(folder, 5)
         yield tenfold("Installing a 50 MB package", large, "5 MB", small)
 
 
-async def _serve(plugins: Path) -> tuple[float, float, float]:
+async def _serve(plugins: Path) -> tuple[tuple[float, float, float], Row]:
     began = time.perf_counter()
     async with served(plugins) as server:
         ready = time.perf_counter() - began
         memory = megabytes(tree(server.pid))
-        (listing,) = await side_by_side(partial(latency, partial(server.json, "GET", "/plugins")))
-        return ready, memory, listing
+
+        async def list_plugins() -> None:
+            async with server.http.get("/plugins", raise_for_status=True) as reply:
+                await reply.read()  # Parsing megabytes would time this client's garbage collector.
+
+        (listing,) = await side_by_side(partial(latency, list_plugins))
+        echo = partial(server.json, "POST", "/api/call/echo0/echo", ARGS)
+        pause = await pause_during("a listing of 500 plugins", echo, list_plugins)
+        return (ready, memory, listing), pause
+
+
+def package(folder: Path, size_mb: int) -> Path:
+    """A zip of the plugin `package`."""
+    code = (PLUGINS / "echo" / "__init__.py").read_text()
+    source = write_plugin(folder / f"{size_mb}mb", "package", code, 'version = "1.0.0"')
+    for n in range(size_mb * 10):
+        (source / f"asset{n}.bin").write_bytes(random.randbytes(100_000))
+    return Path(shutil.make_archive(str(source.parent), "zip", source))
 
 
 async def _install(folder: Path, size_mb: int) -> float:
-    source = shutil.copytree(PLUGINS / "echo", folder / f"package{size_mb}")
-    for n in range(size_mb * 10):
-        (source / f"asset{n}.bin").write_bytes(random.randbytes(100_000))
-    archive = shutil.make_archive(str(source), "zip", source)
-    return await command_seconds(NEKOHOST, "install", archive, f"--data={source}-data")
+    data = f"--data={folder / f'{size_mb}mb-data'}"
+    return await command_seconds(NEKOHOST, "install", package(folder, size_mb), data)

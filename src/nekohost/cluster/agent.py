@@ -113,7 +113,7 @@ class Agent:
                     await plugin.settled()
                 # So that the log here is without them too.
                 plugin.hide_secrets((request.event_type, request.id), bytes(request.args))
-                return await plugin.link.request(request)
+                return await plugin.link.request(c.RelayedCall(*structs.astuple(request)))
             case m.WaitForHandler() | m.CheckSettings():
                 await plugin.link.request(request)
             case m.ApplyConfig(snapshot):

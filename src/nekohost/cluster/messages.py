@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import TypeAlias, Union
 
-from msgspec import Struct, msgpack
+from msgspec import Raw, Struct, msgpack
 
 from nekohost.host.plugins.status import Status
 from nekohost.wire.framing import Body
 from nekohost.wire.messages import (
     MESSAGE_TYPES,
+    Call,
     ConfigSnapshot,
     Message,
     Notice,
@@ -125,6 +126,10 @@ class JoinQueue(Notice):
 class ReadStatic(Request[StaticFile | None]):
     name: str
     known: Stamp | None
+
+
+class RelayedCall(Call, Request[Raw], tag=Call.__name__):
+    """A `Call` to the worker. The node passes its reply on unread, and so need not copy it."""
 
 
 _FROM_NODE = (Claim, StateChanged, Prepare, Confirm)

@@ -3,8 +3,9 @@
 All calls pass through the host, those between nodes too, so it alone makes every span.
 """
 
+import asyncio
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -33,6 +34,7 @@ _CALL_SECONDS = (0.0001, 0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120)
 _MODEL_SECONDS = tuple(0.01 * 2**n for n in range(14))
 _TOKENS = tuple(4**n for n in range(14))
 _PLUGIN = "nekohost.plugin.id"
+_CALL_LABELS = (_PLUGIN, "nekohost.entry.id", "nekohost.caller", "nekohost.run.status")
 
 
 class _Origin(NamedTuple):
@@ -69,7 +71,9 @@ class Observer(ModelObserver):
         def histogram(name: str, unit: str, buckets: tuple[float, ...]) -> Any:
             return meter.create_histogram(name, unit, explicit_bucket_boundaries_advisory=buckets)
 
-        self._calls = meter.create_counter("nekohost.calls", "{call}")
+        self._calls = Counter[tuple[str, ...]]()
+        """By their labels. The library's own counter would check those anew at each call."""
+        meter.create_observable_counter("nekohost.calls", [self._calls_so_far], "{call}")
         self._call_seconds = histogram("nekohost.call.duration", "s", _CALL_SECONDS)
         self._restarts = meter.create_counter("nekohost.plugin.restarts", "{restart}")
         self._tokens = histogram("gen_ai.client.token.usage", "{token}", _TOKENS)
@@ -90,20 +94,18 @@ class Observer(ModelObserver):
             self._runs.popitem(last=False)
 
     def call_ended(self, run: Run) -> None:
-        if (span := self._spans.pop(run, None)) is None:
-            return
+        if (span := self._spans.pop(run, None)) is not None:  # The caller gets its answer first.
+            asyncio.get_running_loop().call_soon(self._record_call, run, span, time.time_ns())
+
+    def _record_call(self, run: Run, span: Span, ended_at: int) -> None:
         # A caller can make up any name, and each would be a series of its own.
         plugin = self._plugins.get(run.plugin_id)
         is_known = plugin and (run.event_type, run.entry_id) in plugin.report.handlers
         plugin_id = plugin.id if plugin else "unknown"
         entry_id = run.entry_id if is_known else "unknown"
-        labels = {
-            _PLUGIN: plugin_id,
-            "nekohost.entry.id": entry_id,
-            "nekohost.caller": run.caller.label,
-            "nekohost.run.status": run.status,
-        }
-        self._calls.add(1, labels)
+        series = plugin_id, entry_id, run.caller.label, run.status
+        labels = _labels_of_call(series)
+        self._calls[series] += 1
         self._call_seconds.record(max(0, run.updated_at - run.created_at), labels)
         details = {
             "nekohost.run.id": run.id,
@@ -114,7 +116,11 @@ class Observer(ModelObserver):
         span.set_attributes(labels | {name: it for name, it in details.items() if it})
         if run.error:
             _mark_failed(span, run.error)
-        span.end()
+        span.end(ended_at)
+
+    def _calls_so_far(self, _: CallbackOptions) -> list[Observation]:
+        counts = self._calls.copy()  # This runs in the exporter's thread.
+        return [Observation(count, _labels_of_call(series)) for series, count in counts.items()]
 
     # Turns and model requests
 
@@ -190,6 +196,10 @@ def _from(origin: _Origin) -> Iterator[None]:
         yield
     finally:
         _origin.reset(token)
+
+
+def _labels_of_call(series: tuple[str, ...]) -> dict[str, str]:
+    return dict(zip(_CALL_LABELS, series, strict=True))
 
 
 def _mark_failed(span: Span, error: Exception) -> None:

@@ -42,6 +42,7 @@ async def providers(traces: list[str], metrics: list[str]) -> AsyncIterator[tupl
     try:
         yield tracing.get_tracer("nekohost", __version__), metering.get_meter("nekohost")
     finally:
+        await asyncio.sleep(0)  # A call is recorded one turn of the loop after it has ended.
         await asyncio.to_thread(_shut_down, tracing, metering)
 
 

@@ -43,6 +43,7 @@ class Connections:
         self._session: aiohttp.ClientSession | None = None
         self.client = httpx2.AsyncClient(
             timeout=None,
+            verify=self._tls,
             trust_env=trust_env,
             limits=httpx2.Limits(max_keepalive_connections=16, keepalive_expiry=KEEP_ALIVE_SECONDS),
             event_hooks={"request": [self._prepare], "response": [_watch]},
