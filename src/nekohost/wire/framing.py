@@ -6,6 +6,8 @@ The kind and id stand outside the body, so a body that cannot be read fails one 
 import struct
 from typing import TypeAlias
 
+from msgspec import Raw
+
 from nekohost.support.errors import Code, HostError
 from nekohost.wire.limits import MAX_FRAME_BYTES
 from nekohost.wire.values import UNENCODABLE, to_msgpack, to_unmended_msgpack
@@ -22,7 +24,7 @@ _HEADER = struct.Struct(">IBQ")
 def frame(kind: int, request_id: int, value: object) -> bytes:
     try:
         try:
-            body = to_unmended_msgpack(value)
+            body = value if type(value) is Raw else to_unmended_msgpack(value)
         except UnicodeEncodeError:
             body = to_msgpack(value)
     except UNENCODABLE as error:

@@ -486,5 +486,5 @@ decode_message: Callable[[Body], Message] = msgpack.Decoder(
 
 @cache
 def reply_decoder(request_type: Any) -> Callable[[Body], Any]:
-    (reply_type,) = get_args(request_type.__orig_bases__[0])
+    (reply_type,) = get_args(request_type.__orig_bases__[-1])
     return msgpack.Decoder(reply_type).decode

@@ -133,8 +133,8 @@ class Installer:
 
     def previous_version(self, plugin: Plugin) -> str | None:
         """The version that `roll_back` would return to, if there is one."""
-        versions = Versions(self._layout, plugin.id)
-        return versions.previous_version if plugin.folder == versions.folder else None
+        is_installed = plugin.folder == self._layout.installed / plugin.id
+        return Versions(self._layout, plugin.id).previous_version if is_installed else None
 
     async def roll_back(self, plugin_id: str) -> RolledBack:
         """Return to the code and data from before the last upgrade, and keep the newer aside."""

@@ -1,10 +1,10 @@
 """Listing, starting and stopping plugins."""
 
 import asyncio
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
-from msgspec import UNSET, Struct, UnsetType, structs
+from msgspec import UNSET, Raw, Struct, UnsetType, structs
 
 from nekohost.host import Host, Plugin, Status
 from nekohost.host.plugins.plugin_views import PluginDetail, describe
@@ -13,9 +13,11 @@ from nekohost.server.replies import replies
 from nekohost.server.web import CurrentHost, Json, NamedPlugin, now
 from nekohost.support.errors import Code, HostError
 from nekohost.wire.messages import Table
-from nekohost.wire.values import iso_time
+from nekohost.wire.values import iso_time, to_json
 
 router = APIRouter(tags=["Plugins"])
+
+_PLUGINS_PER_TURN = 10
 
 
 class PluginList(Struct):
@@ -53,12 +55,17 @@ async def list_plugins(
 
     A named token gets only those that it may call.
     """
-    if token := token_of(request):
-        allowed = (plugin for plugin in host.plugins if token.may_call(plugin.id))
-        plugins = [_for_a_caller(describe(each, locale, summary=summary)) for each in allowed]
-    else:
-        plugins = await _details(host, list(host.plugins), locale, summary=summary)
-    return Json(PluginList(plugins, "" if plugins else "no plugins registered"))
+    token = token_of(request)
+    plugins = [each for each in host.plugins if not token or token.may_call(each.id)]
+    versions = [None] * len(plugins) if token else await _previous_versions(host, plugins)
+    encoded: list[Any] = []
+    for plugin, version in zip(plugins, versions, strict=True):
+        detail = describe(plugin, locale, summary=summary, previous_version=version)
+        # Encoded at once, so that thousands of views do not pile up for the garbage collector.
+        encoded.append(Raw(to_json(_for_a_caller(detail) if token else detail)))
+        if len(encoded) % _PLUGINS_PER_TURN == 0:
+            await asyncio.sleep(0)  # Calls go on meanwhile.
+    return Json(PluginList(encoded, "" if plugins else "no plugins registered"))
 
 
 @router.get("/api/plugins/{plugin_id}")
@@ -69,8 +76,8 @@ async def get_plugin(
     """One item of `/plugins`. With `settled`, a plugin that is starting is waited for."""
     if settled:
         await plugin.settled()
-    [detail] = await _details(host, [plugin], locale)
-    return Json(detail)
+    [version] = await _previous_versions(host, [plugin])
+    return Json(describe(plugin, locale, previous_version=version))
 
 
 @router.get("/plugin/status")
@@ -126,14 +133,8 @@ async def get_media(media_id: str, host: CurrentHost) -> Response:
     )
 
 
-async def _details(
-    host: Host, plugins: list[Plugin], locale: str | None, *, summary: bool = False
-) -> list[PluginDetail]:
-    versions = await asyncio.to_thread(lambda: list(map(host.installer.previous_version, plugins)))
-    return [
-        describe(plugin, locale, summary=summary, previous_version=version)
-        for plugin, version in zip(plugins, versions, strict=True)
-    ]
+async def _previous_versions(host: Host, plugins: list[Plugin]) -> list[str | None]:
+    return await asyncio.to_thread(lambda: list(map(host.installer.previous_version, plugins)))
 
 
 def _for_a_caller(detail: PluginDetail) -> PluginDetail:
