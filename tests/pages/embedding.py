@@ -10,7 +10,7 @@ DENO_RUN = [sys.executable, "-m", "deno", "run", "--allow-all"]
 SCRIPT = """
 import { h, render } from "preact";
 import "./kit/kit.css";
-import { SurfaceFrame } from "./surface/index.ts";
+import { SurfaceFrame } from "./surface/surface-frame.tsx";
 import { request } from "./surface/request.ts";
 
 window.read = async (path) => (await request("GET", path)).json();

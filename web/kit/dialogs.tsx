@@ -1,4 +1,4 @@
-import { type ComponentChildren, render } from "preact";
+import { type ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { Button } from "./button.tsx";
 import { type BaseProps, classes, type Tone } from "./common.ts";
@@ -108,25 +108,4 @@ export function ConfirmDialog({ onConfirm, onCancel, ...props }: ConfirmDialogPr
       {props.children}
     </Modal>
   );
-}
-
-function confirm(question: string | ConfirmOptions): Promise<boolean> {
-  const options = typeof question === "string" ? { message: question } : question;
-  const holder = document.body.appendChild(document.createElement("div"));
-  return new Promise((resolve) => {
-    const answer = (accepted: boolean) => () => {
-      render(null, holder);
-      holder.remove();
-      resolve(accepted);
-    };
-    render(
-      <ConfirmDialog {...options} open onConfirm={answer(true)} onCancel={answer(false)} />,
-      holder,
-    );
-  });
-}
-
-/** A function that asks a question in a dialog, and resolves to whether the user accepted. */
-export function useConfirm(): (question: string | ConfirmOptions) => Promise<boolean> {
-  return confirm;
 }

@@ -20,6 +20,7 @@ export * from "./toast.ts";
 export * from "./upload.tsx";
 export * from "./use-form.ts";
 export type { BaseProps, Loose, Size, Tone } from "./common.ts";
+export { useConfirm } from "./confirm.tsx";
 export {
   AsyncBlock,
   type AsyncBlockProps,

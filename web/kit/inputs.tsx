@@ -52,7 +52,7 @@ export function Textarea(props: TextareaProps) {
  * Keeps the text as typed while it still means `value`, so that "1.0" or half-indented JSON is not
  * rewritten under the caret.
  */
-function useDraft<Value>(
+function useTypedText<Value>(
   value: unknown,
   formatted: string,
   parse: (text: string) => Value,
@@ -73,7 +73,7 @@ function useDraft<Value>(
 /** Reports a number, or `""` when empty. */
 export function NumberInput({ value, onChange, className, ...props }: NumberInputProps) {
   const parse = (text: string) => text === "" ? "" : Number(text);
-  const draft = useDraft(value, String(value ?? ""), parse, onChange);
+  const draft = useTypedText(value, String(value ?? ""), parse, onChange);
   const names = classes("neko-number-input", className);
   return <Input step="any" {...props} {...draft} type="number" className={names} />;
 }
@@ -97,7 +97,7 @@ export function JsonEditorLite(
   }
   const shown = value ?? data ?? null;
   const formatted = typeof shown === "string" ? shown : JSON.stringify(shown, null, 2);
-  const draft = useDraft(shown, shown === null ? "" : formatted, parse, onChange);
+  const draft = useTypedText(shown, shown === null ? "" : formatted, parse, onChange);
   const names = classes("neko-json-editor-lite", className);
   return <Textarea spellcheck={false} {...props} {...draft} className={names} />;
 }

@@ -11,26 +11,26 @@ export interface ToastOptions {
 /** The page may scroll or change under a toast. */
 const PLACE_EVERY_MS = 250;
 
-let shelf: HTMLElement | undefined;
+let container: HTMLElement | undefined;
 let placing: ReturnType<typeof setTimeout> | undefined;
 
 function keepOffControls() {
   clearTimeout(placing);
-  if (!shelf?.childElementCount) return;
-  moveOffControls(shelf);
+  if (!container?.childElementCount) return;
+  moveOffControls(container);
   placing = setTimeout(keepOffControls, PLACE_EVERY_MS);
 }
 
 /** The toasts' container, raised above any dialog that is open. */
-function raisedShelf(): HTMLElement {
-  if (!shelf) {
-    shelf = document.body.appendChild(document.createElement("div"));
-    shelf.className = "neko-toasts";
-    shelf.popover = "manual";
+function raisedContainer(): HTMLElement {
+  if (!container) {
+    container = document.body.appendChild(document.createElement("div"));
+    container.className = "neko-toasts";
+    container.popover = "manual";
   }
-  shelf.togglePopover(false);
-  shelf.togglePopover(true);
-  return shelf;
+  container.togglePopover(false);
+  container.togglePopover(true);
+  return container;
 }
 
 /** Shows a passing notice, and returns a function that dismisses it. */
@@ -45,7 +45,7 @@ export function showToast(message: unknown, options?: ToastOptions["tone"] | Toa
   toast.role = toast.dataset.tone === "danger" ? "alert" : "status";
   toast.textContent = messageOf(message);
   toast.onclick = dismiss;
-  const toasts = raisedShelf();
+  const toasts = raisedContainer();
   // A failure that repeats takes the place of its earlier notice.
   [...toasts.children].find((earlier) => earlier.isEqualNode(toast))?.remove();
   toasts.append(toast);

@@ -1,4 +1,4 @@
-type Phrase = readonly [english: string, japanese: string, chinese: string];
+type Translations = readonly [english: string, japanese: string, chinese: string];
 
 /**
  * Makes a translator into the language of the page's `lang` attribute. Call it while rendering.
@@ -6,7 +6,7 @@ type Phrase = readonly [english: string, japanese: string, chinese: string];
  *     const t = words({ hello: ["Hello, {name}", "こんにちは、{name}", "你好，{name}"] });
  *     t("hello", { name: "Ada" });
  */
-export function words<Key extends string>(phrases: Record<Key, Phrase>) {
+export function words<Key extends string>(phrases: Record<Key, Translations>) {
   return (key: Key, values: Record<string, string | number> = {}): string => {
     const [english, japanese, chinese] = phrases[key];
     const phrase = { ja: japanese, zh: chinese }[document.documentElement.lang.slice(0, 2)];

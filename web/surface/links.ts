@@ -1,6 +1,6 @@
 /** Following a link that a plugin has given. */
 
-import { useConfirm } from "../kit/index.ts";
+import { askToConfirm } from "../kit/confirm.tsx";
 import { words } from "../kit/words.ts";
 
 const t = words({
@@ -20,7 +20,7 @@ export async function confirmLink(url: URL): Promise<boolean> {
   if (isAsking) return false;
   isAsking = true;
   const message = `${t("offline")}\n\n${url}`;
-  const agreed = await useConfirm()({ title: t("leave"), message, confirmLabel: t("open") });
+  const agreed = await askToConfirm({ title: t("leave"), message, confirmLabel: t("open") });
   isAsking = false;
   return agreed;
 }

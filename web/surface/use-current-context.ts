@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { HostedContext } from "../kit/panel/types.ts";
 import type { SurfaceClient } from "./client.ts";
-import { useInvalidation } from "./use-frame-messages.ts";
+import { useInvalidation } from "./invalidation.ts";
 
 const PAUSE_MS = 200;
 

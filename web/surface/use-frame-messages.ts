@@ -3,6 +3,7 @@ import { messageOf } from "../kit/common.ts";
 import { offerPath } from "../kit/offer-path.ts";
 import { parseExact } from "../kit/schema/json.ts";
 import type { SurfaceClient } from "./client.ts";
+import { invalidate, invalidateOtherTabs } from "./invalidation.ts";
 import { openExternal } from "./links.ts";
 import {
   type DownMessage,
@@ -29,25 +30,6 @@ export interface FrameOwner {
   onError: (problem: { message: string; details?: string }) => void;
 }
 
-const CONTEXT_INVALIDATED = "neko-plugin-context-invalidated";
-
-/** A panel's actions are not among the host's runs, so tabs tell each other of them. */
-const otherTabs = new BroadcastChannel("nekohost.actions");
-otherTabs.onmessage = ({ data }) => invalidate(data);
-
-/** Has the plugin's panels in this tab fetch their state again. */
-export function invalidate(pluginId: string): void {
-  dispatchEvent(new Event(`${CONTEXT_INVALIDATED}:${pluginId}`));
-}
-
-/** Calls `refresh` when the plugin's state may have changed. */
-export function useInvalidation(pluginId: string, refresh: () => void): void {
-  useLayoutEffect(() => {
-    addEventListener(`${CONTEXT_INVALIDATED}:${pluginId}`, refresh);
-    return () => removeEventListener(`${CONTEXT_INVALIDATED}:${pluginId}`, refresh);
-  }, [pluginId, refresh]);
-}
-
 function perform({ client, running }: FrameOwner, request: FrameRequest, signal: AbortSignal) {
   const { method, payload } = request;
   if (method === "refresh") return client.context(signal);
@@ -55,7 +37,7 @@ function perform({ client, running }: FrameOwner, request: FrameRequest, signal:
   if (!running) throw new HostError(`${client.pluginId} is not running`, NOT_RUNNING, 409);
   const args = typeof payload?.args === "string" ? parseExact(payload.args) : payload?.args;
   return client.call(String(payload?.actionId), args ?? {}, signal)
-    .finally(() => otherTabs.postMessage(client.pluginId));
+    .finally(() => invalidateOtherTabs(client.pluginId));
 }
 
 async function answer(
@@ -133,7 +115,7 @@ export function useFrameMessages(
           return owner.onError({ ...data.payload, message: String(data.payload?.message) });
         case "neko-hosted-surface-console":
           return; // The browser's console already shows every frame's output.
-        case CONTEXT_INVALIDATED:
+        case "neko-plugin-context-invalidated":
           return invalidate(pluginId);
         case "neko-study-open-surface":
           return owner.onOpenSurface({

@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Button } from "../button.tsx";
 import { type BaseProps, classes, type Loose, type Tone } from "../common.ts";
-import { useConfirm } from "../dialogs.tsx";
+import { askToConfirm } from "../confirm.tsx";
 import { InlineError } from "../errors.tsx";
 import { Alert } from "../feedback.tsx";
 import { Form, FormActions } from "../form.tsx";
@@ -53,13 +53,12 @@ function useAction({ actionId, refresh = true, ...props }: ActionProps) {
   const id = action?.id ?? actionId;
   const tone = action?.tone === "default" ? undefined : action?.tone;
   const task = useTask(props);
-  const ask = useConfirm();
 
   /** Confirms, calls and refreshes; resolves to whether the action succeeded. */
   async function perform(args?: object): Promise<boolean> {
     const question = props.confirm ?? action?.confirm;
     const message = typeof question === "string" ? question : word("confirmQuestion");
-    if (question && !await ask({ title: action?.label, message, tone })) return false;
+    if (question && !await askToConfirm({ title: action?.label, message, tone })) return false;
     let succeeded = false;
     await task.run(async () => {
       const reply = await api.call(id!, args, { userInitiated: true });

@@ -148,7 +148,12 @@ function SchemaField(props: FieldProps) {
   const Control = kind !== "array" && CONTROLS[kind];
   const change = (changed: unknown) => onChange(changed, path);
   return (
-    <Field label={label} help={help} error={faultText(faults, path)} required={isDue(property)}>
+    <Field
+      label={label}
+      help={help}
+      error={faultText(faults, path)}
+      required={needsValue(property)}
+    >
       {Control
         ? <Control property={property} value={value} onChange={change} />
         : <CheckboxGroup value={value} options={choices || []} onChange={change} />}
@@ -156,7 +161,7 @@ function SchemaField(props: FieldProps) {
   );
 }
 
-function isDue({ required, nullable }: Property): boolean {
+function needsValue({ required, nullable }: Property): boolean {
   return required && !nullable;
 }
 
@@ -174,7 +179,9 @@ function Group(
 ) {
   return (
     <fieldset class="neko-stack neko-field-group">
-      <legend class={`neko-field-label${isDue(property) ? " is-required" : ""}`}>{label}</legend>
+      <legend class={`neko-field-label${needsValue(property) ? " is-required" : ""}`}>
+        {label}
+      </legend>
       {help && <div class="neko-field-help">{help}</div>}
       {children}
       <OtherFaults path={path} parts={parts} />
@@ -217,7 +224,7 @@ function UnionField(props: GroupProps) {
       <Select
         aria-label={t("kindOf", { name: label })}
         value={picked}
-        options={isDue(property) ? options : [{ value: -1, label: t("unset") }, ...options]}
+        options={needsValue(property) ? options : [{ value: -1, label: t("unset") }, ...options]}
         onChange={(at) => onChange(pick(Number(at)), path)}
       />
       {model && (

@@ -13,7 +13,7 @@ export function parseExact(text: string): Loose {
   });
 }
 
-export function isExactNumber(value: unknown): value is { rawJSON: string } {
+function isExactNumber(value: unknown): value is { rawJSON: string } {
   return typeof value === "object" && json.isRawJSON(value);
 }
 

@@ -22,7 +22,7 @@ export class Typed {
 }
 
 /** Config is saved as TOML, which has no null, and in which 1.0 must stay a float. */
-export type Purpose = "arguments" | "config";
+type Purpose = "arguments" | "config";
 
 /** The only key of a table that stands for a TOML value, such as a date. */
 export const LITERAL = "$toml";

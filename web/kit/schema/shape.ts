@@ -123,8 +123,8 @@ export function withDefaults(schema: Loose, values: Record<string, unknown>) {
   for (const property of propertiesOf(schema)) {
     const { name, kind, required, nullable } = property;
     if (!Object.hasOwn(values, name)) {
-      const isDue = property.schema.default != null || (required && !nullable);
-      filled[name] = isDue ? blankValue(property) : undefined;
+      const needsValue = property.schema.default != null || (required && !nullable);
+      filled[name] = needsValue ? blankValue(property) : undefined;
     }
     const value = filled[name];
     if (kind === "object" && isTable(value)) filled[name] = withDefaults(property.schema, value);

@@ -1,13 +1,12 @@
 /** A plugin's model for each usage, its daily budget, and what it has spent. */
 
-import { useState } from "preact/hooks";
-import { Button, Card, Field, Form, NumberInput, Progress, Select } from "../../kit/index.ts";
+import { Card, Field, Progress, Select } from "../../kit/index.ts";
 import type { PluginModelsView, PluginOverview, UsageView } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { locale } from "../core/i18n.ts";
 import { usePolled } from "../core/resource.ts";
+import { NumberSetting } from "../forms/number-setting.tsx";
 import { Loaded } from "../ui/view.tsx";
-import { common } from "../ui/words.ts";
 import { t } from "./model-words.ts";
 import { Days, formatCount, OverBudget } from "./spending.tsx";
 
@@ -38,7 +37,14 @@ export function ModelUse({ plugin }: { plugin: PluginOverview }) {
           <>
             <Today view={view} />
             {view.usages.map((usage) => <Usage key={usage.id} {...{ usage, view, save }} />)}
-            <Budget key={plugin.id} view={view} save={save} />
+            <NumberSetting
+              draftKey={["plugin", plugin.id, "budget"]}
+              label={t("budget")}
+              help={t("budgetHelp", { tokens: formatCount(view.default_daily_tokens) })}
+              least={0}
+              saved={view.spending.daily_tokens}
+              save={(tokens) => save({ daily_tokens: tokens })}
+            />
             <Days days={view.spending.days} />
           </>
         )}
@@ -68,33 +74,5 @@ function Usage({ usage, view, save }: PartProps & { usage: UsageView }) {
         onChange={(id) => save({ usages: { [usage.id]: id || null } })}
       />
     </Field>
-  );
-}
-
-function Budget({ view, save }: PartProps) {
-  const [draft, setDraft] = useState<number | "">();
-
-  async function submit() {
-    if (draft === undefined) return;
-    if (await save({ daily_tokens: draft === "" ? null : draft })) setDraft(undefined);
-  }
-
-  const help = t("budgetHelp", { tokens: formatCount(view.default_daily_tokens) });
-  return (
-    <Form onSubmit={submit}>
-      <Field label={t("budget")} help={help}>
-        <div class="add-right">
-          <NumberInput
-            min={0}
-            step={1}
-            value={draft ?? view.spending.daily_tokens}
-            onChange={setDraft}
-          />
-          <Button type="submit" tone="default" disabled={draft === undefined}>
-            {common("save")}
-          </Button>
-        </div>
-      </Field>
-    </Form>
   );
 }

@@ -18,8 +18,8 @@ interface RefusalsProps {
 
 export function Refusals({ plugin, withDenied, only }: RefusalsProps) {
   const { data } = useRights(plugin);
-  const shown = (data?.refusals ?? []).filter(({ was_denied }) => withDenied || !was_denied).filter(
-    ({ right }) => !only || right.right === only,
+  const shown = (data?.refusals ?? []).filter(({ right, was_denied }) =>
+    (withDenied || !was_denied) && (!only || right.right === only)
   );
   return (
     <>{shown.map((each) => <Refusal key={each.right.right} plugin={plugin} refusal={each} />)}</>

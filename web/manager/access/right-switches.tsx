@@ -1,7 +1,8 @@
 /** A switch for each of a plugin's rights, and a form for those that name something. */
 
 import { useState } from "preact/hooks";
-import { Button, Form, Input, Select, Stack, useConfirm } from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
+import { Button, Form, Input, Select, Stack } from "../../kit/index.ts";
 import type { PluginOverview, RightsView, RightView } from "../../replies.ts";
 import { usePlugin } from "../plugins/control.ts";
 import { SavedSwitch } from "../ui/saved-switch.tsx";
@@ -17,16 +18,15 @@ const TARGETED = ["read", "write", "env", "call"] as const;
 /** With `isBrief`, only the rights that it has, has had or asks for. */
 export function RightSwitches({ plugin, isBrief }: { plugin: PluginOverview; isBrief?: boolean }) {
   const rights = useRights(plugin);
-  const confirm = useConfirm();
 
   async function change(right: string, isAllowed: boolean) {
-    const isMeant = !isAllowed || right !== "everything" || await confirm({
+    const isConfirmed = !isAllowed || right !== "everything" || await askToConfirm({
       title: t("unconfine", { name: plugin.name }),
       message: consequence("everything"),
       tone: "danger",
       confirmLabel: t("allow"),
     });
-    const changed = isMeant && await setRight(plugin.id, right, isAllowed);
+    const changed = isConfirmed && await setRight(plugin.id, right, isAllowed);
     await rights.reload();
     return Boolean(changed);
   }
@@ -34,7 +34,7 @@ export function RightSwitches({ plugin, isBrief }: { plugin: PluginOverview; isB
   return (
     <Loaded from={rights}>
       {(view) => (
-        <Stack gap={10} className="right-switches">
+        <Stack gap={10}>
           {listed(view, isBrief).map((right) => {
             const isGranted = view.granted.some((each) => each.right === right.right);
             return (

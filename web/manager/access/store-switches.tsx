@@ -4,9 +4,12 @@ import { StatusBadge } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import type { PluginOverview } from "../../replies.ts";
 import { formatTime } from "../core/format.ts";
-import { PRIVATE_STORES, type PrivateStore } from "../core/stores.ts";
 import { savePreferences } from "../plugins/control.ts";
 import { SavedSwitch } from "../ui/saved-switch.tsx";
+
+type PrivateStore = PluginOverview["denied_stores"][number];
+
+const PRIVATE_STORES: PrivateStore[] = ["conversations", "memory", "frames"];
 
 const t = words({
   conversations: [

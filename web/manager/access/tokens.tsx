@@ -1,6 +1,7 @@
 /** Named tokens for scripts and MCP clients. */
 
 import { useState } from "preact/hooks";
+import { askToConfirm } from "../../kit/confirm.tsx";
 import {
   Alert,
   Button,
@@ -16,7 +17,6 @@ import {
   Stack,
   Text,
   useClipboard,
-  useConfirm,
 } from "../../kit/index.ts";
 import { word, words } from "../../kit/words.ts";
 import type { Token, TokenCreated, TokenList } from "../../replies.ts";
@@ -27,6 +27,7 @@ import { useResource } from "../core/resource.ts";
 import { errorText } from "../messages/explain.ts";
 import { usePlugins } from "../plugins/identity.tsx";
 import { Loaded } from "../ui/view.tsx";
+import { common } from "../ui/words.ts";
 
 const t = words({
   title: ["Named tokens", "名前付きトークン", "命名令牌"],
@@ -35,7 +36,6 @@ const t = words({
     "スクリプトや MCP クライアントに渡します。選んだプラグインを呼び出せますが、ホストの管理はできません。",
     "供脚本或 MCP 客户端使用。它可以调用你选择的插件，但不能管理主机。",
   ],
-  name: ["Name", "名前", "名称"],
   mayCall: ["May call", "呼び出せるプラグイン", "可调用的插件"],
   every: ["Every plugin", "すべてのプラグイン", "所有插件"],
   everyLater: [
@@ -45,7 +45,6 @@ const t = words({
   ],
   bridge: ["Bridge to N.E.K.O", "N.E.K.O ブリッジ", "N.E.K.O 桥接"],
   add: ["New token", "新しいトークン", "新建令牌"],
-  create: ["Create", "作成", "创建"],
   taken: ["A token already has this name.", "この名前は使用済みです。", "已有同名的令牌。"],
   badName: [
     "Use up to 64 letters and digits, with spaces, dots or hyphens between them.",
@@ -58,7 +57,6 @@ const t = words({
     "トークン {name} を今すぐコピーしてください。再表示はできません。",
     "请立即复制令牌 {name}，它不会再次显示。",
   ],
-  copy: ["Copy", "コピー", "复制"],
   copied: ["Copied", "コピーしました", "已复制"],
   revoke: ["Revoke", "失効", "吊销"],
   question: ["Revoke {name}?", "{name} を失効させますか？", "要吊销 {name} 吗？"],
@@ -73,11 +71,10 @@ export function NamedTokens() {
   const list = useResource<TokenList>("/api/tokens");
   const [isAdding, setAdding] = useState(false);
   const [made, setMade] = useState<TokenCreated>();
-  const confirm = useConfirm();
 
   async function revoke({ name }: Token) {
     const question = { title: t("question", { name }), message: t("effect") };
-    if (!await confirm({ ...question, tone: "danger", confirmLabel: t("revoke") })) return;
+    if (!await askToConfirm({ ...question, tone: "danger", confirmLabel: t("revoke") })) return;
     await orToast(api.delete(path`/api/tokens/${name}`));
     if (made?.token.name === name) setMade(undefined);
     await list.reload();
@@ -92,7 +89,7 @@ export function NamedTokens() {
   const columns = [
     {
       key: "name",
-      label: t("name"),
+      label: common("name"),
       render: ({ name, created_at }: Token) => (
         <div class="token-name">
           {name}
@@ -100,7 +97,7 @@ export function NamedTokens() {
         </div>
       ),
     },
-    { key: "plugins", label: t("mayCall"), render: (token: Token) => <Reach {...token} /> },
+    { key: "plugins", label: t("mayCall"), render: (token: Token) => <TokenScope {...token} /> },
     {
       key: "revoke",
       label: t("revoke"),
@@ -129,7 +126,7 @@ export function NamedTokens() {
   );
 }
 
-function Reach({ plugins, bridge }: Token) {
+function TokenScope({ plugins, bridge }: Token) {
   const labels = [...plugins ?? [t("every")], ...bridge ? [t("bridge")] : []];
   return <div class="neko-inline">{labels.map((it) => <span key={it} class="tag">{it}</span>)}
   </div>;
@@ -156,7 +153,7 @@ function TokenForm({ onDone }: { onDone: (created?: TokenCreated) => void }) {
 
   return (
     <Form onSubmit={submit}>
-      <Field label={t("name")} error={faults.name}>
+      <Field label={common("name")} error={faults.name}>
         <Input value={name} onChange={setName} autofocus />
       </Field>
       <Checkbox label={t("everyLater")} checked={forAll} onChange={setForAll} />
@@ -166,7 +163,7 @@ function TokenForm({ onDone }: { onDone: (created?: TokenCreated) => void }) {
         </Field>
       )}
       <Inline>
-        <Button type="submit" look="solid">{t("create")}</Button>
+        <Button type="submit" look="solid">{common("create")}</Button>
         <Button tone="default" onClick={() => onDone()}>{word("cancel")}</Button>
       </Inline>
     </Form>
@@ -183,7 +180,7 @@ function Secret({ token, secret, onClose }: TokenCreated & { onClose: () => void
         {/* Without TLS, a browser has no clipboard for a page. */}
         {isSecureContext && (
           <Button look="solid" onClick={() => write(secret)}>
-            {t(copied ? "copied" : "copy")}
+            {copied ? t("copied") : common("copy")}
           </Button>
         )}
         <Button tone="default" onClick={onClose}>{word("close")}</Button>

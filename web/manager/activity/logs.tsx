@@ -6,7 +6,7 @@ import { useQueryChoice, useQueryParameter } from "../core/router.tsx";
 import { PluginFilter } from "../plugins/identity.tsx";
 import { PauseButton, SearchBox, TYPING_MS } from "../ui/filters.tsx";
 import { Problem } from "../ui/output.tsx";
-import { steady } from "../ui/steady.tsx";
+import { memo } from "../ui/memo.tsx";
 import { Loading, View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 import { latest, LEVELS, type Row, useLogRows } from "./log-rows.ts";
@@ -129,7 +129,7 @@ export function LogConsole({ pluginId }: { pluginId?: string }) {
   );
 }
 
-const LogRow = steady(({ row, named }: { row: Row; named: boolean }) => {
+const LogRow = memo(({ row, named }: { row: Row; named: boolean }) => {
   if (!row.line) return <div class="log-gap">{t("skipped", { count: row.skipped })}</div>;
   const { time, level, plugin_id, file, line, message } = row.line;
   return (

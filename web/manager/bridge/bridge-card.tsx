@@ -1,7 +1,8 @@
 /** The bridge to N.E.K.O: its package, and whether N.E.K.O is connected. */
 
 import { useState } from "preact/hooks";
-import { Alert, Button, Card, Inline, KeyValue, StatusBadge, useConfirm } from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
+import { Alert, Button, Card, Inline, KeyValue, StatusBadge } from "../../kit/index.ts";
 import type { BridgeStatus } from "../../replies.ts";
 import { request } from "../../surface/request.ts";
 import { api, orToast, path } from "../core/api.ts";
@@ -14,11 +15,10 @@ const TONES = { connected: "success", waiting: "warning", off: "default" } as co
 export function BridgeCard() {
   const { data: status, error, reload } = usePolled<BridgeStatus>("/api/bridge");
   const [downloadedToken, setDownloadedToken] = useState<string>();
-  const confirm = useConfirm();
 
   async function unpair(token: string) {
     const question = { title: t("unpair"), message: t("unpairEffect", { token }) };
-    if (!await confirm({ ...question, tone: "danger", confirmLabel: t("unpair") })) return;
+    if (!await askToConfirm({ ...question, tone: "danger", confirmLabel: t("unpair") })) return;
     await orToast(api.delete(path`/api/tokens/${token}`));
     if (token === downloadedToken) setDownloadedToken(undefined);
     await reload();

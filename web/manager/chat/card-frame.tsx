@@ -24,15 +24,15 @@ export function CardFrame({ title, content, onPress }: Props) {
   };
 
   useLayoutEffect(() => {
-    function hear({ source, data }: MessageEvent<FromCard>) {
+    function receive({ source, data }: MessageEvent<FromCard>) {
       if (source !== frame.current?.contentWindow) return;
       if (data.type === "ready") setLoads((count) => count + 1);
       else if (data.type === "height") setHeight(data.pixels);
       else onPress(data.key, data.revision);
     }
-    addEventListener("message", hear);
+    addEventListener("message", receive);
     if (loads) frame.current!.contentWindow?.postMessage(message, "*");
-    return () => removeEventListener("message", hear);
+    return () => removeEventListener("message", receive);
   });
 
   const links = content.isOnline ? " allow-popups allow-popups-to-escape-sandbox" : "";

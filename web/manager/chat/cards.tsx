@@ -1,21 +1,22 @@
 /** Plugins' cards in the chat, and their views beside it. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useAsync, useConfirm } from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
+import { useAsync } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import type { CardButton, CardEvent, CardFeedback, CardMarkup } from "../../replies.ts";
 import { request } from "../../surface/request.ts";
 import { hasNetwork } from "../access/rights.ts";
 import { api, orToast, path } from "../core/api.ts";
-import { plugins } from "../core/events.ts";
 import { locale } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";
 import { useResource } from "../core/resource.ts";
 import { Link } from "../core/router.tsx";
 import { asMessage, type HostMessage } from "../messages/explain.ts";
+import { takesCalls, usePlugin } from "../plugins/control.ts";
 import { IconButton } from "../ui/icon.tsx";
 import { Problem } from "../ui/output.tsx";
-import { steady } from "../ui/steady.tsx";
+import { memo } from "../ui/memo.tsx";
 import { CardFrame } from "./card-frame.tsx";
 import { t } from "./words.ts";
 
@@ -64,22 +65,22 @@ function asFailure(error: unknown): HostMessage {
 function useButtons(card: CardEvent) {
   const [busy, setBusy] = useState<string[]>([]);
   const [feedback, setFeedback] = useState<{ said?: string; failure?: HostMessage }>({});
-  const ask = useConfirm();
   const language = useObservable(locale);
 
-  async function isMeant(key: string): Promise<boolean> {
+  async function isConfirmed(key: string): Promise<boolean> {
     const { label, tone, confirm } = await api.get<CardButton>(
       addressOf(card) + path`/button?key=${key}&locale=${language}`,
     );
     const message = typeof confirm === "string" ? confirm : word("confirmQuestion");
-    return !confirm || ask({ title: label, message, tone: tone === "danger" ? tone : undefined });
+    return !confirm ||
+      askToConfirm({ title: label, message, tone: tone === "danger" ? tone : undefined });
   }
 
   async function press(key: string, revision: number) {
     setBusy((keys) => [...keys, key]);
     setFeedback({});
     try {
-      if (await isMeant(key)) {
+      if (await isConfirmed(key)) {
         const reply = await api.post<CardFeedback>(`${addressOf(card)}/press`, { key, revision });
         setFeedback({ said: reply.message });
       }
@@ -95,8 +96,8 @@ export function PluginCard({ card }: { card: CardEvent }) {
   const [element, hasBeenInSight] = useHasBeenInSight();
   const markup = useMarkup(card, hasBeenInSight);
   const { busy, press, said, failure } = useButtons(card);
-  const plugin = useObservable(plugins)?.get(card.plugin_id);
-  const isUp = ["starting", "running", "unresponsive"].includes(plugin?.status ?? "");
+  const plugin = usePlugin(card.plugin_id);
+  const isAvailable = !!plugin && takesCalls(plugin);
   const isOnline = !!plugin && hasNetwork(plugin);
   return (
     <div ref={element} class="chat-card">
@@ -105,12 +106,12 @@ export function PluginCard({ card }: { card: CardEvent }) {
           <CardFrame
             key={isOnline}
             title={card.summary || card.title || card.plugin_id}
-            content={{ ...markup, isOnline, disabled: !isUp || busy }}
+            content={{ ...markup, isOnline, disabled: !isAvailable || busy }}
             onPress={press}
           />
         )
         : <p class="chat-text">{card.summary}</p>}
-      {!isUp && markup?.html.includes("data-neko-action") && (
+      {!isAvailable && markup?.html.includes("data-neko-action") && (
         <p class="note">{t("cardOfStopped", { name: card.plugin_id })}</p>
       )}
       <p class="note" role="status">{said}</p>
@@ -119,7 +120,7 @@ export function PluginCard({ card }: { card: CardEvent }) {
   );
 }
 
-const View = steady(({ view }: { view: CardEvent }) => (
+const SideView = memo(({ view }: { view: CardEvent }) => (
   <section class="chat-item" aria-label={view.title}>
     <header class="note">
       <b class="one-line">{view.title}</b>
@@ -135,12 +136,12 @@ const View = steady(({ view }: { view: CardEvent }) => (
   </section>
 ));
 
-export function Views({ cards }: { cards: Iterable<CardEvent> }) {
+export function SideViews({ cards }: { cards: Iterable<CardEvent> }) {
   const views = [...cards].filter((card) => card.is_view);
   if (!views.length) return null;
   return (
     <aside class="chat-views" aria-label={t("views")}>
-      {views.map((view) => <View key={view.id} view={view} />)}
+      {views.map((view) => <SideView key={view.id} view={view} />)}
     </aside>
   );
 }

@@ -1,8 +1,8 @@
 import { useRef } from "preact/hooks";
 import { Button, Textarea } from "../../kit/index.ts";
 import { api, orToast } from "../core/api.ts";
-import { useDrops } from "../plugins/drops.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
+import { useDrops } from "../ui/use-drops.ts";
 import { common } from "../ui/words.ts";
 import { isImage, useMessageDraft } from "./draft.ts";
 import { t } from "./words.ts";
@@ -47,7 +47,7 @@ export function Composer({ character, busy, onSend }: ComposerProps) {
               <img src={image.url} alt={image.file.name} />
               <IconButton
                 icon="close"
-                label={common("remove", { name: image.file.name })}
+                label={common("removeNamed", { name: image.file.name })}
                 onClick={() => detach(image)}
               />
             </li>

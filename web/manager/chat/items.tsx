@@ -12,7 +12,7 @@ import { Link } from "../core/router.tsx";
 import { t as runWords } from "../runs/words.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Warnings } from "../ui/output.tsx";
-import { steady } from "../ui/steady.tsx";
+import { memo } from "../ui/memo.tsx";
 import { common } from "../ui/words.ts";
 import { PluginCard } from "./cards.tsx";
 import { type ShownItem, textOf } from "./feed.ts";
@@ -34,7 +34,7 @@ interface ItemProps {
   card?: CardEvent;
 }
 
-export const ChatItem = steady(({ item, character, card }: ItemProps) => {
+export const ChatItem = memo(({ item, character, card }: ItemProps) => {
   if (item.kind === "tool") return <ToolCall item={item} />;
   if (item.kind === "reasoning") return <Reasoning item={item} character={character} />;
   if (item.kind === "notice") return <Notice item={item} />;

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Alert, Button, EmptyState, useConfirm } from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
+import { Alert, Button, EmptyState } from "../../kit/index.ts";
 import { useSingleAction } from "../../kit/single-action.ts";
 import { word } from "../../kit/words.ts";
 import { request } from "../../surface/request.ts";
@@ -10,14 +11,14 @@ import { Link, useTitle } from "../core/router.tsx";
 import { Problem } from "../ui/output.tsx";
 import { Loading } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
-import { Views } from "./cards.tsx";
+import { SideViews } from "./cards.tsx";
 import { Composer } from "./composer.tsx";
 import { useChat } from "./feed.ts";
 import { ChatItem } from "./items.tsx";
 import { t } from "./words.ts";
 
 /** What the chat shows leaves the inbox, while the tab is in sight. */
-function useSeen() {
+function useDismissWhileSeen() {
   useLayoutEffect(() => {
     const see = () => document.hidden || dismiss(inbox.value.filter(isInChat));
     const stopListening = inbox.listen(see);
@@ -33,18 +34,17 @@ function useSeen() {
 export function ChatView() {
   const { items, cards, presence, problem, problem_code, has_earlier, loadEarlier } = useChat();
   const scroller = useRef<HTMLDivElement>(null);
-  const confirm = useConfirm();
   const [showEarlier] = useSingleAction(() => orToast(loadEarlier()));
   const [retry] = useSingleAction(() => orToast(request("POST", "/api/chat/retry")));
   useTitle(common("chat"));
-  useSeen();
+  useDismissWhileSeen();
   if (!presence) return <Loading />;
   const { character: name, model, busy } = presence;
   const canRetry = !busy && model && items.findLast(({ kind }) => kind !== "push")?.retry;
 
   async function clear() {
     const question = { title: t("clear"), message: t("clearQuestion", { name }) };
-    if (await confirm({ ...question, tone: "danger", confirmLabel: t("clear") })) {
+    if (await askToConfirm({ ...question, tone: "danger", confirmLabel: t("clear") })) {
       await orToast(api.delete("/api/chat/history"));
     }
   }
@@ -103,7 +103,7 @@ export function ChatView() {
   return (
     <div class="chat-with-views">
       {chat}
-      <Views cards={cards.values()} />
+      <SideViews cards={cards.values()} />
     </div>
   );
 }

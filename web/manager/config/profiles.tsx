@@ -1,19 +1,12 @@
 import { useState } from "preact/hooks";
-import {
-  Button,
-  Field,
-  Form,
-  FormActions,
-  Input,
-  Modal,
-  Select,
-  useConfirm,
-} from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
+import { Button, Field, Form, FormActions, Input, Modal, Select } from "../../kit/index.ts";
 import { useSingleAction } from "../../kit/single-action.ts";
 import type { FormOutcome } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { errorText } from "../messages/explain.ts";
 import { Icon } from "../ui/icon.tsx";
+import { common } from "../ui/words.ts";
 import { t } from "./words.ts";
 
 interface ProfilesProps {
@@ -28,7 +21,6 @@ interface ProfilesProps {
 
 export function Profiles({ root, names, shown, active, onShow, onDeleted, finish }: ProfilesProps) {
   const [naming, setNaming] = useState<{ name: string; error?: string }>();
-  const confirm = useConfirm();
 
   const [create] = useSingleAction((name: string) =>
     api.post(`${root}/profiles`, { name }).then(() => {
@@ -39,7 +31,7 @@ export function Profiles({ root, names, shown, active, onShow, onDeleted, finish
 
   async function remove() {
     const title = t("deleteQuestion", { name: shown });
-    if (!await confirm({ title, tone: "danger", confirmLabel: t("delete") })) return;
+    if (!await askToConfirm({ title, tone: "danger", confirmLabel: t("delete") })) return;
     onShow("");
     orToast(api.delete(root + path`/profiles?name=${shown}`).then(onDeleted));
   }
@@ -65,11 +57,11 @@ export function Profiles({ root, names, shown, active, onShow, onDeleted, finish
       {shown && <Button tone="danger" look="ghost" onClick={remove}>{t("delete")}</Button>}
       <Modal open={!!naming} size="sm" title={t("create")} onClose={() => setNaming(undefined)}>
         <Form onSubmit={() => create(naming!.name.trim())}>
-          <Field label={t("name")} help={t("aboutProfiles")} error={naming?.error}>
+          <Field label={common("name")} help={t("aboutProfiles")} error={naming?.error}>
             <Input value={naming?.name} onChange={(name) => setNaming({ name })} />
           </Field>
           <FormActions align="end">
-            <Button type="submit" look="solid">{t("createAction")}</Button>
+            <Button type="submit" look="solid">{common("create")}</Button>
           </FormActions>
         </Form>
       </Modal>

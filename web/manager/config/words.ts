@@ -6,8 +6,6 @@ export const t = words({
   active: ["{name} (active)", "{name}（使用中）", "{name}（使用中）"],
   activate: ["Make active", "これを使う", "设为当前"],
   create: ["New profile", "新しいプロファイル", "新建方案"],
-  createAction: ["Create", "作成", "创建"],
-  name: ["Name", "名前", "名称"],
   aboutProfiles: [
     "A profile holds only the values that differ from the base.",
     "プロファイルには、ベースと異なる値だけが保存されます。",

@@ -22,12 +22,12 @@ type Update<Value> = Value | undefined | ((held: Value | undefined) => Value | u
 const drafts = new Observable<ReadonlyMap<string, Draft>>(new Map());
 
 /** A plugin that is gone keeps its drafts, since it may be back, as one on a node is after a restart. */
-function holdsThePage({ key: [scope, pluginId], isUnsaved }: Draft): boolean {
+function warnsOnClose({ key: [scope, pluginId], isUnsaved }: Draft): boolean {
   return isUnsaved && (scope !== "plugin" || !!plugins.value?.has(pluginId!));
 }
 
 addEventListener("beforeunload", (event) => {
-  if ([...drafts.value.values()].some(holdsThePage)) event.preventDefault();
+  if ([...drafts.value.values()].some(warnsOnClose)) event.preventDefault();
 });
 
 function startsWith(key: DraftKey, prefix: DraftKey): boolean {

@@ -33,7 +33,7 @@ interface Topics {
   bus?: string;
 }
 
-const listeners = new Set<{ topics: Topics; hear: (events: HostEvents) => void }>();
+const listeners = new Set<{ topics: Topics; onEvents: (events: HostEvents) => void }>();
 let port: MessagePort | Worker | undefined;
 /** The topics that were last asked for, and the number by which their events come. */
 let asked = "";
@@ -51,7 +51,7 @@ function receive(events: HostEvents) {
   if (events.fresh) hostInfo.set(events.fresh);
   updateInbox(events);
   connection.set("open");
-  for (const { hear } of [...listeners]) hear(events);
+  for (const { onEvents } of [...listeners]) onEvents(events);
 }
 
 function onMessage({ data }: MessageEvent<ToTab>) {
@@ -110,12 +110,12 @@ document.addEventListener("visibilitychange", connect);
 addEventListener("pagehide", leave);
 addEventListener("pageshow", connect);
 
-/** Calls `hear` with each message while the component is shown. */
-export function useHostEvents(topics: Topics, hear: (events: HostEvents) => void): void {
-  const latest = useRef(hear);
-  latest.current = hear;
+/** Calls `onEvents` with each message while the component is shown. */
+export function useHostEvents(topics: Topics, onEvents: (events: HostEvents) => void): void {
+  const latest = useRef(onEvents);
+  latest.current = onEvents;
   useLayoutEffect(() => {
-    const listener = { topics, hear: (events: HostEvents) => latest.current(events) };
+    const listener = { topics, onEvents: (events: HostEvents) => latest.current(events) };
     listeners.add(listener);
     if (topics.logs || topics.chat) asked = ""; // Only a fresh subscription brings the past.
     connect();

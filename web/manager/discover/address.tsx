@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { Button, Field, Form, Input, Modal } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
-import { offer } from "../plugins/drops.tsx";
+import { offer } from "../plugins/installer.tsx";
 import { t } from "./words.ts";
 
 /** Asks for a source, as `nekohost install` takes it, and hands that to the install dialog. */

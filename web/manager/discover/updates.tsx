@@ -1,14 +1,14 @@
 /** Where installed plugins came from, and their updates. Only a check contacts their sources. */
 
-import { useState } from "preact/hooks";
 import { Button, type ButtonProps, showToast } from "../../kit/index.ts";
+import { useSingleAction } from "../../kit/single-action.ts";
 import type { Origin, PluginOrigin, PluginOrigins } from "../../replies.ts";
 import { api, orToast } from "../core/api.ts";
 import { pluginName, plugins } from "../core/events.ts";
 import { Observable, useObservable } from "../core/observable.ts";
 import { useResource } from "../core/resource.ts";
 import { errorText } from "../messages/explain.ts";
-import { offer } from "../plugins/drops.tsx";
+import { offer } from "../plugins/installer.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "./words.ts";
 
@@ -30,12 +30,8 @@ export async function checkForUpdates(kind?: Origin["kind"]): Promise<PluginOrig
 }
 
 export function CheckButton() {
-  const [isBusy, setBusy] = useState(false);
-
-  async function check() {
-    setBusy(true);
+  const [check, isBusy] = useSingleAction(async () => {
     const checked = await orToast(checkForUpdates());
-    setBusy(false);
     if (!checked) return;
     const failed = checked.filter(({ problem }) => problem);
     const count = checked.filter(({ update, problem }) => update && !problem).length;
@@ -45,7 +41,7 @@ export function CheckButton() {
     }
     if (count) showToast(t("found", { count }));
     else if (!failed.length) showToast(t("upToDate"), "success");
-  }
+  });
 
   return (
     <Button tone="default" disabled={isBusy} onClick={check}>

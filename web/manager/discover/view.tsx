@@ -2,18 +2,16 @@
 
 import { useEffect } from "preact/hooks";
 import { Button, Card, EmptyState, StatusBadge, useDebounce } from "../../kit/index.ts";
-import { word } from "../../kit/words.ts";
 import type { Listing, Listings, MarketPlugin, PluginOrigin } from "../../replies.ts";
 import { path } from "../core/api.ts";
 import { locale } from "../core/i18n.ts";
 import { type Resource, useResource } from "../core/resource.ts";
 import { Link, navigate, useQueryParameter, useTitle } from "../core/router.tsx";
-import { offer } from "../plugins/drops.tsx";
+import { offer } from "../plugins/installer.tsx";
 import { Avatar } from "../plugins/identity.tsx";
 import { SearchBox } from "../ui/filters.tsx";
 import { Markdown } from "../ui/markdown.tsx";
-import { Problem } from "../ui/output.tsx";
-import { Loading, View } from "../ui/view.tsx";
+import { NotLoaded, View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 import { AddressButton } from "./address.tsx";
 import { checkForUpdates, UpdateButton, useOrigins } from "./updates.tsx";
@@ -47,7 +45,7 @@ export function DiscoverView() {
       <div class="filters">
         <SearchBox label={t("search")} value={query} onChange={search} />
       </div>
-      {!found.data && <Waiting for={found} />}
+      {!found.data && <MarketNotLoaded from={found} />}
       {found.data?.items.length === 0 && <EmptyState title={common("noMatch")} />}
       <div class="plugin-grid">
         {found.data?.items.map((listing) => (
@@ -66,7 +64,7 @@ export function ListingView({ slug }: { slug: string }) {
   if (!found.data) {
     return (
       <View title={slug}>
-        <Waiting for={found} />
+        <MarketNotLoaded from={found} />
       </View>
     );
   }
@@ -108,13 +106,9 @@ function useInstalled(): (listing: Listing) => PluginOrigin | undefined {
     origins.find(({ origin }) => origin?.kind === "market" && origin.publisher === id);
 }
 
-function Waiting({ for: { error, reload } }: { for: Resource<unknown> }) {
-  if (!error) return <Loading />;
-  return (
-    <Problem title={Object(error).status === 404 ? undefined : t("unavailable")} error={error}>
-      <Button tone="default" size="sm" onClick={reload}>{word("retry")}</Button>
-    </Problem>
-  );
+function MarketNotLoaded({ from }: { from: Resource<unknown> }) {
+  const isMissing = Object(from.error).status === 404;
+  return <NotLoaded from={from} title={isMissing ? undefined : t("unavailable")} />;
 }
 
 const factsOf = ({ version, author }: Listing) => [version, author].filter(Boolean).join(" · ");
@@ -152,7 +146,7 @@ function Action({ listing, installed, isMain }: ListingProps & { isMain?: boolea
   }
   if (installed) {
     const open = () => navigate(path`/plugins/${installed.plugin_id}`);
-    return <Button {...style} tone="default" onClick={open}>{t("open")}</Button>;
+    return <Button {...style} tone="default" onClick={open}>{common("open")}</Button>;
   }
   if (!version) return <span class="note">{t("noRelease")}</span>;
   return (

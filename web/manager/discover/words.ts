@@ -13,7 +13,6 @@ export const t = words({
   installed: ["Installed", "インストール済み", "已安装"],
   install: ["Install…", "インストール…", "安装…"],
   installNamed: ["Install {name}", "{name} をインストール", "安装 {name}"],
-  open: ["Open", "開く", "打开"],
   previous: ["Previous", "前へ", "上一页"],
   next: ["Next", "次へ", "下一页"],
   page: ["Page {page} of {pages}", "{page} / {pages} ページ", "第 {page} 页，共 {pages} 页"],

@@ -68,7 +68,11 @@ export function DocsView() {
               <Heading>{tag}</Heading>
               <div class="neko-card rows">
                 {group.map((it) => (
-                  <Route key={it.method + it.path} operation={it} schemas={components?.schemas} />
+                  <OperationRow
+                    key={it.method + it.path}
+                    operation={it}
+                    schemas={components?.schemas}
+                  />
                 ))}
               </div>
             </section>
@@ -84,7 +88,7 @@ function typeOf({ schema }: Shape): string {
   return schema.type === "array" ? `${typeOf(shapeOf(schema.items))}[]` : schema.type ?? "any";
 }
 
-function Route({ operation, schemas }: { operation: Operation; schemas: Loose }) {
+function OperationRow({ operation, schemas }: { operation: Operation; schemas: Loose }) {
   const { method, path, summary, description = "", parameters = [], requestBody } = operation;
   const [mime, content] = Object.entries<Loose>(requestBody?.content ?? {})[0] ?? [];
   const body = schemas?.[content?.schema?.$ref?.split("/").at(-1)] ?? content?.schema;

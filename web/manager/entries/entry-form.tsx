@@ -14,7 +14,7 @@ import { useDraft } from "../core/drafts.ts";
 import { localized } from "../core/i18n.ts";
 import { useQueryParameter } from "../core/router.tsx";
 import { refusedFields } from "../forms/faults.ts";
-import { isUp } from "../plugins/control.ts";
+import { takesCalls } from "../plugins/control.ts";
 import { RunOutcome } from "../runs/outcome.tsx";
 import { startRun, useRun } from "../runs/run.tsx";
 import { Icon } from "../ui/icon.tsx";
@@ -54,7 +54,7 @@ export function EntryForm(
   const [linkedRun, setLinkedRun] = useQueryParameter("run");
   const runId = linkedRun || kept?.runId;
   const { ref, faults, show, clearAt } = useFaults();
-  const canRun = isUp(plugin) || plugin.status === "starting";
+  const canRun = takesCalls(plugin);
 
   // A link to an earlier run brings its arguments.
   useEffect(() => {

@@ -14,7 +14,7 @@ import {
 } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import type { McpServer, ServerEntry } from "../../replies.ts";
-import { type Changes, useSettingsForm } from "../chat/settings-form.tsx";
+import { type Changes, useSettingsForm } from "../forms/settings-form.tsx";
 import { api, path } from "../core/api.ts";
 import { discardDrafts } from "../core/drafts.ts";
 import { Problem } from "../ui/output.tsx";
@@ -130,7 +130,7 @@ export function ServerForm({ saved, takenNames, onClose }: Props) {
   return (
     <Form onSubmit={form.save}>
       <Grid>
-        <Field label={t("name")} error={errorAt("name")}>
+        <Field label={common("name")} error={errorAt("name")}>
           <Input maxLength={64} {...control("name")} disabled={!!saved} />
         </Field>
         <Field label={t("kind")}>
@@ -169,7 +169,7 @@ export function ServerForm({ saved, takenNames, onClose }: Props) {
       {!!outcome?.error && <Problem error={outcome.error} />}
       <FormActions>
         <Button type="submit" look="solid">{common("save")}</Button>
-        <Button tone="default" look="ghost" onClick={cancel}>{t("cancel")}</Button>
+        <Button tone="default" look="ghost" onClick={cancel}>{word("cancel")}</Button>
       </FormActions>
     </Form>
   );

@@ -1,7 +1,9 @@
 /** The MCP servers that run as plugins. */
 
 import { useLayoutEffect, useState } from "preact/hooks";
-import { Button, Card, EmptyState, Inline, StatusBadge, useConfirm } from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
+import { Button, Card, EmptyState, Inline, StatusBadge } from "../../kit/index.ts";
+import { word } from "../../kit/words.ts";
 import type { McpServer, McpServerList, McpSignIn } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { discardDrafts, useDraft } from "../core/drafts.ts";
@@ -79,7 +81,6 @@ function ServerCard({ server, reload }: { server: McpServer; reload: () => Promi
   const plugin = usePlugin(server.plugin_id ?? "");
   const [isEdited, setEdited] = useDraft<boolean>(["edited mcp server", name], () => false);
   const [error, setError] = useState<unknown>();
-  const confirm = useConfirm();
   const signInRoute = path`/api/mcp-sign-ins/${name}`;
   const hasFailed = plugin?.problem && plugin.status !== "starting" && sign_in !== "needed";
 
@@ -93,8 +94,10 @@ function ServerCard({ server, reload }: { server: McpServer; reload: () => Promi
   }
 
   async function remove() {
-    const question = { title: common("remove", { name }), message: t("removeEffect") };
-    if (!await confirm({ ...question, confirmLabel: t("remove"), tone: "danger" })) return;
+    const question = { title: common("removeNamed", { name }), message: t("removeEffect") };
+    if (!await askToConfirm({ ...question, confirmLabel: common("remove"), tone: "danger" })) {
+      return;
+    }
     await attempt(api.delete(path`/api/mcp-servers/${name}`));
     discardDrafts(["mcp server", name]);
     setEdited(undefined);
@@ -139,18 +142,18 @@ function ServerCard({ server, reload }: { server: McpServer; reload: () => Promi
             )}
             {hasFailed && (
               <SmallButton
-                label={t("retry")}
+                label={word("retry")}
                 onClick={() => command(plugin.id, "start")}
               />
             )}
-            <SmallButton label={t("edit")} onClick={() => setEdited(true)} />
+            <SmallButton label={common("edit")} onClick={() => setEdited(true)} />
             {sign_in === "done" && (
               <SmallButton
                 label={t("signOut")}
                 onClick={() => attempt(api.delete(signInRoute))}
               />
             )}
-            <SmallButton label={t("remove")} onClick={remove} />
+            <SmallButton label={common("remove")} onClick={remove} />
           </Inline>
         )}
     </article>

@@ -8,8 +8,6 @@ export const t = words({
   ],
   none: ["No MCP servers yet", "MCP サーバーはまだありません", "还没有 MCP 服务器"],
   add: ["Add a server", "サーバーを追加", "添加服务器"],
-  edit: ["Edit", "編集", "编辑"],
-  remove: ["Remove", "削除", "移除"],
   removeEffect: [
     "It is stopped and taken out of the file. Its sign-in and approvals are forgotten.",
     "サーバーを停止してファイルから削除します。サインインと承認も消去されます。",
@@ -19,13 +17,11 @@ export const t = words({
   reload: ["Read the file again", "ファイルを再読み込み", "重新读取文件"],
   off: ["Disabled", "無効", "已禁用"],
   notLoaded: ["Not loaded", "未読み込み", "未加载"],
-  retry: ["Try again", "再試行", "重试"],
   signIn: ["Sign in", "サインイン", "登录"],
   signOut: ["Sign out", "サインアウト", "退出登录"],
   signedIn: ["Signed in", "サインイン済み", "已登录"],
   needsSignIn: ["Needs a sign-in", "サインインが必要", "需要登录"],
 
-  name: ["Name", "名前", "名称"],
   nameTaken: [
     "Another server has this name.",
     "同じ名前のサーバーがあります。",
@@ -73,5 +69,4 @@ export const t = words({
     "[hidden …] の値は、そのままにすると保持されます。",
     "[hidden …] 的值保持不变即可保留。",
   ],
-  cancel: ["Cancel", "キャンセル", "取消"],
 });

@@ -19,7 +19,7 @@ export interface HostMessage {
 /** The phrases of the texts in a reply, by their English. */
 export type Phrases = Record<string, Phrase>;
 
-export interface Explained {
+interface Explained {
   text: string;
   /** The host's message, unless `text` is that. */
   detail?: string;
@@ -40,11 +40,11 @@ export function fill(sentence: Sentence, value: (name: string) => string | undef
   return isComplete ? text : undefined;
 }
 
-function say({ key, values }: Phrase): string | undefined {
+function translate({ key, values }: Phrase): string | undefined {
   // A page that was left open may be older than the host.
   return BY_PHRASE[key] && fill(BY_PHRASE[key], (name) => {
     const value = values[name];
-    return typeof value === "object" ? say(value) : value;
+    return typeof value === "object" ? translate(value) : value;
   });
 }
 
@@ -63,7 +63,7 @@ export function asMessage(thrown: unknown): HostMessage {
 }
 
 export function explain({ message, code = "", phrase }: HostMessage): Explained {
-  const whole = phrase && say(phrase);
+  const whole = phrase && translate(phrase);
   if (whole) return { text: whole, detail: message, isWhole: true };
   const general = isKnown(code) && fill(BY_CODE[code], () => undefined);
   if (general) return { text: general, detail: message, isWhole: false };

@@ -1,7 +1,8 @@
 /** A plugin's menu: the host's commands, and the list actions that the plugin registered. */
 
 import { safeUrl } from "../../kit/common.ts";
-import { showToast, useConfirm } from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
+import { showToast } from "../../kit/index.ts";
 import { word, words } from "../../kit/words.ts";
 import type { ListAction, PluginDetail, PluginOverview } from "../../replies.ts";
 import { confirmLink } from "../../surface/links.ts";
@@ -14,7 +15,7 @@ import { Menu, MenuItem } from "../ui/menu.tsx";
 import { common } from "../ui/words.ts";
 import { command, commandsFor, isUp } from "./control.ts";
 import { RollBackItem } from "./rollback.tsx";
-import { useUninstall } from "./uninstall.tsx";
+import { uninstall } from "./uninstall.tsx";
 import { t } from "./words.ts";
 
 const say = words({
@@ -49,18 +50,16 @@ export function PluginMenu({ plugin }: { plugin: PluginOverview }) {
 function Items({ plugin }: { plugin: PluginOverview }) {
   const { id } = plugin;
   const { data } = usePluginDetail(plugin);
-  const confirm = useConfirm();
-  const uninstall = useUninstall(plugin);
   const openTab = (tab: string) => navigate(path`/plugins/${id}/${tab}`);
 
   async function perform(action: ListAction) {
     const message = localized(action.confirm_message) ||
       (action.confirm_mode && word("confirmQuestion"));
     const tone = action.danger ? "danger" : undefined;
-    if (message && !await confirm({ title: labelOf(action), message, tone })) return;
+    if (message && !await askToConfirm({ title: labelOf(action), message, tone })) return;
     if (action.kind !== "builtin") openTarget(action, plugin);
     else if (action.id in TAB_ACTIONS) openTab(TAB_ACTIONS[action.id]!);
-    else if (action.id === "delete") uninstall();
+    else if (action.id === "delete") uninstall(plugin);
     else if (action.id === "pack") showToast(say("pack"), { timeout: 8000 });
     else command(id, action.id as "start" | "stop" | "reload");
   }
@@ -75,7 +74,9 @@ function Items({ plugin }: { plugin: PluginOverview }) {
       {typeof data?.previous_version === "string" && (
         <RollBackItem plugin={plugin} previous={data.previous_version} />
       )}
-      {plugin.installed && <MenuItem tone="danger" onClick={uninstall}>{t("uninstall")}</MenuItem>}
+      {plugin.installed && (
+        <MenuItem tone="danger" onClick={() => uninstall(plugin)}>{t("uninstall")}</MenuItem>
+      )}
       {!!data?.list_actions.length && <hr class="neko-divider" />}
       {data?.list_actions.map((action) => (
         <MenuItem

@@ -21,6 +21,11 @@ export function isUp({ status }: PluginOverview): boolean {
   return status === "running" || status === "unresponsive";
 }
 
+/** A call to a plugin that is starting waits for it. */
+export function takesCalls(plugin: PluginOverview): boolean {
+  return isUp(plugin) || plugin.status === "starting";
+}
+
 /** The commands that make sense now, the most likely first. */
 export function commandsFor(plugin: PluginOverview): Command[] {
   if (isUp(plugin)) return ["stop", "reload"];

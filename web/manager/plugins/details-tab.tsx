@@ -1,26 +1,14 @@
-import { useState } from "preact/hooks";
-import {
-  Button,
-  Card,
-  Field,
-  Form,
-  Inline,
-  KeyValue,
-  NumberInput,
-  showToast,
-  Stack,
-} from "../../kit/index.ts";
+import { Card, Inline, KeyValue, Stack } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import type { HostedWarning, PluginDetail, PluginOverview, StatusReport } from "../../replies.ts";
 import { path } from "../core/api.ts";
-import { useDraft } from "../core/drafts.ts";
 import { useHostEvents } from "../core/events.ts";
 import { useResource } from "../core/resource.ts";
 import { originFacts, useOrigins } from "../discover/updates.tsx";
+import { NumberSetting } from "../forms/number-setting.tsx";
 import { Warnings } from "../ui/output.tsx";
-import { common } from "../ui/words.ts";
 import { savePreferences } from "./control.ts";
-import { LifeSwitches } from "./switches.tsx";
+import { RunSwitches } from "./switches.tsx";
 
 const MIN_MEMORY_MB = 16;
 
@@ -44,11 +32,6 @@ const t = words({
     "The plugin is restarted when it uses more. Memory shared with other plugins counts in full. Empty means no limit.",
     "超えるとプラグインを再起動します。他のプラグインと共有するメモリーも全量が数えられます。空欄なら無制限です。",
     "超出后插件将被重启。与其他插件共享的内存也全部计入。留空表示不限制。",
-  ],
-  limitFault: [
-    "Enter a whole number of at least {least}",
-    "{least} 以上の整数を入力してください",
-    "请输入不小于 {least} 的整数",
   ],
 });
 
@@ -78,9 +61,16 @@ export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
       <div class="panes">
         <Card title={t("running")}>
           <Inline gap={20}>
-            <LifeSwitches plugin={plugin} />
+            <RunSwitches plugin={plugin} />
           </Inline>
-          <MemoryLimit plugin={plugin} />
+          <NumberSetting
+            draftKey={["plugin", plugin.id, "memory-limit"]}
+            label={t("limit")}
+            help={t("limitHelp")}
+            least={MIN_MEMORY_MB}
+            saved={plugin.memory_limit_mb}
+            save={(limit) => savePreferences(plugin.id, () => ({ memory_limit_mb: limit }))}
+          />
         </Card>
         <Stack gap={16}>
           <Card title={t("about")}>
@@ -90,37 +80,6 @@ export function DetailsTab({ plugin, detail, warnings }: DetailsProps) {
         </Stack>
       </div>
     </>
-  );
-}
-
-function MemoryLimit({ plugin }: { plugin: PluginOverview }) {
-  const current = plugin.memory_limit_mb ?? "";
-  const [limit = current, setLimit] = useDraft<number | "">(
-    ["plugin", plugin.id, "memory-limit"],
-    (typed) => typed !== current,
-  );
-  const [fault, setFault] = useState("");
-
-  async function save() {
-    if (limit !== "" && !(Number.isInteger(limit) && limit >= MIN_MEMORY_MB)) {
-      return setFault(t("limitFault", { least: MIN_MEMORY_MB }));
-    }
-    setFault("");
-    const saved = await savePreferences(plugin.id, () => ({ memory_limit_mb: limit || null }));
-    if (!saved) return;
-    setLimit((typed) => typed === limit ? undefined : typed);
-    showToast(common("saved"), "success");
-  }
-
-  return (
-    <Form onSubmit={save}>
-      <Field label={t("limit")} help={t("limitHelp")} error={fault}>
-        <div class="neko-number-control">
-          <NumberInput value={limit} min={MIN_MEMORY_MB} step={1} onChange={setLimit} />
-          <Button type="submit" tone="default">{common("save")}</Button>
-        </div>
-      </Field>
-    </Form>
   );
 }
 

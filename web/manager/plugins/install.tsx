@@ -14,8 +14,8 @@ import { navigate } from "../core/router.tsx";
 import { explain } from "../messages/explain.ts";
 import { Problem, Warnings } from "../ui/output.tsx";
 import { command } from "./control.ts";
-import * as requests from "./install-steps.ts";
-import type { Offer } from "./install-steps.ts";
+import * as requests from "./install-requests.ts";
+import type { Offer } from "./install-requests.ts";
 import { t as pluginWord } from "./words.ts";
 
 const t = words({

@@ -9,14 +9,14 @@ import { CheckButton, UpdateButton, useOrigins } from "../discover/updates.tsx";
 import { errorText } from "../messages/explain.ts";
 import { matcher, SearchBox } from "../ui/filters.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
-import { steady } from "../ui/steady.tsx";
+import { memo } from "../ui/memo.tsx";
 import { View } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 import { PluginMenu } from "./actions.tsx";
 import { command, commandsFor, isUp } from "./control.ts";
-import { choosePackage } from "./drops.tsx";
+import { choosePackage } from "./installer.tsx";
 import { Avatar, NodeTag, PluginBadge, usePlugins } from "./identity.tsx";
-import { LifeSwitches } from "./switches.tsx";
+import { RunSwitches } from "./switches.tsx";
 import { t } from "./words.ts";
 
 const say = words({
@@ -118,7 +118,7 @@ export function PluginsView() {
   );
 }
 
-const PluginCard = steady(
+const PluginCard = memo(
   ({ plugin, update }: { plugin: PluginOverview; update?: string | null }) => {
     const { id, name, version, entry_count: count } = plugin;
     const problem = problemOf(plugin);
@@ -145,7 +145,7 @@ const PluginCard = steady(
           <UpdateButton id={id} name={name} to={update} size="sm" className="update-mark" />
         )}
         <footer>
-          <LifeSwitches plugin={plugin} />
+          <RunSwitches plugin={plugin} />
           <div class="flex">
             <IconButton
               icon={main === "stop" ? "stop" : "play"}

@@ -1,4 +1,5 @@
-import { showToast, useConfirm } from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
+import { showToast } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import type { PluginOverview, RolledBack } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
@@ -28,10 +29,9 @@ const say = words({
 /** Asks first, and then returns the plugin to the version from before its last upgrade. */
 export function RollBackItem({ plugin, previous }: { plugin: PluginOverview; previous: string }) {
   const { id, name, version } = plugin;
-  const confirm = useConfirm();
 
   async function rollBack() {
-    const accepted = await confirm({
+    const accepted = await askToConfirm({
       title: say("question", { name, previous }),
       message: say("effect", { version }),
       tone: "danger",

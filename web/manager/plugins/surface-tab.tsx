@@ -1,9 +1,8 @@
 import { SegmentedControl } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
-import type { PluginOverview, RunRows } from "../../replies.ts";
-import type { Surface } from "../../surface/index.ts";
+import type { HostedSurface, PluginOverview, RunRows } from "../../replies.ts";
+import { invalidate } from "../../surface/invalidation.ts";
 import { SurfaceFrame } from "../../surface/surface-frame.tsx";
-import { invalidate } from "../../surface/use-frame-messages.ts";
 import { api, path } from "../core/api.ts";
 import { useHostEvents } from "../core/events.ts";
 import { locale } from "../core/i18n.ts";
@@ -25,7 +24,7 @@ function useRunsOf(pluginId: string): void {
 }
 
 export function SurfaceTab(
-  props: { plugin: PluginOverview; tab: string; surfaces: Surface[]; surfaceId: string },
+  props: { plugin: PluginOverview; tab: string; surfaces: HostedSurface[]; surfaceId: string },
 ) {
   const { plugin, tab, surfaces } = props;
   const surface = surfaces.find(({ id }) => id === props.surfaceId) ?? surfaces[0]!;

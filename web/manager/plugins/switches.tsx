@@ -1,6 +1,6 @@
 /** The switches for whether a plugin runs. */
 
-import { useConfirm } from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
 import { words } from "../../kit/words.ts";
 import type { PluginOverview } from "../../replies.ts";
 import { BriefRights } from "../access/right-switches.tsx";
@@ -13,12 +13,11 @@ const say = words({
   enable: ["Enable", "有効にする", "启用"],
 });
 
-export function LifeSwitches({ plugin }: { plugin: PluginOverview }) {
+export function RunSwitches({ plugin }: { plugin: PluginOverview }) {
   const { id, name, always_starts: always } = plugin;
-  const confirm = useConfirm();
 
   async function setEnabled(enabled: boolean) {
-    const accepted = !enabled || await confirm({
+    const accepted = !enabled || await askToConfirm({
       title: say("enableTitle", { name }),
       message: <BriefRights id={id} />,
       confirmLabel: say("enable"),

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import { Checkbox, showToast, Stack, Text, useConfirm } from "../../kit/index.ts";
+import { askToConfirm } from "../../kit/confirm.tsx";
+import { Checkbox, showToast, Stack, Text } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import type { PluginOverview, Uninstalled } from "../../replies.ts";
 import { api, orToast, path } from "../core/api.ts";
@@ -32,24 +33,21 @@ function RemoveData({ choice }: { choice: { removeData: boolean } }) {
   );
 }
 
-/** A function that asks first, and then uninstalls the plugin. */
-export function useUninstall({ id, name }: PluginOverview) {
-  const confirm = useConfirm();
-  return async function uninstall() {
-    const choice = { removeData: false };
-    const accepted = await confirm({
-      title: say("question", { name }),
-      message: <RemoveData choice={choice} />,
-      tone: "danger",
-      confirmLabel: t("uninstall"),
-    });
-    if (!accepted) return;
-    navigate("/");
-    const done = await orToast(
-      api.delete<Uninstalled>(path`/plugin/${id}?remove_data=${choice.removeData}`),
-    );
-    if (done) {
-      showToast(errorText(done), { tone: done.success ? "success" : "warning", timeout: 8000 });
-    }
-  };
+/** Asks first. */
+export async function uninstall({ id, name }: PluginOverview): Promise<void> {
+  const choice = { removeData: false };
+  const accepted = await askToConfirm({
+    title: say("question", { name }),
+    message: <RemoveData choice={choice} />,
+    tone: "danger",
+    confirmLabel: t("uninstall"),
+  });
+  if (!accepted) return;
+  navigate("/");
+  const done = await orToast(
+    api.delete<Uninstalled>(path`/plugin/${id}?remove_data=${choice.removeData}`),
+  );
+  if (done) {
+    showToast(errorText(done), { tone: done.success ? "success" : "warning", timeout: 8000 });
+  }
 }

@@ -26,7 +26,7 @@ export function RunOutcome({ run }: { run: RunDetail }) {
   );
   return (
     <Card title={t("outcome")} actions={summary} className="outcome">
-      {!run.finished_at && <Underway run={run} />}
+      {!run.finished_at && <RunProgress run={run} />}
       {run.still_finishing && <Alert tone="warning">{t("aboutFinishing")}</Alert>}
       {plugin && lackedRight && <Refusals plugin={plugin} only={lackedRight} withDenied />}
       {error && run.status !== "canceled" && (
@@ -64,7 +64,7 @@ export function RunOutcome({ run }: { run: RunDetail }) {
   );
 }
 
-function Underway({ run }: { run: RunDetail }) {
+function RunProgress({ run }: { run: RunDetail }) {
   const { stage, message, step, step_total: steps, eta_seconds: eta } = run;
   const label = [
     stage,

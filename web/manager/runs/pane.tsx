@@ -5,7 +5,7 @@ import { word } from "../../kit/words.ts";
 import { useSigned } from "../../surface/signed.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { JsonText } from "../ui/output.tsx";
-import { t } from "./words.ts";
+import { common } from "../ui/words.ts";
 
 interface PaneProps {
   title: string;
@@ -39,7 +39,7 @@ export function JsonPane(
   const copy = (
     <IconButton
       icon={copied ? "check" : "copy"}
-      label={t("copy")}
+      label={common("copy")}
       onClick={() => write(text)}
     />
   );

@@ -56,7 +56,6 @@ export const t = words({
     "共 {count} 项，显示最新 {shown} 项",
   ],
   eta: ["{time} left", "残り {time}", "剩余 {time}"],
-  copy: ["Copy", "コピー", "复制"],
 
   about: [
     "Who called what, and who approved it. Calls are kept for up to 90 days.",

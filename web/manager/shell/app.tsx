@@ -6,7 +6,7 @@ import { locale } from "../core/i18n.ts";
 import { isInChat } from "../core/inbox.ts";
 import { useObservable } from "../core/observable.ts";
 import { address, Link, segmentsOf } from "../core/router.tsx";
-import { Installer } from "../plugins/drops.tsx";
+import { Installer } from "../plugins/installer.tsx";
 import { Icon, IconButton, Logo } from "../ui/icon.tsx";
 import { Loading } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";

@@ -14,6 +14,7 @@ import { useObservable } from "../core/observable.ts";
 import { address, Link, navigate } from "../core/router.tsx";
 import { explain } from "../messages/explain.ts";
 import { IconButton } from "../ui/icon.tsx";
+import { common } from "../ui/words.ts";
 
 const AT_ONCE = 3;
 const BRIEF_CHARACTERS = 280;
@@ -41,7 +42,6 @@ const t = words({
   ],
   asks: ["Asks for a right: {right}", "権限の要求: {right}", "请求权限：{right}"],
   media: ["(A picture or a sound)", "（画像または音声）", "（图片或音频）"],
-  open: ["Open", "開く", "打开"],
   allow: ["Turn on browser notifications", "ブラウザーの通知をオンにする", "开启浏览器通知"],
 });
 
@@ -147,7 +147,7 @@ function Notice({ item, isNew }: { item: InboxItem; isNew: boolean }) {
       <div class="note">
         <span class="one-line">{senderOf(item)} · {formatTime(item.time)}</span>
         {isNew && <span class="tag">{t("new")}</span>}
-        {view && <Link href={view}>{t("open")}</Link>}
+        {view && <Link href={view}>{common("open")}</Link>}
       </div>
       {item.kind === "refusal" ? <p>{textOf(item)}</p> : <Text text={textOf(item)} />}
     </div>

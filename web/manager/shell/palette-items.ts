@@ -16,7 +16,7 @@ import type { IconName } from "../ui/icon.tsx";
 import { common } from "../ui/words.ts";
 import { SECTIONS } from "./routes.tsx";
 
-export interface Item {
+export interface PaletteItem {
   icon: IconName;
   title: string;
   note?: string;
@@ -25,7 +25,7 @@ export interface Item {
   choose: () => unknown;
 }
 
-function entryItem(entry: ListedEntry, plugin: PluginOverview): Item {
+function entryItem(entry: ListedEntry, plugin: PluginOverview): PaletteItem {
   const runsAtOnce = entry.quick_action && !entry.needs_arguments && isUp(plugin);
   return {
     icon: entry.quick_action ? "bolt" : "play",
@@ -39,7 +39,7 @@ function entryItem(entry: ListedEntry, plugin: PluginOverview): Item {
   };
 }
 
-function itemsOf(known: PluginOverview[], entries: ListedEntry[]): Item[] {
+function itemsOf(known: PluginOverview[], entries: ListedEntry[]): PaletteItem[] {
   const toItems = (some: ListedEntry[]) =>
     some.flatMap((entry) => {
       const plugin = plugins.value!.get(entry.plugin_id);
@@ -53,7 +53,7 @@ function itemsOf(known: PluginOverview[], entries: ListedEntry[]): Item[] {
       title: common(id),
       choose: () => navigate(href),
     })),
-    ...known.map(({ id, name }): Item => ({
+    ...known.map(({ id, name }): PaletteItem => ({
       icon: "grid",
       title: name,
       note: common("plugin"),
@@ -62,7 +62,7 @@ function itemsOf(known: PluginOverview[], entries: ListedEntry[]): Item[] {
     })),
     ...toItems(entries.filter((it) => !it.quick_action)),
     ...known.flatMap((plugin) =>
-      commandsFor(plugin).map((name): Item => ({
+      commandsFor(plugin).map((name): PaletteItem => ({
         icon: name === "start" ? "play" : name,
         title: pluginWord("actOn", { action: pluginWord(name), name: plugin.name }),
         also: plugin.id,
@@ -72,7 +72,7 @@ function itemsOf(known: PluginOverview[], entries: ListedEntry[]): Item[] {
   ];
 }
 
-export function useItems(): Item[] {
+export function usePaletteItems(): PaletteItem[] {
   const known = usePlugins();
   const { data } = useResource<EntryList>(
     path`/api/entries?locale=${locale.value}`,

@@ -6,7 +6,7 @@ import { useObservable } from "../core/observable.ts";
 import { matcher, SearchBox } from "../ui/filters.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { common } from "../ui/words.ts";
-import { type Item, useItems } from "./palette-items.ts";
+import { type PaletteItem, usePaletteItems } from "./palette-items.ts";
 
 const MAX_RESULTS = 50;
 const SHORTCUT = navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K";
@@ -55,7 +55,7 @@ export function Palette() {
 
 function Search({ onDone }: { onDone: () => void }) {
   const id = useId();
-  const items = useItems();
+  const items = usePaletteItems();
   const [query, setQuery] = useState("");
   const [position, setPosition] = useState(0);
 
@@ -72,7 +72,7 @@ function Search({ onDone }: { onDone: () => void }) {
     document.getElementById(`${id}-${position}`)?.scrollIntoView({ block: "nearest" });
   }, [position]);
 
-  function choose(item: Item | undefined) {
+  function choose(item: PaletteItem | undefined) {
     if (!item) return;
     onDone();
     item.choose();

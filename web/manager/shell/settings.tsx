@@ -1,7 +1,7 @@
 import { Card, Field, Inline, KeyValue, SegmentedControl } from "../../kit/index.ts";
 import { words } from "../../kit/words.ts";
 import { BridgeCard } from "../bridge/bridge-card.tsx";
-import { ModelSettings } from "../chat/settings.tsx";
+import { ModelSettings } from "../models/settings.tsx";
 import { hostInfo } from "../core/events.ts";
 import { LANGUAGES, type Locale, locale } from "../core/i18n.ts";
 import { useObservable } from "../core/observable.ts";

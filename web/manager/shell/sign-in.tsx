@@ -16,9 +16,7 @@ import { keepSession, onSignIn, session } from "../../surface/session.ts";
 import { useTitle } from "../core/router.tsx";
 import { errorText } from "../messages/explain.ts";
 import { Logo } from "../ui/icon.tsx";
-import { arrive, cameByLink } from "./arrival.ts";
-
-await arrive();
+import { cameByLink } from "./arrival.ts";
 
 const t = words({
   title: ["Sign in to nekohost", "nekohost にサインイン", "登录 nekohost"],

@@ -10,7 +10,7 @@ import {
   type HostMessage,
   type Phrases,
 } from "../messages/explain.ts";
-import { steady } from "./steady.tsx";
+import { memo } from "./memo.tsx";
 
 const SHORT_CHARACTERS = 20_000;
 /** Up to the end of a line, if one is near. */
@@ -37,7 +37,7 @@ function LongText({ text }: { text: string }) {
   );
 }
 
-export const JsonText = steady(({ text }: { text: string }) => (
+export const JsonText = memo(({ text }: { text: string }) => (
   <CodeBlock>{text.length > SHORT_CHARACTERS ? <LongText text={text} /> : colored(text)}</CodeBlock>
 ));
 

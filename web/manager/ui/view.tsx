@@ -48,9 +48,14 @@ export function Loaded<Data>(
   { from, children }: { from: Resource<Data>; children: (data: Data) => ComponentChildren },
 ) {
   if (from.data !== undefined) return <>{children(from.data)}</>;
+  return <NotLoaded from={from} title={word("error")} />;
+}
+
+/** Stands in for data that is on its way, or could not be read. */
+export function NotLoaded({ from, title }: { from: Resource<unknown>; title?: string }) {
   if (!from.error) return <Loading />;
   return (
-    <Problem title={word("error")} error={from.error}>
+    <Problem title={title} error={from.error}>
       <Button tone="default" size="sm" onClick={from.reload}>{word("retry")}</Button>
     </Problem>
   );

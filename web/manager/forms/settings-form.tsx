@@ -1,12 +1,21 @@
-/** What the forms for a model and for the character share: a draft, its faults, and saving it. */
+/** What the forms for a model, the character and an MCP server share: a draft, its faults, and saving it. */
 
 import { useLayoutEffect, useState } from "preact/hooks";
 import { Button, type Loose, showToast } from "../../kit/index.ts";
 import { useSingleAction } from "../../kit/single-action.ts";
+import { words } from "../../kit/words.ts";
 import { type DraftKey, useDraft } from "../core/drafts.ts";
 import { connection } from "../core/events.ts";
 import { common } from "../ui/words.ts";
-import { t } from "./words.ts";
+
+const t = words({
+  wholeNumber: [
+    "Enter a whole number from {min} to {max}",
+    "{min} から {max} までの整数を入力してください",
+    "请输入 {min} 到 {max} 之间的整数",
+  ],
+  discard: ["Discard changes", "変更を破棄", "放弃更改"],
+});
 
 export type Changes = Record<string, Loose>;
 
@@ -27,7 +36,7 @@ interface Options {
 
 const NO_CHANGES: Changes = {};
 
-export function outside(value: Loose, min: number, max: number): string | false {
+export function wholeNumberFault(value: Loose, min: number, max: number): string | false {
   const range = { min: min.toLocaleString("en"), max: max.toLocaleString("en") };
   return !(Number.isInteger(value) && min <= value && value <= max) && t("wholeNumber", range);
 }
@@ -46,7 +55,7 @@ export function useSettingsForm({ key, saved, faultsOf, store }: Options) {
 
   const change = (more: Changes) => setChanges((held) => ({ ...held, ...more }));
 
-  function isSound(): boolean {
+  function validate(): boolean {
     const hasFaults = Object.values(faults).some(Boolean);
     setShowsFaults(hasFaults);
     return !hasFaults;
@@ -54,7 +63,7 @@ export function useSettingsForm({ key, saved, faultsOf, store }: Options) {
 
   /** An answer that comes after a later attempt has begun is dropped. */
   function test(ask: (changes: Changes) => Promise<{ reply: string }>) {
-    if (!isSound()) return;
+    if (!validate()) return;
     const conclude = (result: Partial<Outcome>) =>
       setOutcome((held) => held && held.changes !== changes ? held : { changes, ...result });
     setOutcome({ changes });
@@ -62,7 +71,7 @@ export function useSettingsForm({ key, saved, faultsOf, store }: Options) {
   }
 
   const [save] = useSingleAction(async () => {
-    if (!isSound()) return;
+    if (!validate()) return;
     try {
       await store(changes);
     } catch (error) {

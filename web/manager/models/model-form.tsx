@@ -19,7 +19,7 @@ import { word } from "../../kit/words.ts";
 import type { ChatReply, ModelView } from "../../replies.ts";
 import { api, path } from "../core/api.ts";
 import { Problem } from "../ui/output.tsx";
-import { type Changes, outside, useSettingsForm } from "./settings-form.tsx";
+import { type Changes, useSettingsForm, wholeNumberFault } from "../forms/settings-form.tsx";
 import { t } from "./words.ts";
 
 /** Local servers start with a small context, and drop or refuse what does not fit. */
@@ -62,7 +62,7 @@ function faultsOf({ url, model, context_tokens, timeout_seconds }: Changes) {
   return {
     url: !/^https?:$/.test(URL.parse(url)?.protocol ?? "") && t("badUrl"),
     model: !model.trim() && word("required"),
-    context_tokens: outside(context_tokens, 2000, 2_000_000),
+    context_tokens: wholeNumberFault(context_tokens, 2000, 2_000_000),
     timeout_seconds: !(timeout_seconds > 0 && timeout_seconds <= 3600) &&
       t("seconds", { max: "3,600" }),
   };
