@@ -14,6 +14,10 @@ import { startFrame } from "./start.ts";
 import "./panel.css";
 
 const kit = { ...pluginUi };
+// A component that fails is shown by its name, which the bundler has shortened.
+for (const [name, part] of Object.entries(kit)) {
+  if (typeof part === "function") Object.defineProperty(part, "name", { value: name });
+}
 
 function Failure({ error }: { error: unknown }) {
   const details = error instanceof CompileError ? error.excerpt : placeOf(error);

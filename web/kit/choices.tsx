@@ -9,8 +9,8 @@ export type Option<Value = Loose> =
   | (Value & (string | number))
   | { value: Value; label?: ComponentChildren; title?: ComponentChildren; disabled?: boolean };
 
-function normalize(options: Option[] = []) {
-  return options.map((option) => {
+function normalize(options?: Option[] | null) {
+  return (options ?? []).map((option) => {
     const { value, label, title, disabled }: Loose = typeof option === "object"
       ? option
       : { value: option };
@@ -21,7 +21,7 @@ function normalize(options: Option[] = []) {
 export interface SelectProps extends ControlProps {
   id?: string;
   value?: unknown;
-  options?: Option[];
+  options?: Option[] | null;
   /** Shown while `value` matches no option. */
   placeholder?: string;
   /** Always receives a string, whatever the type of the option's value. */
@@ -53,7 +53,7 @@ export function Select(props: SelectProps) {
 export interface RadioGroupProps<Value = Loose> extends ControlProps {
   name?: string;
   value?: Value;
-  options?: Option<Value>[];
+  options?: Option<Value>[] | null;
   onChange?: (value: Value) => void;
 }
 
@@ -124,7 +124,7 @@ export function Checkbox(props: CheckboxProps) {
 
 export interface CheckboxGroupProps<Value = Loose> extends ControlProps {
   value?: Value[];
-  options?: Option<Value>[];
+  options?: Option<Value>[] | null;
   onChange?: (values: Value[]) => void;
 }
 

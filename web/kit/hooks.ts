@@ -1,4 +1,5 @@
 import { useCallback, useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { readClipboard, writeClipboard } from "./clipboard.ts";
 import type { Loose } from "./common.ts";
 
 type ElementRef = { readonly current: Element | null | undefined };
@@ -54,13 +55,13 @@ export function useClipboard() {
   }, [copied]);
 
   const write = useCallback(async (text: string): Promise<boolean> => {
-    const refusal = await navigator.clipboard.writeText(text).then(() => null, (cause) => cause);
+    const refusal = await writeClipboard(text).then(() => null, (cause) => cause);
     setError(refusal);
     setCopied(!refusal);
     return !refusal;
   }, []);
   const read = useCallback(() =>
-    navigator.clipboard.readText().catch((refusal) => {
+    readClipboard().catch((refusal) => {
       setError(refusal);
       return "";
     }), []);

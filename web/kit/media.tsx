@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { Button } from "./button.tsx";
+import { offerPath } from "./clipboard.ts";
 import { type BaseProps, classes, type Loose, mediaUrl, safeUrl, type Tone } from "./common.ts";
 import { EmptyState } from "./feedback.tsx";
-import { offerPath } from "./offer-path.ts";
 import { word } from "./words.ts";
 
 export interface MediaProps extends BaseProps {

@@ -28,6 +28,11 @@ export const word = words({
   error: ["Something went wrong", "エラーが発生しました", "出错了"],
   loading: ["Loading…", "読み込み中…", "加载中…"],
   no: ["No", "いいえ", "否"],
+  noClipboard: [
+    "The browser allows copying only over HTTPS.",
+    "ブラウザーは HTTPS でのみコピーを許可します。",
+    "浏览器仅允许在 HTTPS 下复制。",
+  ],
   openPage: ["Open the page", "ページを開く", "打开页面"],
   pathCopied: ["Path copied", "パスをコピーしました", "已复制路径"],
   progress: ["Progress", "進行状況", "进度"],

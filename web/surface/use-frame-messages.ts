@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { offerPath } from "../kit/clipboard.ts";
 import { messageOf } from "../kit/common.ts";
-import { offerPath } from "../kit/offer-path.ts";
 import { parseExact } from "../kit/schema/json.ts";
 import type { SurfaceClient } from "./client.ts";
 import { invalidate, invalidateOtherTabs } from "./invalidation.ts";

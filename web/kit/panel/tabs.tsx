@@ -13,14 +13,15 @@ export interface TabItem {
 export interface TabsProps extends BaseProps {
   /** The selection lives in the local state `tabs:<id>`. */
   id?: string;
-  items?: TabItem[];
+  items?: TabItem[] | null;
   /** The tab selected at first. */
   activeId?: string;
   onChange?: (id: string, index: number) => void;
 }
 
 /** Children, if any, are shown in place of the selected item's `content`. */
-export function Tabs({ id, items = [], activeId, onChange, className, children }: TabsProps) {
+export function Tabs({ id, activeId, onChange, className, children, ...props }: TabsProps) {
+  const items = props.items ?? [];
   const prefix = useId();
   const [chosen, setChosen] = useLocalState(`tabs:${id ?? "default"}`, activeId);
   const ids = items.map((item, index) => item.id ?? String(index));

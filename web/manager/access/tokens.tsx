@@ -16,16 +16,16 @@ import {
   Input,
   Stack,
   Text,
-  useClipboard,
 } from "../../kit/index.ts";
 import { word, words } from "../../kit/words.ts";
 import type { Token, TokenCreated, TokenList } from "../../replies.ts";
 import type { HostError } from "../../surface/request.ts";
 import { api, orToast, path } from "../core/api.ts";
 import { formatTime } from "../core/format.ts";
-import { useResource } from "../core/resource.ts";
+import { usePolled } from "../core/resource.ts";
 import { errorText } from "../messages/explain.ts";
 import { usePlugins } from "../plugins/identity.tsx";
+import { useCopy } from "../ui/use-copy.ts";
 import { Loaded } from "../ui/view.tsx";
 import { common } from "../ui/words.ts";
 
@@ -68,7 +68,7 @@ const t = words({
 });
 
 export function NamedTokens() {
-  const list = useResource<TokenList>("/api/tokens");
+  const list = usePolled<TokenList>("/api/tokens");
   const [isAdding, setAdding] = useState(false);
   const [made, setMade] = useState<TokenCreated>();
 
@@ -171,18 +171,15 @@ function TokenForm({ onDone }: { onDone: (created?: TokenCreated) => void }) {
 }
 
 function Secret({ token, secret, onClose }: TokenCreated & { onClose: () => void }) {
-  const { write, copied } = useClipboard();
+  const { write, copied } = useCopy();
   return (
     <Stack>
       <Alert tone="success">{t("once", { name: token.name })}</Alert>
       <CodeBlock className="token-secret">{secret}</CodeBlock>
       <Inline>
-        {/* Without TLS, a browser has no clipboard for a page. */}
-        {isSecureContext && (
-          <Button look="solid" onClick={() => write(secret)}>
-            {copied ? t("copied") : common("copy")}
-          </Button>
-        )}
+        <Button look="solid" onClick={() => write(secret)}>
+          {copied ? t("copied") : common("copy")}
+        </Button>
         <Button tone="default" onClick={onClose}>{word("close")}</Button>
       </Inline>
     </Stack>

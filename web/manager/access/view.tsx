@@ -42,7 +42,12 @@ export function AccessView() {
   return (
     <View title={common("access")} subtitle={t("about")}>
       {plugins.map((each) => each.asks_for_rights && <Refusals key={each.id} plugin={each} />)}
-      <DataTable className="access-table" data={plugins} columns={columns} rowKey="id" />
+      <DataTable
+        className="access-table rights-table"
+        data={plugins}
+        columns={columns}
+        rowKey="id"
+      />
       <SpendingOfAll />
       <NamedTokens />
     </View>

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { classes } from "../../kit/common.ts";
-import { useClipboard } from "../../kit/index.ts";
 import { word } from "../../kit/words.ts";
 import { useSigned } from "../../surface/signed.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { JsonText } from "../ui/output.tsx";
+import { useCopy } from "../ui/use-copy.ts";
 import { common } from "../ui/words.ts";
 
 interface PaneProps {
@@ -35,7 +35,7 @@ export function isCut(json: string): boolean {
 export function JsonPane(
   { title, extras, text, note }: PaneProps & { text: string; note?: string | false },
 ) {
-  const { write, copied } = useClipboard();
+  const { write, copied } = useCopy();
   const copy = (
     <IconButton
       icon={copied ? "check" : "copy"}

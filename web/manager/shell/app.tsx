@@ -31,7 +31,14 @@ export function App() {
   const language = useObservable(locale);
   const signedOut = useObservable(connection, (state) => state === "signed-out");
   useLayoutEffect(() => connect(), []);
-  return signedOut ? <SignIn key={language} /> : <Shell key={language} />;
+  if (signedOut) return <SignIn key={language} />;
+  // A change of language renders the shell afresh, which an install under way must outlast.
+  return (
+    <>
+      <Shell key={language} />
+      <Installer />
+    </>
+  );
 }
 
 function Shell() {
@@ -50,7 +57,6 @@ function Shell() {
         {ready ? <Route segments={segments} /> : <Loading />}
         {ready && segments[0] !== "chat" && <Approvals />}
       </main>
-      <Installer />
     </div>
   );
 }

@@ -22,7 +22,7 @@ export function Palette() {
   const ready = useObservable(plugins, Boolean);
   useEffect(() => {
     function openOnKey(event: KeyboardEvent) {
-      if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
+      if (!(event.ctrlKey || event.metaKey) || event.shiftKey || !/^k$/i.test(event.key)) return;
       event.preventDefault();
       setOpen((open) => !open);
     }

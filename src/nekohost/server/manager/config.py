@@ -109,9 +109,14 @@ async def submit_form(
     """Merges a form's `values` into the layer's table `section`. Null unsets a key."""
     given = shaped(await read_object(request), ChangedValues).values
     check_storable(given, none_allowed=True)
+
+    def save(config: Config) -> None:
+        _file_of(config, profile)  # A form that was left open must not bring back a deleted one.
+        _merging(values, profile)(config)
+
     try:
         values = {section: from_form(given)} if section else from_form(given)
-        return Json(FormOutcome(await host.configure(plugin.id, _merging(values, profile))))
+        return Json(FormOutcome(await host.configure(plugin.id, save)))
     except HostError as error:
         if error.code != Code.VALIDATION_ERROR or not error.details:
             raise
