@@ -49,7 +49,7 @@ def test_a_stopped_plugins_panel_says_so_and_works_once_started(visit, served):
     expect(page.get_by_text("This plugin is not running")).to_have_count(1)
     press(page, "Start")
     expect(page.get_by_text("This plugin is not running")).to_have_count(0)
-    panel = page.frame_locator("iframe")
+    panel = page.frame_locator("iframe").frame_locator("iframe")  # It is fenced.
     press(panel, "Start")
     expect(panel.get_by_text("Focusing")).to_be_visible()
 

@@ -154,7 +154,7 @@ def test_a_static_page_runs_entries_but_cannot_manage(view, served):
 
 
 def test_the_focus_timer_records_a_session(view):
-    panel = view.show("main", plugin_id="focus_timer")
+    panel = view.show("main", plugin_id="focus_timer").frame_locator("iframe")  # It is fenced.
     panel.get_by_label("Task").fill("Write tests")
     press(panel, "Start")
     expect(panel.get_by_role("timer")).to_contain_text("Focusing")
