@@ -1,7 +1,9 @@
 """Ten times the work should cost about ten times the time and memory, and no more."""
 
+import os
 import random
 import shutil
+import signal
 import time
 from collections.abc import AsyncIterator
 from functools import partial
@@ -47,9 +49,8 @@ async def rows() -> AsyncIterator[Row]:
 
         few, _ = await _serve(echo_plugins(folder / "50", 50, entries=10))
         many, pause = await _serve(echo_plugins(folder / "500", 500, entries=10))
-        for work, unit, large, small in zip(
-            ("ready", "memory", "`GET /plugins`"), ("s", "MB", "s"), many, few, strict=True
-        ):
+        units = {"ready": "s", "memory": "MB", "`GET /plugins`": "s", "stopped": "s"}
+        for (work, unit), large, small in zip(units.items(), many, few, strict=True):
             yield tenfold(f"500 plugins, 5,000 entries: {work}", large, "50 plugins", small, unit)
         yield pause
 
@@ -57,7 +58,7 @@ async def rows() -> AsyncIterator[Row]:
         yield tenfold("Installing a 50 MB package", large, "5 MB", small)
 
 
-async def _serve(plugins: Path) -> tuple[tuple[float, float, float], Row]:
+async def _serve(plugins: Path) -> tuple[tuple[float, ...], Row]:
     began = time.perf_counter()
     async with served(plugins) as server:
         ready = time.perf_counter() - began
@@ -70,7 +71,11 @@ async def _serve(plugins: Path) -> tuple[tuple[float, float, float], Row]:
         (listing,) = await side_by_side(partial(latency, list_plugins))
         echo = partial(server.json, "POST", "/api/call/echo0/echo", ARGS)
         pause = await pause_during("a listing of 500 plugins", echo, list_plugins)
-        return (ready, memory, listing), pause
+
+        began = time.perf_counter()
+        os.kill(server.pid, signal.SIGTERM)
+        os.waitid(os.P_PID, server.pid, os.WEXITED | os.WNOWAIT)  # `served` reaps it.
+        return (ready, memory, listing, time.perf_counter() - began), pause
 
 
 def package(folder: Path, size_mb: int) -> Path:
