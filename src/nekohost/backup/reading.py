@@ -24,6 +24,7 @@ from nekohost.support.folder_lock import lock_folder
 from nekohost.support.layout import Layout
 from nekohost.support.sizes import MIB
 
+_MAX_READ_BYTES = MIB // 2
 _DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, RecursionError)
 _NOT_ON_WINDOWS = re.compile(
     r'[\\:*?"<>|\x00-\x1f]|[. ](/|$)|(^|/)(CON|PRN|AUX|NUL|COM\d|LPT\d)(\.|/|$)', re.IGNORECASE
@@ -32,8 +33,8 @@ _NOT_ON_WINDOWS = re.compile(
 
 class _Unzipped(gzip.GzipFile):
     def read(self, size: int | None = -1) -> bytes:
-        """tarfile reads a header whole, however long it claims to be."""
-        if size is None or not 0 <= size <= MIB:
+        """tarfile reads a header however long it claims to be: whole, or a MiB at a time."""
+        if size is None or not 0 <= size <= _MAX_READ_BYTES:
             raise tarfile.ReadError("it has an oversized header")
         return super().read(size)
 
@@ -168,7 +169,7 @@ def _unpack(archive: tarfile.TarFile, staged: Path) -> Outcome:
             outcome.files += 1
     # The checksum comes last. And tarfile takes a header that it cannot read for the end.
     assert archive.fileobj is not None
-    if archive.fileobj.read(MIB).strip(b"\0") or archive.fileobj.read(1):
+    if archive.fileobj.read(_MAX_READ_BYTES).strip(b"\0") or archive.fileobj.read(1):
         raise tarfile.ReadError("a part of it cannot be read")
     for name, target in links.items():  # Last, so that nothing is written through one.
         try:

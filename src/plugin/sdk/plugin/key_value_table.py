@@ -99,7 +99,9 @@ class KeyValueTable:
             if self._reader is None:
                 if not self.path.exists():
                     return []
-                self._reader = sqlite3.connect(self.path, BUSY_SECONDS, check_same_thread=False)
+                self._reader = sqlite3.connect(
+                    self.path, timeout=BUSY_SECONDS, check_same_thread=False
+                )
             if not self._is_created:
                 lookup = "SELECT 1 FROM sqlite_master WHERE name = ?"
                 if not self._reader.execute(lookup, [self._name]).fetchall():
