@@ -1,6 +1,5 @@
 """Which NATS server to use, and the proof of who we are."""
 
-import ipaddress
 import os
 import ssl
 from pathlib import Path
@@ -9,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from nats.aio.client import RawCredentials, Server
 
+from nekohost.support.addresses import is_loopback
 from nekohost.support.errors import Code, HostError
 from nekohost.support.files import read_text
 
@@ -42,7 +42,7 @@ class Access:
 
         if parts.scheme == "tls":
             self.options["tls"] = _tls_context(os.environ.get(AUTHORITY_VARIABLE))
-        elif _is_loopback(parts.hostname):
+        elif is_loopback(parts.hostname):
             self.options["reconnect_to_server_handler"] = self._same_machine
         else:
             raise HostError(
@@ -61,13 +61,6 @@ class Access:
     def _same_machine(self, servers: list[Server], _info: object) -> tuple[Server, float]:
         """A server may advertise others, which a plain connection must not follow."""
         return next(it for it in servers if it.uri.hostname == self._hostname), RECONNECT_SECONDS
-
-
-def _is_loopback(hostname: str) -> bool:
-    try:
-        return ipaddress.ip_address(hostname).is_loopback
-    except ValueError:
-        return hostname == "localhost"
 
 
 def _tls_context(authority: str | None) -> ssl.SSLContext:

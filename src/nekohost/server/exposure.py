@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from starlette.types import Scope
 
+from nekohost.support.addresses import is_loopback
 from nekohost.support.errors import Code, HostError
 
 Headers = dict[bytes, bytes]
@@ -55,13 +56,13 @@ class Exposure:
             return
         if not self.address.is_loopback:
             raise _in_clear(f"--host {host}")
-        if public.hostname and not _is_loopback(public.hostname):
+        if public.hostname and not is_loopback(public.hostname):
             raise _in_clear(f"--public-url {public_url}")
 
     def visit(self, scope: Scope, headers: Headers) -> Visit | None:
         """None for a request to 127.0.0.1 from this machine. Raises `HostError` to refuse one."""
         peer, (own, port) = scope["client"][0], scope["server"]
-        is_nearby = peer == own or _is_loopback(peer)
+        is_nearby = peer == own or is_loopback(peer)
         name = headers.get(b"host", b"").decode("latin-1").lower()
         is_proxied = not headers.keys().isdisjoint(_SET_BY_PROXIES)
         is_local = is_nearby and own == LOOPBACK and name in (f"{own}:{port}", f"localhost:{port}")
@@ -119,13 +120,6 @@ def _origin_in(url: str) -> str:
             return f"{parts.scheme}://{f'[{name}]' if ':' in name else name}{port}"
     message = f"--public-url takes an address like https://neko.example.com, not {url!r}."
     raise HostError(Code.VALIDATION_ERROR, f"{message} It may have a port, but no path.")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host in (LOOPBACK, "localhost") or ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def _plain_address(text: str) -> str:

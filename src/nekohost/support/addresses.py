@@ -1,6 +1,7 @@
 """Telling whether the address of a package mirror may hold a secret."""
 
 import re
+from ipaddress import ip_address
 
 _ADDRESS = re.compile(r"""://([^/?\s]*)([^\s"',]*)""")
 _USUAL_PATH = re.compile(r"(/(\+?simple|pypi|web|root|repository|artifactory|api|whl|cpu))*/?")
@@ -14,3 +15,10 @@ def may_hold_secret(text: str) -> bool:
     return any(
         "@" in host or not _USUAL_PATH.fullmatch(rest) for host, rest in _ADDRESS.findall(text)
     )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host in ("127.0.0.1", "localhost") or ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -1,21 +1,9 @@
-"""Parsing a plugin's own Python files, to learn of habits that it has from N.E.K.O."""
+"""Reading the syntax trees of a plugin's own files, to learn of habits that it has from N.E.K.O."""
 
 import ast
-import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-
-def parse(source: bytes) -> ast.Module:
-    """Empty if it is no Python. Importing it says so, if the plugin ever does."""
-    with (
-        warnings.catch_warnings(action="ignore"),
-        suppress(SyntaxError, ValueError, RecursionError),
-    ):
-        return ast.parse(source)
-    return ast.Module([], [])
 
 
 def last_name(node: ast.AST) -> str:

@@ -3,19 +3,17 @@
 import ast
 import os
 import re
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from nekohost.host.libraries.shipped import NEEDED_BY_INTERNALS, SHIPPED, shipped_module
 from nekohost.host.libraries.source_survey import survey
+from nekohost.support.syntax_trees import parse_python
 
 _SHIPPED_WORDS = {module.partition(".")[0].encode() for module in SHIPPED} | {
     module.rpartition(".")[2].encode() for module in NEEDED_BY_INTERNALS
 }
-_PARSING = threading.Lock()
-"""Before Python 3.11.8, two threads in `ast.parse` can fail with SystemError."""
 
 
 class Import(NamedTuple):
@@ -69,7 +67,7 @@ def imports_at_load(folder: Path, entry_module: str) -> Iterator[tuple[Path, Imp
         if file in seen:
             continue
         seen.add(file)
-        for found in imports_in(parse_source(file.read_bytes())):
+        for found in imports_in(parse_python(file.read_bytes())):
             if found.unconditional:
                 yield file, found
                 pending += own_modules(folder, file.parent, found.name)
@@ -95,19 +93,10 @@ def _shipped_imports_in(source: bytes) -> frozenset[str]:
     # Parsing is a hundred times slower than this search, and few files need it.
     if _SHIPPED_WORDS.isdisjoint(import_words(source)):
         return frozenset()
-    names = [found.name for found in imports_in(parse_source(source))]
+    names = [found.name for found in imports_in(parse_python(source))]
     names += [
         needed
         for internal, needed in NEEDED_BY_INTERNALS.items()
         if any(f"{name}.".startswith(f"{internal}.") for name in names)
     ]
     return frozenset(filter(None, map(shipped_module, names)))
-
-
-def parse_source(source: bytes) -> ast.Module:
-    """Empty if it is no Python. The worker reports that, if the file is ever imported."""
-    try:
-        with _PARSING:
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return ast.Module([], [])

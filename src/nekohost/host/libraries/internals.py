@@ -7,8 +7,9 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-from nekohost.host.libraries.imports import imports_in, parse_source
+from nekohost.host.libraries.imports import imports_in
 from nekohost.support.sources import is_in_any, read_sources
+from nekohost.support.syntax_trees import parse_python
 from nekohost.wire.neko_internals import (
     ANSWERED_ROUTES,
     APPLICATION_PACKAGES,
@@ -42,11 +43,11 @@ def lacking_uses(folder: Path) -> Iterator[Use]:
     for file, source in sources.items():
         import_lines = (line for line in source.splitlines() if b"import" in line)
         if any(map(_MAY_IMPORT_ONE.search, import_lines)):
-            yield from _imports(file, parse_source(source), folder)
+            yield from _imports(file, parse_python(source), folder)
         if asks_a_server and b"/api/" in source:
-            yield from _routes(file, parse_source(source))
+            yield from _routes(file, parse_python(source))
         if _MAY_USE_A_MEMBER.search(source):
-            yield from _ctx_members(file, parse_source(source))
+            yield from _ctx_members(file, parse_python(source))
 
 
 def _imports(file: Path, tree: ast.Module, folder: Path) -> Iterator[Use]:

@@ -28,10 +28,10 @@ class SavedFiles:
         loading = {path for path, it in sources.items() if saving and _NAMES_DATA.search(it)}
         if not loading:
             return
+        from nekohost.support.syntax_trees import parse_python
         from nekohost.worker.saved_files.paths import PathUses
-        from nekohost.worker.source import parse
 
-        trees = {path: parse(sources[path]) for path in sorted(saving | loading)}
+        trees = {path: parse_python(sources[path]) for path in sorted(saving | loading)}
         self._uses = PathUses(trees.values(), b"\n".join(sources.values()))
         if misled := self._uses.misled():
             self._trees = {path: _Redirecting(misled).visit(tree) for path, tree in trees.items()}

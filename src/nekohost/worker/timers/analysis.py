@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nekohost.support.sources import read_sources
-from nekohost.worker.source import Function, assignments, last_name, nodes_in, parse
+from nekohost.support.syntax_trees import parse_python
+from nekohost.worker.source import Function, assignments, last_name, nodes_in
 
 _BLOCKING = re.compile(
     r"time\.sleep|os\.system|select\.select|socket\.(create_connection|getaddrinfo|gethostbyname)"
@@ -52,7 +53,7 @@ class TimerAnalysis:
         self._tied_to_loop = _USES_LOOP | _WAKES_A_TASK
         self._blocking_clients: set[str] = set()
         for source in read_sources(folder).values():
-            self._read(parse(source), {})
+            self._read(parse_python(source), {})
 
     def reason_for_thread(self, timer: str) -> str | None:
         """None if it belongs on the lasting loop."""
