@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -163,4 +164,5 @@ async def _idle_percent(pid: int) -> float:
 
 async def _import_seconds(module: str) -> float:
     code = f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
-    return float(subprocess.check_output([sys.executable, "-c", code]))
+    times = (float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5))
+    return statistics.median(times)
