@@ -1,5 +1,6 @@
 """Chat Completions gives the same results and errors directly and through a proxy."""
 
+import json
 import socket
 import threading
 
@@ -22,6 +23,17 @@ def url_of(request, monkeypatch):
         return "http://a.invalid/v1" if request.param == "proxy" else f"http://127.0.0.1:{port}/v1"
 
     return url_of
+
+
+def answer_once(server, answer):
+    def respond():
+        with server.accept()[0] as connection:
+            received = b""
+            while not received.endswith(b"}"):
+                received += connection.recv(65536)
+            connection.sendall(answer)
+
+    threading.Thread(target=respond, daemon=True).start()
 
 
 async def test_a_large_request_arrives_whole_with_its_key_and_query(models, url_of):
@@ -54,6 +66,19 @@ async def test_a_reply_ends_at_its_marker_though_the_stream_stays_open(models, u
     assert (reply.text, reply.finish_reason) == ("Hi", "stop")
 
 
+@pytest.mark.parametrize("count", [1, 5000])
+async def test_a_connection_that_breaks_after_the_marker_loses_nothing(models, url_of, count):
+    chunk = {"choices": [{"index": 0, "delta": {"content": "Hi"}}]}
+    events = [f"data: {json.dumps(chunk)}\n\n".encode()] * count + [b"data: [DONE]\n\n"]
+    body = b"".join(b"%x\r\n%s\r\n" % (len(event), event) for event in events)
+    head = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        answer_once(server, head + body)
+        model, reply = SavedModel(url=url_of(server.getsockname()[1]), model="m"), Reply()
+        await models.ask(model, Request(HELLO), reply, retry=False)
+    assert reply.text == "Hi" * count
+
+
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [
@@ -65,13 +90,6 @@ async def test_a_reply_ends_at_its_marker_though_the_stream_stays_open(models, u
     ],
 )
 async def test_a_failing_connection_is_explained(models, url_of, answer, reason):
-    def respond():
-        with server.accept()[0] as connection:
-            received = b""
-            while not received.endswith(b"}"):
-                received += connection.recv(65536)
-            connection.sendall(answer)
-
     with socket.socket() as server, pytest.raises(ModelError) as caught:
         server.bind(("127.0.0.1", 0))
         model = SavedModel(url=f"{url_of(server.getsockname()[1])}?key=secret", model="m")
@@ -79,7 +97,7 @@ async def test_a_failing_connection_is_explained(models, url_of, answer, reason)
             server.close()
         else:
             server.listen()
-            threading.Thread(target=respond, daemon=True).start()
+            answer_once(server, answer)
         await models.ask(model, Request(HELLO), Reply(), retry=False)
     assert caught.value.reason == reason
     assert "secret" not in caught.value.message

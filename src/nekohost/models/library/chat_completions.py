@@ -4,9 +4,7 @@ The SDK walks every message for its type, and builds every chunk field by field.
 time than all the rest of a request. Results and errors here are still of the SDK's classes.
 """
 
-import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import suppress
 from typing import Any, Self
 
 import httpx2
@@ -18,8 +16,6 @@ from pydantic import ValidationError
 from nekohost.models.library.http import Answer, Connections
 from nekohost.wire.messages import Table
 from nekohost.wire.values import to_json
-
-DRAIN_SECONDS = 0.1
 
 
 class ChatCompletions:
@@ -51,7 +47,7 @@ class ChatCompletions:
                 raise await self._refusal(answer)
             async for event in SSEDecoder().aiter_bytes(answer.body):
                 if event.data.startswith("[DONE]"):
-                    await _drain(answer.body)
+                    await answer.drain()
                     return
                 yield self._chunk(event.json())
 
@@ -65,7 +61,8 @@ class ChatCompletions:
 
     async def _refusal(self, answer: Answer) -> APIError:
         text = b"".join([piece async for piece in answer.body])
-        waits = {name: it for name, it in answer.headers.items() if "retry" in name.lower()}
+        headers = answer.headers.items()
+        waits = {name: it for name, it in headers if "retry" in name.lower() and it.isascii()}
         response = httpx2.Response(
             answer.status, headers=waits, content=text, request=self._request()
         )
@@ -90,11 +87,3 @@ class _Stream:
 
     async def close(self) -> None:
         await self._chunks.aclose()
-
-
-async def _drain(body: AsyncIterator[bytes]) -> None:
-    """A connection is used again only if its reply was read to the end."""
-    with suppress(Exception):  # The reply is whole, whatever happens after it.
-        async with asyncio.timeout(DRAIN_SECONDS):
-            async for _ in body:
-                pass

@@ -3,11 +3,12 @@
 They follow no redirect, which would take the key to another server.
 """
 
+import asyncio
 import io
 import re
 import urllib.request
 from collections.abc import AsyncIterable, AsyncIterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from contextvars import ContextVar
 from typing import NamedTuple, Self
 
@@ -20,6 +21,8 @@ from nekohost.support.sizes import KIB, MIB
 MAX_BODY_BYTES = 256 * MIB
 MAX_HEADER_BYTES = 100 * KIB
 KEEP_ALIVE_SECONDS = 60
+DRAIN_SECONDS = 0.1
+_AIOHTTP_FAILURES = aiohttp.ClientError, aiohttp.http.HttpProcessingError
 _UNCOMPRESSED = {"Accept-Encoding": "identity"}  # For the watcher.
 _DONE_MARKER = re.compile(rb"\ndata: ?\[DONE\]")
 _TAIL_BYTES = 64
@@ -31,6 +34,13 @@ class Answer(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: AsyncIterator[bytes]
+
+    async def drain(self) -> None:
+        """For a reply that is whole. Its connection is used again only if it is read to the end."""
+        with suppress(TimeoutError, httpx2.RequestError):
+            async with asyncio.timeout(DRAIN_SECONDS):
+                async for _ in self.body:
+                    pass
 
 
 class Connections:
@@ -81,12 +91,12 @@ class Connections:
             async with session.post(
                 url, params=self._query, headers=headers, data=data, allow_redirects=False
             ) as response:
-                pieces = _watcher.get().watch(response.status, response.content.iter_any())
+                pieces = _watcher.get().watch(response.status, _body_of(response.content))
                 yield Answer(response.status, response.headers, pieces)
         except (aiohttp.ClientConnectorError, aiohttp.InvalidURL) as error:
-            raise httpx2.ConnectError(_without_query(error)) from None
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
-            raise httpx2.ReadError(_without_query(error)) from None
+            raise httpx2.ConnectError(_reason_of(error)) from None
+        except _AIOHTTP_FAILURES as error:
+            raise httpx2.ReadError(_reason_of(error)) from None
 
     def _open_session(self) -> aiohttp.ClientSession:
         connector = aiohttp.TCPConnector(
@@ -134,9 +144,21 @@ class BodyWatcher:
             yield piece
 
 
-def _without_query(error: Exception) -> str:
-    """aiohttp quotes the address, and some services take the key in its query."""
-    return re.sub(r"\?\S+", "", str(error))
+async def _body_of(content: aiohttp.StreamReader) -> AsyncIterator[bytes]:
+    """aiohttp tells of a broken connection ahead of what has arrived, which may be a whole reply."""
+    try:
+        async for piece in content.iter_any():
+            yield piece
+    except (*_AIOHTTP_FAILURES, RuntimeError) as error:  # The last is for a malformed chunk.
+        yield b"".join(content._buffer)
+        raise httpx2.ReadError(_reason_of(error)) from None
+
+
+def _reason_of(error: Exception) -> str:
+    """Not aiohttp's own wording, which has a made-up status 400 in it."""
+    cause = error.__cause__ or error
+    # It may quote the address, and some services take the key in its query.
+    return re.sub(r"\?\S+", "", str(getattr(cause, "message", cause)))
 
 
 async def _watch(response: httpx2.Response) -> None:
