@@ -106,7 +106,9 @@ class _Follower:
         """The files as they were when the plugin last began to start."""
         self._is_starting = bool(self._plugin and self._plugin.is_starting)
         self._started_at = time.monotonic()
-        self._has_just_started = False
+        self._last_saved: set[Path] = set()
+        self._after_start: dict[Path, bytes] | None = None
+        """Those files as a start has just left them. The author may save again at any moment."""
 
     async def follow(self) -> None:
         while True:
@@ -117,9 +119,9 @@ class _Follower:
             if self._plugin is None:
                 await self._list()
                 continue
-            if self._has_just_started:
-                self._has_just_started = False
-                await self._discount_own_writes()
+            if self._after_start is not None:
+                after_start, self._after_start = self._after_start, None
+                await self._discount_own_writes(await self._read() | after_start)
             # An author who is still typing gets to finish, and is not taken for an echo.
             if any(0 < count <= _MOST_ECHOES for count in self._echoes.values()):
                 await asyncio.sleep(0.5)
@@ -128,7 +130,7 @@ class _Follower:
     def note_status(self, plugin: Plugin) -> None:
         was_starting, self._is_starting = self._is_starting, plugin.is_starting
         if was_starting and not plugin.is_starting:
-            self._started_at, self._has_just_started = time.monotonic(), True
+            self._started_at, self._after_start = time.monotonic(), read_files(self._last_saved)
             self.touched.set()
 
     @property
@@ -141,8 +143,8 @@ class _Follower:
 
     async def _list(self) -> None:
         """The folder is new, or has had the id of another plugin."""
-        if (self._folder / MANIFEST_NAME).is_file():
-            self._running = await self._read()
+        self._running = await self._read()  # Meanwhile a scan may list it, or it may be deleted.
+        if self._plugin is None and (self._folder / MANIFEST_NAME).is_file():
             added = self._lifecycle.add_folder(self._folder, reads_config=False)
             if added.folder == self._folder:
                 self._lifecycle.read_and_auto_start(added)
@@ -158,14 +160,14 @@ class _Follower:
                 saved.remove(file)
         self._running, plugin = now, self._plugin
         if saved and plugin and plugin.status not in (Status.STOPPED, Status.STOPPING):
+            self._last_saved = saved
             names = ", ".join(sorted(file.name for file in saved)[:5])
             plugin.log.note("INFO", f"Reloading: {names} changed.")
             with suppress(HostError):  # It is in the plugin's status. The next save retries.
                 await self._lifecycle.start(plugin.id, restart=True)
 
-    async def _discount_own_writes(self) -> None:
+    async def _discount_own_writes(self, now: dict[Path, bytes]) -> None:
         """Of the files that changed during a start, leaves only those that merit another."""
-        now = await self._read()
         written = _differing(self._running, now)
         own = await asyncio.to_thread(_never_imported, written, now)
         suspects = written | self._echoes.keys()
