@@ -24,6 +24,10 @@ async def link_to(self, url: str):
     self.register_list_action({"id": "site", "kind": "url", "target": url})
 
 @plugin_entry()
+async def say(self, text: str):
+    self.push_message(parts=[{"type": "text", "text": text}], visibility=["chat", "hud"], ai_behavior="blind")
+
+@plugin_entry()
 async def picture(self):
     import io
     from PIL import Image

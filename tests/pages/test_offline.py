@@ -158,6 +158,25 @@ def test_the_user_is_asked_before_a_link_is_opened(show, server, outside):
     wait_for(lambda: page.wait_for_timeout(1) or outside.requests)
 
 
+def test_a_pushed_link_is_asked_about_unless_its_plugin_has_the_network(show, server):
+    with other_server() as site:
+        for plugin_id in ("offline", "online"):
+            server.call(plugin_id, "say", text=f"[From {plugin_id}]({site.url}/{plugin_id})")
+        page = show("chat")
+        question = page.get_by_role("dialog", name="Open this link?")
+        for button in ("left", "middle"):
+            page.get_by_role("log").get_by_role("link", name="From offline").click(button=button)
+            expect(question).to_contain_text(f"{site.url}/offline")
+            press(page, "Cancel")
+        with page.context.expect_page():
+            page.get_by_role("log").get_by_role("link", name="From online").click()
+        page.get_by_role("button", name="Notices").click()
+        page.get_by_role("dialog").get_by_role("link", name="From offline").click()
+        expect(question).to_contain_text(f"{site.url}/offline")
+        wait_for(lambda: page.wait_for_timeout(1) or site.requests)
+        assert [path for path, _ in site.requests] == ["/online"]
+
+
 @pytest.mark.parametrize("path", ["/chat", "/assets/frame/guide.html", "/plugin/offline/ui/"])
 def test_the_browser_is_told_not_to_look_up_the_hosts_of_links(server, path):
     reply = server.http.get(path, headers={"Sec-Fetch-Mode": "navigate"}, follow_redirects=True)

@@ -1,5 +1,5 @@
 import { type ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button } from "./button.tsx";
 import { type BaseProps, classes, type Tone } from "./common.ts";
 import { word } from "./words.ts";
@@ -20,10 +20,13 @@ export function Modal(props: ModalProps) {
   return props.open ? <OpenModal {...props} /> : null;
 }
 
+/** Not `useId`, whose ids repeat in the separate tree that `askToConfirm` renders. */
+let dialogCount = 0;
+
 function OpenModal({ title, footer, size = "md", onClose, ...props }: ModalProps) {
   const { closeOnBackdrop = true, closeOnEscape = true, lockScroll = true } = props;
   const dialog = useRef<HTMLDialogElement>(null);
-  const titleId = useId();
+  const [titleId] = useState(() => `neko-dialog-${++dialogCount}`);
 
   useLayoutEffect(() => {
     const element = dialog.current!;

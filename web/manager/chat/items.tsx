@@ -16,7 +16,7 @@ import { memo } from "../ui/memo.tsx";
 import { common } from "../ui/words.ts";
 import { PluginCard } from "./cards.tsx";
 import { type ShownItem, textOf } from "./feed.ts";
-import { LinkedText, Markdown } from "./text.tsx";
+import { ChatLink, LinkedText, Markdown } from "./text.tsx";
 import { t } from "./words.ts";
 
 const TONES: Record<string, Tone> = {
@@ -53,7 +53,7 @@ export const ChatItem = memo(({ item, character, card }: ItemProps) => {
         <div class="chat-bubble">
           {kind === "assistant"
             ? <Markdown text={textOf(item)} />
-            : item.parts.map((part, n) => <PartView key={n} part={part} isNew={item.isNew} />)}
+            : item.parts.map((part, n) => <PartView key={n} part={part} item={item} />)}
         </div>
       )}
     </article>
@@ -78,15 +78,15 @@ function Notice({ item }: { item: Item }) {
     : <Warnings of={[{ message: textOf(item), code, phrase }]} />;
 }
 
-function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
+function PartView({ part, item }: { part: Part; item: ShownItem }) {
   const address = useSigned(part.url);
-  if (part.type === "text") return <LinkedText text={part.text!} />;
+  if (part.type === "text") return <LinkedText text={part.text!} pluginId={item.plugin_id} />;
   const isOwn = part.url?.startsWith("/");
   if (part.type === "image") {
     return (
-      <a href={part.url} target="_blank" rel="noreferrer">
+      <ChatLink url={part.url!} pluginId={item.plugin_id}>
         {isOwn ? address && <img src={address} alt={t("image")} /> : part.url}
-      </a>
+      </ChatLink>
     );
   }
   const Player = part.type;
@@ -96,7 +96,7 @@ function PartView({ part, isNew }: { part: Part; isNew?: boolean }) {
         src={address}
         controls
         preload={isOwn ? "metadata" : "none"}
-        autoplay={isNew && part.autoplay}
+        autoplay={item.isNew && part.autoplay}
       />
       {part.title && <figcaption class="note">{part.title}</figcaption>}
     </figure>
@@ -132,7 +132,7 @@ function ToolCall({ item }: { item: Item }) {
       </details>
       {status === "finishing" && <p class="note">{runWords("aboutFinishing")}</p>}
       {status === "running" && !isAwaited && <Progress label={textOf(item)} value={percent} />}
-      {images.map((part, n) => <PartView key={n} part={part} />)}
+      {images.map((part, n) => <PartView key={n} part={part} item={item} />)}
     </div>
   );
 }

@@ -141,7 +141,7 @@ function NoticeList() {
 
 function Notice({ item, isNew }: { item: InboxItem; isNew: boolean }) {
   const { view } = KINDS[item.kind];
-  const Text = item.kind === "speech" ? Markdown : LinkedText;
+  const text = textOf(item);
   return (
     <div class="notice">
       <div class="note">
@@ -149,7 +149,11 @@ function Notice({ item, isNew }: { item: InboxItem; isNew: boolean }) {
         {isNew && <span class="tag">{t("new")}</span>}
         {view && <Link href={view}>{common("open")}</Link>}
       </div>
-      {item.kind === "refusal" ? <p>{textOf(item)}</p> : <Text text={textOf(item)} />}
+      {item.kind === "refusal"
+        ? <p>{text}</p>
+        : item.kind === "speech"
+        ? <Markdown text={text} />
+        : <LinkedText text={text} pluginId={item.sender} />}
     </div>
   );
 }
