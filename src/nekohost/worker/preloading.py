@@ -12,12 +12,15 @@ from nekohost.wire.shared_libraries import SHARED_LIBRARIES
 from nekohost.worker.confinement.unaudited import audit_uvloop
 
 _OFTEN_USED = (
+    "importlib.metadata",
+    "importlib.resources",
     "nekohost.worker.saved_files.paths",
     "nekohost.worker.timers.analysis",
     "plugin.sdk.plugin.bus",
     "plugin.sdk.plugin.store",
     "secrets",
     "tempfile",
+    "urllib.request",
 )
 """A spawned worker imports these only if its plugin needs them."""
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from nekohost.support.atomic_write import make_folder, replace_file
 from nekohost.support.sources import read_sources
+from nekohost.worker.source_cache import remembered
 
 _REDIRECT = "__saved_file__"
 _NAMES_DATA = re.compile(rb"""(/\s*|(join|joinpath|Path)\(.*)["']data["'/]""")
@@ -23,11 +24,16 @@ class SavedFiles:
         self._beside_code = folder / "data"
         self._data = data
         self._trees: dict[Path, ast.Module] = {}
+        if remembered(folder, "misled", lambda: self._analyse(folder)) and not self._trees:
+            self._analyse(folder)
+
+    def _analyse(self, folder: Path) -> bool:
+        """Whether it has any such path."""
         sources = read_sources(folder)
         saving = {path for path, source in sources.items() if b"data_path" in source}
         loading = {path for path, it in sources.items() if saving and _NAMES_DATA.search(it)}
         if not loading:
-            return
+            return False
         from nekohost.support.syntax_trees import parse_python
         from nekohost.worker.saved_files.paths import PathUses
 
@@ -35,6 +41,7 @@ class SavedFiles:
         self._uses = PathUses(trees.values(), b"\n".join(sources.values()))
         if misled := self._uses.misled():
             self._trees = {path: _Redirecting(misled).visit(tree) for path, tree in trees.items()}
+        return bool(misled)
 
     def compile(self, path: str, namespace: dict[str, Any]) -> CodeType | None:
         """The code to run in a module's `namespace`, or None to import it as it is."""

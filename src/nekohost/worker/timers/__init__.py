@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nekohost.worker.source_cache import remembered
 from plugin.sdk.plugin.context import PluginContext
 from plugin.sdk.plugin.meta import EventHandler
 
@@ -22,7 +23,8 @@ class TimerPlacement:
             return False  # It gets one of the handlers' threads.
         if choice != "auto":
             return choice == "thread"
-        reason = self._analysis.reason_for_thread(getattr(function, "__name__", ""))
+        name, folder = getattr(function, "__name__", ""), Path(self._ctx.launch.folder)
+        reason = remembered(folder, f"timer {name}", lambda: self._analysis.reason_for_thread(name))
         if reason:
             message = "Timer {} has a thread of its own, since {}. See plugin_runtime.timers."
             self._ctx.logger.info(message, timer.meta.id, reason)
