@@ -24,7 +24,13 @@ class Import(NamedTuple):
     """At the top of its module, outside any function, `try` or `if`."""
 
 
-def imports_in(tree: ast.Module) -> Iterator[Import]:
+def imports_of(source: bytes) -> Iterator[Import]:
+    """Like `imports_in`, but quicker: most nodes are expressions, where few files import."""
+    has_calls = b"import_module" in source or b"__import__" in source
+    return imports_in(parse_python(source), skipping=() if has_calls else (ast.expr,))
+
+
+def imports_in(tree: ast.Module, skipping: tuple[type[ast.AST], ...] = ()) -> Iterator[Import]:
     """Every import that can run, `importlib.import_module("literal")` included."""
     pending: list[tuple[ast.AST, bool]] = [(node, True) for node in tree.body]
     while pending:
@@ -44,7 +50,8 @@ def imports_in(tree: ast.Module) -> Iterator[Import]:
             case ast.If(test=ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING")):
                 pending += [(child, False) for child in node.orelse]
             case _:
-                pending += [(child, False) for child in ast.iter_child_nodes(node)]
+                children = ast.iter_child_nodes(node)
+                pending += [(each, False) for each in children if not isinstance(each, skipping)]
 
 
 def import_words(source: bytes) -> set[bytes]:
@@ -67,7 +74,7 @@ def imports_at_load(folder: Path, entry_module: str) -> Iterator[tuple[Path, Imp
         if file in seen:
             continue
         seen.add(file)
-        for found in imports_in(parse_python(file.read_bytes())):
+        for found in imports_of(file.read_bytes()):
             if found.unconditional:
                 yield file, found
                 pending += own_modules(folder, file.parent, found.name)
@@ -93,7 +100,7 @@ def _shipped_imports_in(source: bytes) -> frozenset[str]:
     # Parsing is a hundred times slower than this search, and few files need it.
     if _SHIPPED_WORDS.isdisjoint(import_words(source)):
         return frozenset()
-    names = [found.name for found in imports_in(parse_python(source))]
+    names = [found.name for found in imports_of(source)]
     names += [
         needed
         for internal, needed in NEEDED_BY_INTERNALS.items()

@@ -7,7 +7,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-from nekohost.host.libraries.imports import imports_in
+from nekohost.host.libraries.imports import imports_of
 from nekohost.support.sources import is_in_any, read_sources
 from nekohost.support.syntax_trees import parse_python
 from nekohost.wire.neko_internals import (
@@ -43,15 +43,15 @@ def lacking_uses(folder: Path) -> Iterator[Use]:
     for file, source in sources.items():
         import_lines = (line for line in source.splitlines() if b"import" in line)
         if any(map(_MAY_IMPORT_ONE.search, import_lines)):
-            yield from _imports(file, parse_python(source), folder)
+            yield from _imports(file, source, folder)
         if asks_a_server and b"/api/" in source:
             yield from _routes(file, parse_python(source))
         if _MAY_USE_A_MEMBER.search(source):
             yield from _ctx_members(file, parse_python(source))
 
 
-def _imports(file: Path, tree: ast.Module, folder: Path) -> Iterator[Use]:
-    for found in imports_in(tree):
+def _imports(file: Path, source: bytes, folder: Path) -> Iterator[Use]:
+    for found in imports_of(source):
         if is_lacking(found.name) and not _means_own_module(found.name, folder, file):
             yield Use(file, found.line, found.name)
 
