@@ -13,7 +13,7 @@ from models.mocks import MOCKS
 from models.test_protocols import HELLO, TOOLS, TWO_CALLS, ask, with_results
 from nekohost.models import ModelError, Reply, Request, SavedModel, addresses
 
-FORM = Path(__file__).parents[2] / "web" / "manager" / "chat" / "model-form.tsx"
+FORM = Path(__file__).parents[2] / "web" / "manager" / "models" / "model-form.tsx"
 PRESETS = dict(re.findall(r'label: "(.+?)", url: "(.+?)"', FORM.read_text("utf-8")))
 MODEL_NAMES = {"openrouter": "google/gemini-3.8-flash", "deepseek": "deepseek-flash"}
 CALL = {
