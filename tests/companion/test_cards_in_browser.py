@@ -133,7 +133,8 @@ def test_markup_runs_no_script_and_uses_the_network_only_with_the_right(tab, plu
 
     plugin.allow("network")
     with tab.context.expect_page():
-        card.get_by_role("link", name="Site").click()
+        # By key, because a click can miss while the new frame takes its size.
+        card.get_by_role("link", name="Site").press("Enter")
     card.get_by_text("Code", exact=True).click()
     allowed = {"/image", "/background", "/link"}
     wait_for(lambda: allowed <= site.asked)
