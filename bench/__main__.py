@@ -81,6 +81,7 @@ def _amount(value: float, unit: str) -> str:
         return f"{1 / value:,.0f}/s"
     if unit != "s":
         return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+    value = float(f"{value:.3g}")  # Or 999.7 µs would be shown as 1e+03 µs.
     scale, name = (1, "s") if value >= 1 else (1e3, "ms") if value >= 1e-3 else (1e6, "µs")
     return f"{value * scale:.3g} {name}"
 

@@ -11,6 +11,7 @@ import psutil
 import pydantic
 import pytest
 
+from nekohost.wire.shared_libraries import SHARED_LIBRARIES
 from support import is_alive, serve, wait_for, write_files, write_plugin
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks its workers")
@@ -81,10 +82,22 @@ def test_a_plugins_own_copy_of_a_library_is_the_one_it_gets(importing, tmp_path)
         assert Path(demo(f"{library}.__file__")).is_relative_to(vendor)
 
 
-def test_a_library_finds_the_plugins_own_copy_of_what_it_looks_for(importing):
+@pytest.mark.parametrize("is_foreseen", [True, False])
+def test_a_library_finds_the_plugins_own_copy_of_what_it_looks_for(
+    importing, monkeypatch, is_foreseen
+):
+    if not is_foreseen:
+        monkeypatch.setitem(
+            SHARED_LIBRARIES, "httpx", SHARED_LIBRARIES["httpx"]._replace(extras=())
+        )
     importing("import httpx", id="other")
     files = {"vendor/brotli.py": "VERSION = 'own'"}
     assert importing("import httpx", files=files)("httpx._decoders.brotli.VERSION") == "own"
+
+
+def test_a_server_imports_no_library_for_a_plugin_that_cannot_share_it(importing):
+    importing("import aiohttp", id="other", files={"vendor/brotli.py": ""})
+    assert not importing("import httpx")("'aiohttp' in sys.modules")
 
 
 def test_a_library_on_a_path_that_the_plugin_adds_is_the_one_it_gets(importing):

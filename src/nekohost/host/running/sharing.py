@@ -37,6 +37,8 @@ def plan_sharing(folder: Path, library_paths: Iterable[Path], variables: Iterabl
     A wrong guess at what it uses costs only time or memory. This reads the disk.
     """
     own = {name.partition(".")[0] for path in library_paths for name in os.listdir(path)}  # noqa: PTH208
+    # A server would find this out too, but only once it had imported the library in vain.
+    own |= {name for name, each in SHARED_LIBRARIES.items() if not own.isdisjoint(each.extras)}
     own |= _set_up_by(" ".join(variables).encode(errors="replace"))
     libraries, at_load = set[str](), set[str]()
     for found in survey(folder, _sharing_of) if _FORKS else ():
