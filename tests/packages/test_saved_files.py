@@ -75,6 +75,22 @@ def test_a_plugin_that_tells_the_two_apart_keeps_its_defaults(load, line):
     assert plugin.call("load") == ["lobby", "hello"]
 
 
+def test_the_path_is_still_led_after_an_edit(neko, tmp_path):
+    folder = write_plugin(tmp_path, BODY.format("ROOM"), module=TOP, files=SHIPPED)
+    plugin = neko.load(folder)
+    plugin.call("save", room="attic")
+    source = folder / "__init__.py"
+    source.write_text(source.read_text().replace("ROOM.read_text()", "ROOM.read_text().upper()"))
+    neko.do(neko.host.reload, "demo")
+    assert plugin.call("load") == ["ATTIC", "hello"]
+
+
+def test_a_syntax_error_in_another_of_its_files_is_reported(load):
+    body = f"{BODY.format('ROOM')}\n@plugin_entry()\ndef other(self): from . import broken"
+    plugin = load(body, module=TOP, files={**SHIPPED, "broken.py": "data_path("})
+    assert "never closed" in plugin.run("other").error.message
+
+
 async def test_the_saved_file_follows_an_upgrade_and_a_rollback(layout, tmp_path):
     async def install(version):
         source = write_release(

@@ -106,7 +106,7 @@ class _FreshSourceLoader(SourceFileLoader):
         self._saved_files = saved_files
 
     def exec_module(self, module: ModuleType) -> None:
-        if code := self._saved_files.compile(self.path, vars(module)):
+        if code := self._saved_files.code_for(self.path, vars(module)):
             exec(code, vars(module))
         else:
             super().exec_module(module)

@@ -17,7 +17,12 @@ T = TypeVar("T")
 
 _ANALYSERS = [
     Path(__file__).parent / name
-    for name in ("source.py", "saved_files/paths.py", "timers/analysis.py")
+    for name in (
+        "source.py",
+        "saved_files/__init__.py",
+        "saved_files/paths.py",
+        "timers/analysis.py",
+    )
 ]
 
 

@@ -5,11 +5,13 @@ to the first. A link or a copy would put the user's data among the code, perhaps
 """
 
 import ast
+import marshal
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, cast
 
 from nekohost.support.atomic_write import make_folder, replace_file
 from nekohost.support.sources import read_sources
@@ -23,32 +25,16 @@ class SavedFiles:
     def __init__(self, folder: Path, data: Path) -> None:
         self._beside_code = folder / "data"
         self._data = data
-        self._trees: dict[Path, ast.Module] = {}
-        if remembered(folder, "misled", lambda: self._analyse(folder)) and not self._trees:
-            self._analyse(folder)
+        # Compiled code holds its file's path, so the question names the folder.
+        question = f"saved files in {folder}"
+        self._saved, self._compiled = remembered(folder, question, lambda: _analyse(folder))
 
-    def _analyse(self, folder: Path) -> bool:
-        """Whether it has any such path."""
-        sources = read_sources(folder)
-        saving = {path for path, source in sources.items() if b"data_path" in source}
-        loading = {path for path, it in sources.items() if saving and _NAMES_DATA.search(it)}
-        if not loading:
-            return False
-        from nekohost.support.syntax_trees import parse_python
-        from nekohost.worker.saved_files.paths import PathUses
-
-        trees = {path: parse_python(sources[path]) for path in sorted(saving | loading)}
-        self._uses = PathUses(trees.values(), b"\n".join(sources.values()))
-        if misled := self._uses.misled():
-            self._trees = {path: _Redirecting(misled).visit(tree) for path, tree in trees.items()}
-        return bool(misled)
-
-    def compile(self, path: str, namespace: dict[str, Any]) -> CodeType | None:
+    def code_for(self, path: str, namespace: dict[str, Any]) -> CodeType | None:
         """The code to run in a module's `namespace`, or None to import it as it is."""
-        if (tree := self._trees.get(Path(path))) is None:
+        if (compiled := self._compiled.get(str(Path(path)))) is None:
             return None
         namespace[_REDIRECT] = self._redirect
-        return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+        return cast(CodeType, marshal.loads(bytes.fromhex(compiled)))
 
     def _redirect(self, path: Any) -> Any:
         """The file that the plugin came with is the first content of the saved one."""
@@ -60,12 +46,34 @@ class SavedFiles:
         name = shipped.relative_to(beside_code)
         saved = self._data / name
         if not saved.exists():
-            if name.as_posix() not in self._uses.saved:
+            if name.as_posix() not in self._saved:
                 return path  # Its name is computed, and it may be one that is never saved.
             make_folder(saved.parent)
             if shipped.exists():
                 replace_file(saved, shipped.read_bytes())
         return os.fspath(saved) if isinstance(path, str) else saved
+
+
+def _analyse(folder: Path) -> tuple[list[str], dict[str, str]]:
+    """The names that the plugin saves, and the new code of each file that has a misled path."""
+    sources = read_sources(folder)
+    saving = {path for path, source in sources.items() if b"data_path" in source}
+    loading = {path for path, source in sources.items() if saving and _NAMES_DATA.search(source)}
+    if not loading:
+        return [], {}
+    from nekohost.support.syntax_trees import parse_python
+    from nekohost.worker.saved_files.paths import PathUses
+
+    trees = {str(path): parse_python(sources[path]) for path in sorted(saving | loading)}
+    uses = PathUses(trees.values(), b"\n".join(sources.values()))
+    misled, compiled = uses.misled(), {}
+    for path, tree in trees.items():
+        if misled and not misled.isdisjoint(ast.walk(tree)):
+            redirected = ast.fix_missing_locations(_Redirecting(misled).visit(tree))
+            with suppress(SyntaxError):  # Importing the file says so, if the plugin ever does.
+                code = compile(redirected, path, "exec", dont_inherit=True)
+                compiled[path] = marshal.dumps(code).hex()
+    return sorted(uses.saved), compiled
 
 
 class _Redirecting(ast.NodeTransformer):
