@@ -42,6 +42,8 @@ from nekohost.wire.large_values import (
 from nekohost.wire.records import Query
 from nekohost.wire.values import UNENCODABLE
 
+_read_table = msgspec.msgpack.Decoder(m.Table).decode
+
 
 class Services:
     """`plugin` is always the owner of the socket, never a name that the message claims."""
@@ -222,6 +224,8 @@ class Services:
 
 def _arguments_of(request: m.CallPlugin) -> m.Table:
     try:
+        if len(request.args) <= LARGE_BYTES:
+            return _read_table(request.args)
         return msgspec.convert(read_in_parts(request.args, MSGPACK), m.Table)
     except UNENCODABLE as error:
         raise unsendable_arguments(error) from None
