@@ -157,3 +157,17 @@ async def test_on_macos_a_worker_is_a_fresh_interpreter(tmp_path, monkeypatch):
     folder = write_plugin(tmp_path, "@plugin_entry()\ndef command(self): return sys.orig_argv")
     async with Host(folder, data=tmp_path / "data") as host:
         assert "nekohost.worker.forkserver" not in await host.call("demo", "command")
+
+
+@posix_only
+def test_a_child_that_ends_as_the_fork_server_does_brings_no_traceback():
+    program = """
+import signal, socket
+from nekohost.worker.forkserver import ForkServer
+link, host = socket.socketpair()
+host.close()
+ForkServer(link).serve()
+signal.raise_signal(signal.SIGCHLD)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=30)
+    assert (ended.returncode, ended.stderr) == (0, b"")

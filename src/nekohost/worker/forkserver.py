@@ -69,6 +69,7 @@ class ForkServer:
         for family in self._children.values():
             kill_tree(family.leader)
             family.kill()
+        self._close()
 
     def _answer(self, request: dict[str, Any], descriptors: list[int]) -> None:
         if library := request.get("library"):
@@ -84,7 +85,7 @@ class ForkServer:
         else:
             if pid == 0:
                 lead_family(request.mark)
-                self._forget()
+                self._close()  # A child must not keep what is the server's.
                 if request.is_server:
                     _become_server(*descriptors)
                 _become_worker(request, *descriptors)
@@ -94,12 +95,11 @@ class ForkServer:
             os.close(descriptor)
         self._report(report)
 
-    def _forget(self) -> None:
-        """In a child, which must not keep what is the server's."""
+    def _close(self) -> None:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        for inherited in (self._host, self._signals, self._wakeup):
-            inherited.close()
+        for each in (self._host, self._signals, self._wakeup):
+            each.close()
 
     def _reap(self) -> None:
         with suppress(ChildProcessError):
