@@ -164,7 +164,7 @@ def test_a_pushed_link_is_asked_about_unless_its_plugin_has_the_network(show, se
             server.call(plugin_id, "say", text=f"[From {plugin_id}]({site.url}/{plugin_id})")
         page = show("chat")
         question = page.get_by_role("dialog", name="Open this link?")
-        for button in ("left", "middle"):
+        for button in ("left", "middle", "right"):
             page.get_by_role("log").get_by_role("link", name="From offline").click(button=button)
             expect(question).to_contain_text(f"{site.url}/offline")
             press(page, "Cancel")

@@ -41,6 +41,7 @@ export function ChatLink({ url, pluginId, children }: ChatLinkProps) {
       rel="noreferrer"
       onClick={askFirst}
       onAuxClick={(event) => event.button === MIDDLE_BUTTON && askFirst(event)}
+      onContextMenu={askFirst}
     >
       {children}
     </a>
