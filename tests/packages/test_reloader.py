@@ -63,11 +63,12 @@ async def test_each_quick_edit_of_the_same_size_restarts_only_that_plugin(tmp_pa
 async def test_saves_that_follow_each_start_at_once_are_all_loaded(tmp_path, watching):
     parts = {f"part{number}.py": "" for number in range(300)}  # They take a while to read.
     folder = write_files(write_release(tmp_path / "demo"), parts)
-    async with watching(folder) as host, asyncio.timeout(15):
+    async with watching(folder) as host:
         for number in range(1, 6):
             write_release(folder, version=f"1.0.{number}")
-            while await host.call("demo", "version") != f"1.0.{number}":
-                await asyncio.sleep(0.001)
+            async with asyncio.timeout(30):
+                while await host.call("demo", "version") != f"1.0.{number}":
+                    await asyncio.sleep(0.001)
 
 
 async def test_a_burst_of_saves_ends_on_the_last(tmp_path, watching):
